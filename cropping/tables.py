@@ -115,7 +115,9 @@ def numbers(table: "pd.DataFrame", columns: Iterable[str]) -> Floats:
 
 def _may_be_thousands(text: "pd.Series[str]", mark: str) -> NDArray[np.bool_]:
     """Like 1.200, among numbers that don't show the mark to be a decimal one."""
-    grouped = text.str.fullmatch(rf"-?[1-9]\d?[{mark}]\d{{3}}(?:(?![{mark}])[.,]\d+)?")
+    other = "." if mark == "," else ","
+    # No lookahead: where pyarrow is installed, pandas matches with RE2, which has none.
+    grouped = text.str.fullmatch(rf"-?[1-9]\d?[{mark}]\d{{3}}(?:[{other}]\d+)?")
     marked = text.str.contains(mark, regex=False)
     return grouped.to_numpy(bool) & (not (marked & ~grouped).any()) & (not marked.all())
 
