@@ -32,12 +32,15 @@ class Fusion(Scorer):
         self._weights = tuple(map(float, weights or [1] * len(components)))
         if not components or len(self._weights) != len(components):
             raise InputError("a fusion needs at least one scorer, and one weight for each")
-        if len({component.grid for component in components}) > 1:
-            raise InputError("these scorers use different candidate grids, so they can't be fused")
-        self.grid = components[0].grid
+        # A network was standardised on its own candidates, where a plug-in seldom minds which.
+        self.grid = next((one for one in components if one.uses_network), components[0]).grid
         self.uses_network = any(component.uses_network for component in components)
         self.uses_people = any(component.uses_people for component in components)
         self.card = self._describe(title, scores or {})
+
+    @property
+    def algorithm(self) -> str:
+        return "fusion"
 
     @property
     def components(self) -> Sequence[Scorer]:
@@ -50,7 +53,11 @@ class Fusion(Scorer):
     def compute_scores(self, batch: Batch) -> list[Floats]:
         _, combine = RULES[self._rule]
         weights = np.array(self._weights)[:, None]
-        by_component = [component.score_batch(batch) for component in self.components]
+        on_our_grid = Batch(batch.photos, batch.aspect, batch.boxes(self.grid), batch.features)
+        by_component = [
+            component.score_batch(batch if component.grid == self.grid else on_our_grid)
+            for component in self.components
+        ]
         return [
             combine(np.stack(scores) * weights, axis=0)
             for scores in zip(*by_component, strict=True)

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from cropping.boxes import Floats, box_fault
 from cropping.candidates import parse_aspect
-from cropping.errors import PhotoError
+from cropping.errors import InputError, PhotoError
 from cropping.methods.base import Batch, Crop, Method, Scorer
 from cropping.parallel import map_ahead
 from cropping.photos import Photo, PhotoLike, as_photo
@@ -54,6 +54,7 @@ def crop_many(
 ) -> Iterator[Outcome[Source]]:
     """Crops each photo with each method, in order. Methods share their networks' work."""
     ratio = parse_aspect(aspect)
+    _check_names(methods)
     batch_size = max(method.batch_size for method in methods)
     opened = open_many(sources, opener)
     while outcomes := list(itertools.islice(opened, batch_size)):
@@ -63,6 +64,18 @@ def crop_many(
             for outcome, crops in zip(readable, method.crop_batch(batch, k), strict=True):
                 outcome.crops[method.name] = crops
         yield from outcomes
+
+
+def _check_names(methods: Sequence[Method]) -> None:
+    """An outcome holds its crops by name, so one method must not hide another's."""
+    named: dict[str, Method] = {}
+    for method in methods:
+        first = named.setdefault(method.name, method)
+        is_same = type(first) is type(method) and first.version == method.version
+        if first is not method and not (method.name and is_same):
+            raise InputError(
+                f"two of the methods are named {method.name!r}; give each its own `name`"
+            )
 
 
 class CropWriter:

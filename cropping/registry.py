@@ -14,7 +14,7 @@ import cropping.methods
 from cropping.errors import InputError
 from cropping.fusion import RULES, Fusion
 from cropping.methods.base import Method, Scorer
-from cropping.methods.trained import Trained
+from cropping.methods.trained import RUNNERS
 from cropping.network.weights import SHIPPED, SUFFIX, Weights
 
 ENTRY_POINTS = "cropping.methods"
@@ -87,10 +87,9 @@ class Loader:
     def trained(self, path: Path) -> Method:
         _import_built_ins()
         weights = Weights(path)
-        for method in Trained.__subclasses__():
-            if method.kind == weights.kind:
-                return method(weights, self.device)
-        raise InputError(f"{path} holds a {weights.kind}, which can't crop by itself")
+        if weights.kind not in RUNNERS:
+            raise InputError(f"{path} holds a {weights.kind}, which can't crop by itself")
+        return RUNNERS[weights.kind](weights, self.device)
 
     def scorer(self, name: str) -> Scorer:
         method = self.load(name)

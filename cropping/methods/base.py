@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from cropping.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.photos import Photo, PhotoLike, as_photo
 
 # Raise this with any change to decoding, previews or candidates that could move a box.
-PIPELINE = 1
+PIPELINE = 2
 
 
 class Crop(NamedTuple):
@@ -40,9 +40,17 @@ class Batch:
     photos: Sequence[Photo]
     aspect: float | None = None
     given_boxes: Sequence[Floats] | None = None
-    scores: dict[str, list[Floats]] = field(default_factory=dict)  # by scorer version
     features: dict[str, Any] = field(default_factory=dict)  # by the hash of a network's trunk
     notes: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # to show, by version
+    # By the scorer's id, since two of one class may differ. Holding it keeps the id its own.
+    _scores: dict[int, tuple["Scorer", list[Floats]]] = field(default_factory=dict, init=False)
+
+    def keep_scores(self, scorer: "Scorer", scores: list[Floats]) -> None:
+        """Spares the scorer from scoring these photos' boxes again."""
+        self._scores[id(scorer)] = scorer, scores
+
+    def kept_scores(self, scorer: "Scorer") -> list[Floats] | None:
+        return self._scores[id(scorer)][1] if id(scorer) in self._scores else None
 
     def boxes(self, grid: str) -> Sequence[Floats]:
         if self.given_boxes is not None:
@@ -89,9 +97,14 @@ class Method(ABC):
         """The photos that this method learned from, and must not be judged on."""
         return np.unique(np.concatenate([NO_PHOTOS, *(c.training_photos for c in self.components)]))
 
+    @property
+    def algorithm(self) -> str:
+        """What this method's code is known by. Once registered, not its class's name."""
+        return self.name or type(self).__qualname__
+
     def identity(self) -> tuple[object, ...]:
         """Everything that decides this method's boxes. Stored crops are reused while it holds."""
-        return (type(self).__qualname__, self.revision)
+        return (self.algorithm, self.revision)
 
     @cached_property
     def version(self) -> str:
@@ -129,13 +142,14 @@ class Scorer(Method):
         """For each photo, the scores of its boxes in `batch.boxes(self.grid)`."""
 
     def score_batch(self, batch: Batch) -> list[Floats]:
-        if self.version not in batch.scores:
+        scores = batch.kept_scores(self)
+        if scores is None:
             scores = self.compute_scores(batch)
             for values, boxes in zip(scores, batch.boxes(self.grid), strict=True):
                 if values.shape != (len(boxes),) or not np.isfinite(values).all():
                     raise InputError(f"{self.name} did not give one finite score for each box")
-            batch.scores[self.version] = scores
-        return batch.scores[self.version]
+            batch.keep_scores(self, scores)
+        return scores
 
     def score(self, photo: PhotoLike, boxes: ArrayLike) -> Floats:
         photo, boxes = as_photo(photo), np.atleast_2d(as_boxes(boxes))
@@ -150,15 +164,20 @@ class Scorer(Method):
 
     def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
         return [
-            [
-                Crop(*Box(*map(int, boxes[index])), float(scores[index]))
-                for index in best_distinct(boxes, scores, k)
-            ]
+            best_crops(boxes, scores, k)
             for boxes, scores in zip(batch.boxes(self.grid), self.score_batch(batch), strict=True)
         ]
 
     def identity(self) -> tuple[object, ...]:
-        return (*super().identity(), GRIDS[self.grid])
+        return (*super().identity(), astuple(GRIDS[self.grid]))
+
+
+def best_crops(boxes: Floats, scores: Floats, k: int) -> list[Crop]:
+    """Up to `k` of the boxes that differ from each other, best first."""
+    return [
+        Crop(*Box(*map(int, boxes[index])), float(scores[index]))
+        for index in best_distinct(boxes, scores, k)
+    ]
 
 
 class Criterion(Scorer):
@@ -178,4 +197,4 @@ class Criterion(Scorer):
         ]
 
     def identity(self) -> tuple[object, ...]:
-        return (*super().identity(), type(self).__module__, self.mean, self.spread)
+        return (*super().identity(), self.mean, self.spread)

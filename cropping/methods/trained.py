@@ -8,12 +8,18 @@ from cropping.fingerprints import Fingerprints
 from cropping.methods.base import Method
 from cropping.network.weights import Weights
 
+RUNNERS: dict[str, type["Trained"]] = {}  # by the kind of weights file that each runs
+
 
 class Trained(Method):
     """Networks start on first use, so that a card or a version costs only reading a file."""
 
     kind: ClassVar[str]  # of the weights files that this class runs
     uses_network = True
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            RUNNERS[cls.kind] = cls
 
     def __init__(self, weights: Weights, device: str | None = None) -> None:
         self.weights, self.device = weights, device
@@ -23,6 +29,10 @@ class Trained(Method):
             raise InputError(
                 f"{weights.path} needs the candidates {self.grid!r} of a newer release"
             )
+
+    @property
+    def algorithm(self) -> str:
+        return self.kind
 
     @property
     def training_photos(self) -> Fingerprints:

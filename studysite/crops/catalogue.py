@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 
 import cropping
 from cropping.cards import Card
@@ -15,7 +16,9 @@ from cropping.errors import InputError
 from cropping.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.registry import Loader
 from studysite import files
-from studysite.crops.models import MethodVersion, People
+from studysite.crops.loading import source_of
+from studysite.crops.models import COMPUTED, MethodVersion, People, Refit
+from studysite.work.doorbell import ring
 
 DEFAULT_METHODS = ("aesthetic", "composition", "semantic", "acs", "source")
 SOURCE = "source"
@@ -28,18 +31,26 @@ def method_names() -> list[str]:
 
 
 def current(name: str) -> MethodVersion:
+    """The version of a method that new studies and sheets use."""
     name = name.strip().casefold()
-    if own := MethodVersion.objects.filter(name=name, is_built_in=False).order_by("pk").last():
-        return own
+    brought = MethodVersion.objects.filter(name=name, is_built_in=False, origin=None)
+    if own := brought.order_by("pk").last():
+        return _in_this_release(own) if own.kind == COMPUTED else own
     if name not in _library_names():
         raise InputError(
             f"there is no method named {name!r}; there are {', '.join(method_names())}"
         )
-    fields, uses_people = _built_in(name)
+    fields, uses_people = _described(name)
     people = People.objects.only("pk").last() if uses_people else None
     digest = _digest(fields["library_version"], people.pk) if people else fields["library_version"]
     defaults = {**fields, "is_built_in": True, "recipe": name, "people": people}
     return MethodVersion.objects.get_or_create(defaults, name=name, digest=digest)[0]
+
+
+def library_version(name: str) -> str:
+    """The version of one of the library's methods, whatever admins have brought."""
+    fields, _ = _described(name)
+    return str(fields["library_version"])
 
 
 def check_name(name: str, may_replace_built_in: bool = False) -> str:
@@ -73,11 +84,56 @@ def add_weights(name: str, path: Path, title: str = "") -> MethodVersion:
 
 
 def add_fusion(name: str, recipe: str, training: str, fitted_on: Fingerprints) -> MethodVersion:
-    name, method = check_name(name), Loader().load(recipe)
+    name = check_name(name)
+    fields = fusion_fields(name, recipe, training, fitted_on)
+    return add_version(name, Card.from_json(fields["card_json"]), **fields)
+
+
+def fusion_fields(name: str, recipe: str, training: str, fitted_on: Fingerprints) -> dict[str, Any]:
+    """The fields of a version that fuses this release's scorers with weights fitted to votes."""
+    method = Loader().load(recipe)
     card = replace(
         method.card, title=f"{name} (fitted ACS)", training=f"{training}\n\n{method.card.training}"
     )
-    return add_version(name, card, recipe=recipe, **_fields(method, fitted_on))
+    return _fields(method, fitted_on) | {"recipe": recipe, "card_json": card.to_json()}
+
+
+def is_for_this_release(version: MethodVersion) -> bool:
+    """Whether a version with an `origin` is the one that this release makes of it."""
+    assert version.origin
+    fields, _ = _described(source_of(version.origin))
+    return version.digest == _digest(version.origin.digest, fields["library_version"])
+
+
+def _in_this_release(origin: MethodVersion) -> MethodVersion:
+    """An admin's weights or saved fit, as a new version where this release computes it anew."""
+    try:
+        fields, _ = _described(source_of(origin))
+    except (InputError, FileNotFoundError):
+        return origin  # it can still be listed, and cropping with it says what is wrong
+    if fields["library_version"] == origin.library_version:
+        return origin
+    key = {"name": origin.name, "digest": _digest(origin.digest, fields["library_version"])}
+    if known := MethodVersion.objects.filter(**key).first():
+        return known
+    if origin.weights:
+        fields = fields | {"weights": origin.weights, "card_json": origin.card_json}
+    else:
+        # Weights that were fitted to other scorers mean nothing for these.
+        card = Card(origin.card.title, "A weighted fusion, still to be refitted to its votes.")
+        seen = np.union1d(origin.training_photos, np.frombuffer(fields["training_marks"], "<u8"))
+        fields = {
+            "uses_network": True,
+            "card_json": card.to_json(),
+            "training_marks": seen.astype("<u8").tobytes(),
+        }
+    with transaction.atomic():
+        inherited = {"origin": origin, "people_id": origin.people_id}
+        version, is_new = MethodVersion.objects.get_or_create(fields | inherited, **key)
+        if is_new and not origin.weights:
+            Refit.objects.create(method=version)
+            ring()
+    return version
 
 
 @cache
@@ -86,8 +142,9 @@ def _library_names() -> list[str]:
 
 
 @cache
-def _built_in(name: str) -> tuple[dict[str, Any], bool]:
-    method = Loader().load(name)
+def _described(source: str) -> tuple[dict[str, Any], bool]:
+    """The fields of what `cropping.load` gives for this, and whether it uses people's boxes."""
+    method = Loader().load(source)
     return _fields(method), method.uses_people
 
 

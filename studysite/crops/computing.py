@@ -2,21 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from pathlib import Path
 
 import numpy as np
-from django.conf import settings
 from PIL import Image
 
 import cropping
 from cropping.boxes import as_boxes, to_pixels
 from cropping.candidates import parse_aspect
-from cropping.errors import InputError
-from cropping.methods.base import Batch
+from cropping.methods.base import Batch, Scorer
 from cropping.parallel import map_ahead
-from cropping.registry import Loader
 from studysite import files
+from studysite.crops.loading import loaded
 from studysite.crops.models import Crop, MethodVersion
 from studysite.imagesets.models import Photo
 from studysite.imagesets.renditions import StoredPhoto
@@ -56,7 +52,7 @@ def _batches(crops: Sequence[Crop]) -> Iterator[list[list[Crop]]]:
     for (_, aspect), row in by_photo.items():
         alike[aspect, *(crop.method_id for crop in row)].append(row)
     for rows in alike.values():
-        size = max(_loaded(crop.method_id)[1].batch_size for crop in rows[0])
+        size = max(loaded(crop.method_id)[1].batch_size for crop in rows[0])
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
@@ -69,10 +65,10 @@ def _compute(
     batch = Batch([photos[key] for key in keys], parse_aspect(aspect or None))
     try:
         for column in zip(*rows, strict=True):
-            version, method = _loaded(column[0].method_id)
+            version, method = loaded(column[0].method_id)
             for part in method.components:
                 if all((key, aspect, part.version) in stored for key in keys):
-                    batch.scores[part.version] = [stored[key, aspect, part.version] for key in keys]
+                    batch.keep_scores(part, [stored[key, aspect, part.version] for key in keys])
             _crop_column(column, batch, version, method)
     except (MemoryError, RuntimeError) as error:
         is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
@@ -97,38 +93,11 @@ def _crop_column(
         batch = Batch(photos, batch.aspect)
     for index, (crop, (best,)) in enumerate(zip(crops, method.crop_batch(batch), strict=True)):
         crop.corners = list(best.box)
-        if method.version in batch.scores and not method.components:
-            crop.candidate_scores = batch.scores[method.version][index].astype("<f8").tobytes()
+        if isinstance(method, Scorer) and not method.components:
+            crop.candidate_scores = method.score_batch(batch)[index].astype("<f8").tobytes()
         notes = batch.notes[method.version][index] if method.version in batch.notes else {}
         if notes.get("person") is not None:
             crop.person = to_pixels(notes["person"], batch.photos[index].size).astype(int).tolist()
         if notes.get("heat") is not None:
             heat = Image.fromarray((notes["heat"] * 255).round().astype(np.uint8))
             crop.heat_map = files.write_image(f"heat-maps/{crop.pk}-{crop.holder}.png", heat)
-
-
-@cache
-def loader() -> Loader:
-    return Loader()
-
-
-@lru_cache(maxsize=64)
-def _loaded(pk: int) -> tuple[MethodVersion, cropping.Method]:
-    version = MethodVersion.objects.get(pk=pk)
-    method = loader().load(str(_local_copy(version.weights)) if version.weights else version.recipe)
-    if method.version != version.library_version:
-        raise InputError(
-            f"this worker has another release of {version}; run one release on every machine,"
-            " and save the draft again"
-        )
-    return version, method
-
-
-def _local_copy(name: str) -> Path:
-    path: Path = settings.DATA / "cache" / name
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with files.scratch_folder() as folder:
-            (folder / "weights").write_bytes(files.read(name))
-            (folder / "weights").replace(path)
-    return path

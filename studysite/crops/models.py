@@ -20,7 +20,11 @@ class People(models.Model):
 
 
 class MethodVersion(models.Model):
-    """Never changed. Other weights, candidates or imported boxes make another version."""
+    """Never changed once it can crop. Other weights, candidates or boxes make another version.
+
+    Where a release changes what an admin's method computes, that release's version of it has the
+    admin's own as its `origin`.
+    """
 
     name = models.CharField(max_length=40, db_index=True)
     digest = models.CharField(max_length=64)
@@ -30,6 +34,7 @@ class MethodVersion(models.Model):
     library_version = models.CharField(max_length=64, blank=True)
     weights = models.CharField(max_length=100, blank=True)  # a stored file, in place of a recipe
     people = models.ForeignKey(People, models.PROTECT, null=True)
+    origin = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     uses_network = models.BooleanField(default=False)
     card_json = models.TextField()
     training_marks = models.BinaryField(default=b"")
@@ -48,6 +53,15 @@ class MethodVersion(models.Model):
     @cached_property
     def training_photos(self) -> Fingerprints:
         return np.frombuffer(self.training_marks, dtype="<u8")
+
+
+class Refit(Leased):
+    """A version that can't crop until its fusion has been fitted to this release's scorers."""
+
+    method = models.OneToOneField(MethodVersion, models.CASCADE, related_name="refit")
+
+    def __str__(self) -> str:
+        return self.method.name
 
 
 class Crop(Leased):

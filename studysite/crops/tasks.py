@@ -8,9 +8,10 @@ from cropping.sources import unpack_zip
 from studysite import files
 from studysite.crops.computing import compute_crops
 from studysite.crops.datasets import import_dataset
-from studysite.crops.models import BACKGROUND, URGENT, Crop, DatasetUpload
+from studysite.crops.models import BACKGROUND, URGENT, Crop, DatasetUpload, Refit
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
+from studysite.work.models import PENDING
 
 
 def read_dataset_upload(lease: Lease[DatasetUpload]) -> None:
@@ -32,6 +33,7 @@ def _crops(title: str, rank: int, priority: int) -> Job[Crop]:
         compute_crops,
         batch=80,
         gpu_batch=640,
+        is_ready=~Q(method__in=Refit.objects.filter(state=PENDING).values("method")),
         prefers_gpu=Q(method__uses_network=True),
     )
 

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.db import transaction
 
 from cropping.errors import InputError
+from cropping.fingerprints import Fingerprints
 from cropping.methods.acs import CRITERIA
 from cropping.methods.base import Batch
 from cropping.parallel import map_ahead
 from studysite.crops import catalogue
-from studysite.crops.computing import loader
-from studysite.crops.models import MethodVersion
+from studysite.crops.loading import loader
+from studysite.crops.models import MethodVersion, Refit
 from studysite.imagesets.renditions import StoredPhoto
-from studysite.results.models import Fit
+from studysite.results.models import Fit, SavedFit
 from studysite.stats.table import VOTE
 from studysite.stats.tastes import ScoredChoices, fit_tastes
 from studysite.studies.models import Study
@@ -25,10 +28,40 @@ from studysite.work.leases import Lease
 
 def fit_weights(lease: Lease[Fit]) -> None:
     (fit,) = lease.rows
-    votes = pd.concat(vote_frames(fit.study))
+    result, participants = _fitted(fit.study)
+    lease.finish(fit, result=result, participants=participants, scorers=_scorers_version())
+
+
+def refit_method(lease: Lease[Refit]) -> None:
+    """Completes a saved fit's new version, from the votes of its study that count today."""
+    (refit,) = lease.rows
+    if not catalogue.is_for_this_release(refit.method):
+        raise InputError("it was asked of another release; run one release on every machine")
+    saved = SavedFit.objects.filter(method=refit.method.origin).first()
+    if not saved:
+        raise InputError("the study that it was fitted to has been deleted")
+    fusion = _fusion(saved.study, *_fitted(saved.study), saved.participant)
+    fields = catalogue.fusion_fields(refit.method.name, *fusion)
+    with transaction.atomic():
+        if lease.finish(refit):
+            MethodVersion.objects.filter(pk=refit.method_id).update(**fields)
+
+
+def is_of_these_scorers(fit: Fit) -> bool:
+    """Whether the fit's weights are for the scorers of this release."""
+    return fit.scorers == _scorers_version()
+
+
+def _scorers_version() -> str:
+    return catalogue.library_version("acs")
+
+
+def _fitted(study: Study) -> tuple[dict[str, Any], list[str]]:
+    """The fit to a study's votes, and its participants' pseudonyms in the fit's order."""
+    votes = pd.concat(vote_frames(study))
     votes = votes[(votes["kind"] == VOTE) & (votes["excluded"] == "")]
-    known = _scores(fit.study, set(votes["image"]))
-    scores = np.full((len(votes), fit.study.trial_size, len(CRITERIA)), np.nan)
+    known = _scores(study, set(votes["image"]))
+    scores = np.full((len(votes), study.trial_size, len(CRITERIA)), np.nan)
     chosen = np.full(len(votes), -1)
     for row, (image, shown, pick) in enumerate(votes[["image", "shown", "chosen"]].to_numpy()):
         # A finished image has no box to score, so the choice is among the other options.
@@ -41,7 +74,7 @@ def fit_weights(lease: Lease[Fit]) -> None:
     choices = ScoredChoices(
         participant, pd.factorize(votes["image"])[0], scores[usable], chosen[usable]
     )
-    lease.finish(fit, result=asdict(fit_tastes(choices)), participants=list(names))
+    return asdict(fit_tastes(choices)), list(names)
 
 
 def _scores(study: Study, images: set[str]) -> dict[tuple[str, str], np.ndarray]:
@@ -83,26 +116,33 @@ def recipe(weights: Sequence[float]) -> str:
     )
 
 
+@transaction.atomic
 def save_as_method(fit: Fit, participant: str = "") -> MethodVersion:
+    """Makes a method of the group's weights, or of one participant's."""
     study = fit.study
-    if not fit.result or (participant and participant not in fit.participants):
+    if not fit.result:
         raise InputError("these weights have not been fitted")
-    weights = (
-        fit.result["personal"][fit.participants.index(participant)]
-        if participant
-        else fit.result["group"]
-    )
-    marks = study.stimuli.filter(role=TRIAL).values_list("photo__fingerprint", flat=True)
-    whose = f"participant {participant}'s" if participant else f"{fit.result['choices']:,}"
-    training = (
-        f"The fusion's weights were fitted to {whose}{' simulated' * study.simulated} votes in"
-        f" the study {study.slug}."
-    )
+    if not is_of_these_scorers(fit):
+        raise InputError("the scorers have changed since these weights were fitted; fit them again")
     kind = "simulated" if study.simulated else "fit"
     name = f"{kind}{study.pk}-{study.slug[:18]}-{participant or 'all'}"
-    return catalogue.add_fusion(
-        name,
-        recipe(weights),
-        training,
-        np.array([int(mark, 16) for mark in marks], dtype=np.uint64),
-    )
+    method = catalogue.add_fusion(name, *_fusion(study, fit.result, fit.participants, participant))
+    SavedFit.objects.create(method=method, study=study, participant=participant)
+    return method
+
+
+def _fusion(
+    study: Study, result: dict[str, Any], participants: list[str], participant: str
+) -> tuple[str, str, Fingerprints]:
+    """The fusion's recipe, its card's account of the fit, and the photos that it was fitted on."""
+    if not participant:
+        weights, whose = result["group"], f"{result['choices']:,}"
+    elif participant in participants:
+        weights = result["personal"][participants.index(participant)]
+        whose = f"participant {participant}'s"
+    else:
+        raise InputError(f"no votes of participant {participant} count in the study {study.slug}")
+    votes = "simulated votes" if study.simulated else "votes"
+    training = f"The fusion's weights were fitted to {whose} {votes} in the study {study.slug}."
+    marks = study.stimuli.filter(role=TRIAL).values_list("photo__fingerprint", flat=True)
+    return recipe(weights), training, np.array([int(mark, 16) for mark in marks], dtype=np.uint64)

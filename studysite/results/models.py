@@ -1,5 +1,6 @@
 from django.db import models
 
+from studysite.crops.models import MethodVersion
 from studysite.studies.models import Study
 from studysite.work.models import Leased
 
@@ -9,8 +10,20 @@ class Fit(Leased):
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="fit")
     revision = models.PositiveIntegerField()  # of the study, when it was asked for
+    scorers = models.CharField(max_length=64, blank=True)  # the version of ACS that was fitted
     result = models.JSONField(null=True)
     participants = models.JSONField(default=list)  # pseudonyms, as the result orders them
 
     def __str__(self) -> str:
         return self.study.slug
+
+
+class SavedFit(models.Model):
+    """Whose votes a method was fitted to, so that it can be fitted again to new scorers."""
+
+    method = models.OneToOneField(MethodVersion, models.CASCADE, related_name="+")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    participant = models.CharField(max_length=40, blank=True)  # a pseudonym; empty for the group
+
+    def __str__(self) -> str:
+        return self.method.name

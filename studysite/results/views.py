@@ -117,9 +117,12 @@ def tastes(request: SignedIn, slug: str) -> HttpResponse:
         return redirect("tastes", slug)
     fit = Fit.objects.filter(study=study).first()
     context: dict[str, object] = {"study": study, "fit": fit, "criteria": CRITERIA}
-    if fit and fit.result:
+    if fit and fit.result and not learning.is_of_these_scorers(fit):
+        context["has_other_scorers"] = True
+    elif fit and fit.result:
         people = list(zip(fit.participants, fit.result["personal"], strict=True))
         context |= {
+            "result": fit.result,
             "recipe": learning.recipe(fit.result["group"]),
             "page": Paginator(people, 100).get_page(request.GET.get("page")),
             "most": max(

@@ -6,9 +6,11 @@ import pytest
 from PIL import Image
 
 import cropping
+from cropping import registry
 from cropping.boxes import box_fault, iou
 from cropping.candidates import candidates
 from cropping.methods.base import Batch
+from cropping.methods.network import NetworkScorer
 from cropping.network.weights import SHIPPED
 from cropping.people import main_person, main_subject
 from tests.helpers import DEMO, command, picture, rows_of, turned
@@ -105,6 +107,56 @@ def test_a_criterion_from_another_package_joins_a_fusion(tmp_path, monkeypatch):
         cropping.load("mean:semantic:left").crop(CAT).x2
         == candidates(cropping.Photo(CAT).size)[:, 2].min()
     )
+
+
+class Side(cropping.Criterion):
+    card = cropping.Card("Side", "Likes one side.")
+
+    def __init__(self, direction):
+        self.direction = direction
+
+    def judge(self, photo, boxes):
+        return self.direction * (boxes[:, 0] + boxes[:, 2])
+
+
+@pytest.fixture
+def sides(monkeypatch):
+    cropping.names()
+    monkeypatch.setattr(registry, "_factories", dict(registry._factories))
+    cropping.register("to-left")(lambda loader: Side(-1))
+    cropping.register("to-right")(lambda loader: Side(1))
+    return cropping.load("to-left"), cropping.load("to-right")
+
+
+def test_two_registered_instances_of_one_class_keep_their_own_crops(sides):
+    (outcome,) = cropping.crop_many([CAT], sides)
+    assert outcome.crops == {side.name: [side.crop(CAT)] for side in sides}
+    assert outcome.crops["to-left"][0].x2 < outcome.crops["to-right"][0].x2
+    assert sides[0].version != sides[1].version
+
+
+def test_unnamed_instances_of_one_class_keep_their_own_scores_in_a_fusion():
+    assert cropping.Fusion([Side(-1), Side(3)]).score(CAT, (10, 0, 90, 50)) == [100]
+
+
+def test_scorers_with_other_candidates_are_fused_on_those_of_the_first_network():
+    parts = [Side(0.01), cropping.load("gaic"), cropping.load("semantic")]
+    boxes = candidates(cropping.Photo(CAT).size, grid="paper")
+    best = boxes[sum(part.score(CAT, boxes) for part in parts).argmax()]
+    assert cropping.Fusion(parts).crop(CAT).box == tuple(best)
+
+
+def test_methods_that_would_hide_each_others_crops_are_refused():
+    with pytest.raises(cropping.InputError, match="give each its own"):
+        list(cropping.crop_many([CAT], [Side(-1), Side(1)]))
+
+
+def test_a_version_outlasts_the_name_of_a_class():
+    class Renamed(NetworkScorer):
+        pass
+
+    semantic = cropping.load("semantic")
+    assert Renamed(semantic.weights).version == semantic.version
 
 
 def test_the_main_subject_is_the_largest_unless_another_is_about_as_large_and_central():

@@ -2,7 +2,7 @@ import pytest
 from django.core.cache import cache
 from django.test import Client
 
-from studysite.crops import computing
+from studysite.crops import loading
 from studysite.results import current
 from studysite.studies import frozen
 from tests.site.actors import add_photos
@@ -12,7 +12,7 @@ from tests.site.actors import add_photos
 def installation(db, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     # A rolled-back database uses its ids again, which a real one never does.
-    for cached in (frozen._design_of, frozen.plan_of, computing._loaded, current._results):
+    for cached in (frozen._design_of, frozen.plan_of, loading.loaded, current._results):
         cached.cache_clear()
     cache.clear()
 

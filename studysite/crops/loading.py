@@ -1,0 +1,49 @@
+"""From a stored version of a method to the library's method that runs it."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from django.conf import settings
+
+import cropping
+from cropping.errors import InputError
+from cropping.registry import Loader
+from studysite import files
+from studysite.crops.models import MethodVersion, Refit
+from studysite.work.models import DONE
+
+
+@cache
+def loader() -> Loader:
+    """This process's loader, through which all methods share their networks."""
+    return Loader()
+
+
+@lru_cache(maxsize=64)
+def loaded(pk: int) -> tuple[MethodVersion, cropping.Method]:
+    """A version with its method, which must compute here what the version stands for."""
+    if refit := Refit.objects.filter(method=pk).exclude(state=DONE).first():
+        raise InputError(
+            f"{refit} could not be fitted to this release's scorers: {refit.error or refit.state}"
+        )
+    version = MethodVersion.objects.get(pk=pk)
+    method = loader().load(source_of(version))
+    if method.version != version.library_version:
+        raise InputError(
+            f"this crop was asked of another release of {version}; save the draft again, or crop"
+            " the set again from its page, and run one release on every machine"
+        )
+    return version, method
+
+
+def source_of(version: MethodVersion) -> str:
+    """What `cropping.load` takes for it: its recipe, or the path of a copy of its weights."""
+    if not version.weights:
+        return version.recipe
+    path: Path = settings.DATA / "cache" / version.weights
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with files.scratch_folder() as folder:
+            (folder / "weights").write_bytes(files.read(version.weights))
+            (folder / "weights").replace(path)
+    return str(path)
