@@ -20,19 +20,21 @@ from tests.services import wait_until
 PHOTOS, ROUND = 1000, 20
 
 
-def plain_acs(shares_trunk: bool) -> Callable[[cropping.Photo], np.ndarray]:
+def plain_acs(shares_trunk: bool, device: str = "cpu") -> Callable[[cropping.Photo], np.ndarray]:
     """Eager float32, one photo at a time. Without `shares_trunk`, three whole networks run."""
-    nets = [CropNet().eval() for _ in CRITERIA]
+    nets = [CropNet().eval().to(device) for _ in CRITERIA]
     for net, name in zip(nets, CRITERIA, strict=True):
         load_into(net, Weights(SHIPPED / f"{name}.safetensors"))
 
     @torch.inference_mode()
     def crop(photo: cropping.Photo) -> np.ndarray:
         boxes = candidates(photo.size)
-        fractions = torch.tensor(to_fractions(boxes, photo.size), dtype=torch.float32)[None]
+        fractions = torch.tensor(to_fractions(boxes, photo.size), dtype=torch.float32)[None].to(
+            device
+        )
         # Laid out by channel, as torchvision's ToTensor gives it.
         planes = torch.from_numpy(np.array(photo.preview)).permute(2, 0, 1).contiguous()
-        pixels = planes[None].permute(0, 2, 3, 1)
+        pixels = planes[None].to(device).permute(0, 2, 3, 1)
         scales = (
             [nets[0].trunk(pixels)] * 3 if shares_trunk else [net.trunk(pixels) for net in nets]
         )
@@ -48,7 +50,7 @@ def network() -> None:
     acs = cropping.load("acs")
     contenders = {
         "plain PyTorch": plain_acs(shares_trunk=False),
-        "plain PyTorch, frozen blocks run once": plain_acs(shares_trunk=True),
+        "plain PyTorch, shared blocks run once": plain_acs(shares_trunk=True),
         'cropping.load("acs")': lambda photo: acs.crop(photo).box,
     }
     seconds, boxes = dict.fromkeys(contenders, 0.0), {name: [] for name in contenders}
@@ -66,6 +68,33 @@ def network() -> None:
             f"{seconds[name] / len(photos) * 1000:.1f} ms",
             f"{seconds['plain PyTorch'] / seconds[name]:.1f} x",
             f"{same:.1%} same box",
+        )
+
+
+def gpu() -> None:
+    """Needs a CUDA device. Boxes are compared with those of float32 on the CPU."""
+    photos = [cropping.Photo(path) for path in sorted((FCDB / "images").iterdir())[:PHOTOS]]
+    photos = [photo for photo in photos if photo.preview]
+
+    def boxes(name: str, device: str, some: list[cropping.Photo]) -> Callable[[], list]:
+        method = cropping.load(name, device=device)
+        return lambda: [one.crops[name][0].box for one in cropping.crop_many(some, [method])]
+
+    def timed(crop_all: Callable[[], list]) -> tuple[list, str]:
+        crop_all()
+        started = time.perf_counter()
+        found = crop_all()
+        return found, f"{(time.perf_counter() - started) / len(found) * 1000:.2f} ms"
+
+    plain = plain_acs(shares_trunk=False, device="cuda")
+    row(torch.cuda.get_device_name(), "a photo", "same box")
+    row("plain PyTorch", timed(lambda: list(map(plain, photos[:200])))[1])
+    for name in ("acs", "consensus", "gaic", "a2rl"):
+        found, speed = timed(boxes(name, "cuda", photos if name != "a2rl" else photos[:200]))
+        row(
+            name,
+            speed,
+            f"{(iou(found[:200], boxes(name, 'torch-cpu', photos[:200])()) >= 0.95).mean():.1%}",
         )
 
 
@@ -124,4 +153,6 @@ def job() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"network": network, "job": job})
+    run_parts(
+        {"network": network, "job": job} | ({"gpu": gpu} if torch.cuda.is_available() else {})
+    )

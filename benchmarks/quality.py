@@ -1,6 +1,5 @@
 """How good the shipped methods are on FCDB, and how fast."""
 
-import itertools
 import tempfile
 import time
 from dataclasses import replace
@@ -11,7 +10,6 @@ import numpy as np
 import cropping
 from benchmarks.common import FCDB, row, run_parts
 from cropping import evaluation
-from cropping.boxes import area, intersection, iou
 from cropping.datasets import read_dataset
 from cropping.evaluation import Report, evaluate
 from cropping.methods.acs import CRITERIA
@@ -42,7 +40,7 @@ def methods() -> None:
     columns = evaluation.HEADLINES[:5]
     for samples, judged in (
         (test, [one for one in everyone if not one.uses_people]),
-        (people, [one for one in everyone if one.uses_people or one.name == "acs"]),
+        (people, [one for one in everyone if one.uses_people or one.name in ("acs", "consensus")]),
     ):
         report = evaluate(judged, dataset, samples)
         row(f"{len(samples) - len(report.left_out)} photos", *columns, "ms")
@@ -51,31 +49,7 @@ def methods() -> None:
             cells = [f"{found[key].value:.3f}" if key in found else "" for key in columns]
             speed = "" if name in report.floors else f"{_milliseconds(loader.load(name), test):.0f}"
             row(name, found.get("IoU", ""), *cells[1:], speed)
-        if samples is test:
-            _about_acs(report, people)
-        else:
-            _differences(report, "human-centric")
-
-
-def _about_acs(report: Report, people: list) -> None:
-    for name in CRITERIA:
-        print("acs minus", name, report.difference("acs", name, "IoU"))
-    boxes = [np.array(list(report.boxes[name].values())) for name in CRITERIA]
-    agree = np.array([iou(a, b) >= 0.95 for a, b in itertools.combinations(boxes, 2)])
-    print(
-        f"All three agree on {agree.all(0).mean():.0%} of photos, and no two on"
-        f" {1 - agree.any(0).mean():.0%}"
-    )
-    crops = [(report.boxes["acs"][one.name], one) for one in people]
-    for who, pairs in (("acs", crops), ("the annotator", [(one.crops[0], one) for one in people])):
-        kept = np.array(
-            [intersection(box, one.people[0]) / area(one.people[0]) for box, one in pairs]
-        )
-        tops = sum(box[1] > one.people[0][1] + 0.03 * one.size[1] for box, one in pairs)
-        print(
-            f"{who} keeps {kept.mean():.0%} of the person, and cuts their top on {tops} of"
-            f" {len(pairs)}"
-        )
+        _differences(report, "consensus" if samples is test else "human-centric")
 
 
 def _differences(report: Report, name: str) -> None:
@@ -97,14 +71,12 @@ def people() -> None:
         rest = replace(dataset, samples=[sample for sample in training if sample not in held_out])
         with tempfile.TemporaryDirectory() as folder:
             run = Run(rest, Path(folder), _encoders=encoders)
-            for recipe in (*CRITERIA, "human-centric"):
-                train(recipe, run)
+            train("human-centric", run)
             plain = replace(
                 run, out=run.out / "plain", overrides={"partition": False, "content": False}
             )
             train("human-centric", plain)
-            judged = [cropping.load(name, run.out) for name in ("human-centric", "acs")]
-            judged.append(cropping.load("human-centric", plain.out))
+            judged = [cropping.load("human-centric", one.out) for one in (run, plain)]
             judged[-1].name = "without the two features"
             report = evaluate(judged, dataset, held_out)
         for name, boxes in report.boxes.items():

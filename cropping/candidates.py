@@ -21,6 +21,7 @@ class Grid:
     min_area: float
     max_area: float = 1.0
     max_elongation: float = np.inf
+    min_shaped_area: float = 0.0  # below it, only the largest boxes of a fixed shape are offered
 
     def boxes(self, size: Size) -> Floats:
         trims = np.array(list(itertools.product(self.margins, repeat=4)))
@@ -39,6 +40,7 @@ class Windows:
 
     shapes: tuple[tuple[float, float], ...]
     stops: int  # along each axis
+    min_shaped_area: float = 0.0
 
     def boxes(self, size: Size) -> Floats:
         steps = np.array(list(itertools.product(np.linspace(0, 1, self.stops), repeat=2)))
@@ -53,6 +55,15 @@ GRIDS: dict[str, Grid | Windows] = {
     "paper": Grid(margins=(1 / 24, 3 / 24, 5 / 24, 7 / 24), min_area=0.5, max_elongation=2),
     # People often keep an edge of the photo, which the paper's grid can't.
     "wide": Grid(margins=(0, 0.09, 0.19, 0.32), min_area=0.35, max_area=0.9),
+    # Finer steps, at the sizes of most people's crops, so that scorers that disagree can show it.
+    "dense": Grid(
+        margins=(0, 0.09, 0.14, 0.19, 0.25, 0.32),
+        min_area=0.55,
+        max_area=0.85,
+        min_shaped_area=0.55,
+    ),
+    # From the whole photo down, for a method that blends its best candidates.
+    "fine": Grid(margins=(0, 0.06, 0.13, 0.22, 0.34), min_area=0.35),
     # Chen et al. 2017: the photo's own shape at five scales.
     "sliding": Windows(tuple((scale, scale) for scale in (0.5, 0.6, 0.7, 0.8, 0.9)), stops=5),
     # After Wei et al. 2018, who vary the shape as well as the scale.
@@ -71,13 +82,14 @@ GRIDS: dict[str, Grid | Windows] = {
         stops=3,
     ),
 }
-DEFAULT_GRID = "wide"
+DEFAULT_GRID = "dense"
 
 
 @lru_cache(maxsize=256)
 def candidates(size: Size, aspect: float | None = None, grid: str = DEFAULT_GRID) -> Floats:
     """Boxes in whole pixels, never none."""
-    boxes = GRIDS[grid].boxes(size) if aspect is None else _of_aspect(size, aspect)
+    rules = GRIDS[grid]
+    boxes = rules.boxes(size) if aspect is None else _of_aspect(size, aspect, rules.min_shaped_area)
     boxes.flags.writeable = False
     return boxes
 
@@ -87,10 +99,12 @@ def largest_of_aspect(size: Size, aspect: float) -> Floats:
     return np.array([min(size[0], size[1] * aspect), min(size[1], size[0] / aspect)])
 
 
-def _of_aspect(size: Size, aspect: float) -> Floats:
+def _of_aspect(size: Size, aspect: float, min_area: float) -> Floats:
     boxes = []
     for scale in (1, 0.92, 0.84, 0.76, 0.68):
         lengths = (largest_of_aspect(size, aspect) * scale).round().clip(min=1)
+        if scale < 1 and lengths.prod() < min_area * np.prod(size):
+            break
         # The long side follows the short one, which keeps the rounding of the ratio small.
         long = int(aspect >= 1) ^ 1
         lengths[long] = min(round(lengths[1 - long] * max(aspect, 1 / aspect)), size[long])

@@ -24,22 +24,24 @@ class Agent(Trained, OneBox):
         from cropping.network.agent import AgentNet
         from cropping.network.torch_engine import running
 
-        return running(AgentNet(), self.weights, self.device)
+        options = self.weights.options
+        net = AgentNet(int(options["view_cells"]), float(options["max_area"]))
+        return running(net, self.weights, self.device)
 
     def propose(self, photo: Photo, aspect: float | None) -> Floats:
         from cropping.network.agent import CELLS, MAX_STEPS, STOP, WHOLE, act
 
         side = int(self.weights.options["view_side"])
-        windows, memory, whole = WHOLE[None], None, None
+        windows, memory, whole, still_going = WHOLE[None], None, None, 1.0
         for _ in range(MAX_STEPS):
-            seen = self.net.branch.pooled(
-                self.net.trunk.of_images([photo.view(windows[0] / CELLS, side)])[2]
-            )
+            seen = self.net.see(self.net.trunk.pixels([photo.view(windows[0] / CELLS, side)]))
             whole = seen if whole is None else whole
             logits, _, memory = self.net(whole, seen, windows, memory)
             chances = logits.softmax(dim=1)[0].cpu().numpy()
-            # Thirteen moves share the chance of going on, so the likeliest action alone would stop.
-            action = STOP if chances[STOP] > 0.5 else chances[:STOP].argmax()
+            # It stops where half of the policy's random runs would have, and else makes the
+            # likeliest move: thirteen moves share the chance of going on.
+            still_going *= 1 - chances[STOP]
+            action = STOP if still_going < 0.5 else chances[:STOP].argmax()
             windows, is_final = act(windows, np.array([action]))
             if is_final[0]:
                 break

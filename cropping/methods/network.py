@@ -1,6 +1,7 @@
 """A trained cropping network. `aesthetic`, `composition` and `semantic` differ only in weights."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -30,14 +31,21 @@ class NetworkScorer(Trained, Scorer):
         if trunk not in batch.features:
             previews = [np.array(photo.preview) for photo in batch.photos]
             batch.features[trunk] = self.engine.features(previews)
-        boxes = [
-            to_fractions(some, photo.size)
-            for photo, some in zip(batch.photos, batch.boxes(self.grid), strict=True)
+        return self.engine_scores(batch.features[trunk], self.fractions(batch))
+
+    def fractions(self, batch: Batch) -> list[Floats]:
+        """Each photo's boxes, as fractions of it."""
+        return [
+            to_fractions(boxes, photo.size)
+            for photo, boxes in zip(batch.photos, batch.boxes(self.grid), strict=True)
         ]
+
+    def engine_scores(self, features: Any, boxes: list[Floats]) -> list[Floats]:
+        """Scores any number of boxes a photo, a bounded number at a time."""
         # A photo whose boxes have run out repeats its last, and the repeats are dropped below.
         rounds = [
             self.engine.scores(
-                batch.features[trunk],
+                features,
                 [some[min(start, len(some) - 1) : start + BOXES_AT_ONCE] for some in boxes],
             )
             for start in range(0, max(map(len, boxes)), BOXES_AT_ONCE)

@@ -36,12 +36,12 @@ class PersonCentered(PersonBox):
         architecture="Baseline B of Zhang et al. 2022: the candidate whose overlap with the main"
         " person, less the distance between their centres, is highest. Where there is nobody,"
         f" the whole photo takes the person's place. {people.CARD_TEXT}",
-        differences="The candidates are the wide grid of ACS.",
+        differences="The candidates are a grid of 194 boxes, which can keep the photo's edges.",
     )
 
     def propose(self, photo: Photo, aspect: float | None) -> Floats:
         person = to_fractions(super().propose(photo, aspect), photo.size)
-        boxes = candidates(photo.size, aspect)
+        boxes = candidates(photo.size, aspect, "wide")
         fractions = to_fractions(boxes, photo.size)
         distance = np.hypot(*(centres(fractions) - centres(person)).T)
         return as_boxes(boxes[np.argmax(iou(fractions, person) - distance)])

@@ -11,7 +11,6 @@ from cropping.network.model import COARSE, ViewNet
 CELLS = 20  # an action moves an edge by a twentieth of the photo
 MIN_CELLS = 5
 MAX_STEPS = 20
-MAX_AREA = 0.85  # of the photo
 WIDTH = 64
 
 _SHRINK = [(1, 1, -1, -1), (0, 0, -1, -1), (1, 0, 0, -1), (0, 1, -1, 0), (1, 1, 0, 0)]
@@ -33,20 +32,31 @@ def act(
     return moved, (actions == STOP) | is_small
 
 
-def _barred(windows: NDArray[np.int_]) -> NDArray[np.bool_]:
-    """(window, action). A window that is nearly the whole photo can only get smaller."""
-    after = area((windows[:, None] + ACTIONS).clip(0, CELLS))
-    return (after > MAX_AREA * CELLS**2) & (after >= area(windows)[:, None])
+def after_each_action(windows: NDArray[np.int_]) -> NDArray[np.int_]:
+    """As (window, action, 4), in cells."""
+    return (windows[:, None] + ACTIONS).clip(0, CELLS)
+
+
+def _barred(windows: NDArray[np.int_], max_area: float) -> NDArray[np.bool_]:
+    """(window, action). A window of more than this share of the photo can only get smaller."""
+    after = area(after_each_action(windows))
+    return (after > max_area * CELLS**2) & (after >= area(windows)[:, None])
 
 
 class AgentNet(ViewNet):
-    """A ranking network, which gives the agent its features and its rewards, and the policy."""
+    """A backbone, which sees a view as a grid with `view_cells` on a side, and the policy."""
 
-    def __init__(self) -> None:
+    def __init__(self, view_cells: int, max_area: float) -> None:
         super().__init__()
-        self.observe = nn.Sequential(nn.Dropout(0.3), nn.Linear(2 * COARSE, WIDTH), nn.ReLU())
+        self.view_cells, self.max_area = view_cells, max_area
+        seen = COARSE * view_cells**2
+        self.observe = nn.Sequential(nn.Dropout(0.3), nn.Linear(2 * seen, WIDTH), nn.ReLU())
         self.remember = nn.LSTMCell(WIDTH + 4, WIDTH)
         self.decide = nn.Linear(WIDTH, len(ACTIONS) + 1)
+
+    def see(self, pixels: Tensor) -> Tensor:
+        """One vector for each view. More cells add up to no more, which keeps learning stable."""
+        return self.branch.pooled(self.trunk(pixels)[2], self.view_cells) / self.view_cells**2
 
     def forward(
         self, whole: Tensor, seen: Tensor, windows: NDArray[np.int_], memory: Memory
@@ -56,5 +66,5 @@ class AgentNet(ViewNet):
         observed = self.observe(torch.cat([whole, seen - whole], dim=1))
         state, cell = self.remember(torch.cat([observed, trims], dim=1), memory)
         decided = self.decide(state)
-        is_barred = torch.as_tensor(_barred(windows), device=seen.device)
+        is_barred = torch.as_tensor(_barred(windows, self.max_area), device=seen.device)
         return decided[:, :-1].masked_fill(is_barred, -1e4), decided[:, -1], (state, cell)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cropping.network.model import CHANNELS, Branch, CropNet, box_masks, region_of_interest, regions
+from cropping.network.model import CHANNELS, Branch, CropNet, box_masks, region_of_interest
 
 HEAT_SIDE = 64
 PERSON_FEATURES = CHANNELS // 2
@@ -88,11 +88,10 @@ class HumanBranch(Branch):
         features = self.reduce(self.dropout(self.joined(fine, middle, deep)))
         if self.partition:
             features = self.partition(features, person)
-        described = regions(features, boxes)
         if not self.content:
-            return self.judged(described), None
+            return self.judged(features, boxes), None
         heat = self.content.heat_map(features)
-        return self.judged(torch.cat([described, self.content(heat, boxes)], dim=2)), heat
+        return self.judged(features, boxes, self.content(heat, boxes)), heat
 
 
 class HumanNet(CropNet):

@@ -10,7 +10,6 @@ from PIL.Image import Image
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.ops import roi_align
 
 BACKBONE = "mobilenetv2_100.ra_in1k"
 CHANNELS = 8
@@ -49,8 +48,12 @@ class Trunk(nn.Module):
         return functional.avg_pool2d(fine, 2), middle, self.deep(middle)
 
     def of_images(self, images: Sequence[Image]) -> Scales:
+        return self.forward(self.pixels(images))
+
+    def pixels(self, images: Sequence[Image]) -> Tensor:
+        """Images of one size as this network's input."""
         pixels = np.stack([np.asarray(image) for image in images])
-        return self.forward(torch.from_numpy(pixels).to(self.mean.device))
+        return torch.from_numpy(pixels).to(self.mean.device)
 
 
 class Branch(nn.Module):
@@ -58,6 +61,7 @@ class Branch(nn.Module):
 
     score_mean: Tensor
     score_spread: Tensor
+    size_bias: Tensor  # what a box's width and height, as fractions, add to its raw score
 
     def __init__(self, late: nn.Module, dropout: float = 0.0, extra_features: int = 0) -> None:
         super().__init__()
@@ -76,16 +80,35 @@ class Branch(nn.Module):
         )
         self.register_buffer("score_mean", torch.zeros(1))
         self.register_buffer("score_spread", torch.ones(1))
+        self.register_buffer("size_bias", torch.zeros(2))
 
     def forward(self, fine: Tensor, middle: Tensor, deep: Tensor, boxes: Tensor) -> Tensor:
         """`boxes` is (photo, box, 4), in fractions of the photo."""
-        features = self.reduce(self.dropout(self.joined(fine, middle, deep)))
+        return self.scores(self.joined(fine, middle, deep), boxes)
+
+    def scores(self, joined: Tensor, boxes: Tensor) -> Tensor:
+        features = self.reduce(self.dropout(joined))
         # Half precision is too coarse for coordinates, and for telling near-equal boxes apart.
         with torch.autocast(features.device.type, enabled=False):
-            return self.judged(regions(features.float(), boxes))
+            return self.judged(features.float(), boxes)
 
-    def judged(self, box_features: Tensor) -> Tensor:
-        raw: Tensor = self.head(box_features)
+    def judged(self, features: Tensor, boxes: Tensor, *extras: Tensor) -> Tensor:
+        """Scores boxes by what they keep, what they discard, their shapes and any `extras`."""
+        first = cast(nn.Linear, self.head[0])
+        aligned = 2 * CHANNELS * GRID * GRID
+        of_kept, of_discarded = (
+            first.weight[:, :aligned].view(-1, 2, CHANNELS, GRID, GRID).unbind(1)
+        )
+        rest = torch.cat([shapes(features, boxes), *extras], dim=2)
+        # The first layer takes each part as it lies in memory. Joining them would take longer.
+        kept = region_of_interest(features, boxes).permute(0, 1, 4, 2, 3).flatten(2)
+        hidden = (
+            functional.linear(kept, of_kept.permute(0, 3, 1, 2).flatten(1), first.bias)
+            + weighted_discard(features, boxes, of_discarded)
+            + functional.linear(rest, first.weight[:, aligned:])
+        )
+        lengths = boxes[..., 2:] - boxes[..., :2]
+        raw: Tensor = self.head[1:](hidden) + lengths @ self.size_bias[:, None]
         return (raw.squeeze(2) - self.score_mean) / self.score_spread
 
     def joined(self, fine: Tensor, middle: Tensor, deep: Tensor) -> Tensor:
@@ -128,19 +151,12 @@ class ViewBranch(nn.Module):
         self.register_buffer("score_spread", torch.ones(1))
 
     def forward(self, deep: Tensor) -> Tensor:
-        raw: Tensor = self.head(self.pooled(deep))
+        raw: Tensor = self.head(self.pooled(deep, cells=1))
         return (raw - self.score_mean) / self.score_spread
 
-    def pooled(self, deep: Tensor) -> Tensor:
-        features: Tensor = self.balance(self.late(deep))
-        return features.mean(dim=(2, 3))
-
-
-def regions(features: Tensor, boxes: Tensor) -> Tensor:
-    """What each box keeps, what it discards and its shape, as one vector a box."""
-    features = features.contiguous()
-    both = region_of_interest(features, boxes), region_of_discard(features, boxes)
-    return torch.cat([*(region.flatten(2) for region in both), shapes(features, boxes)], dim=2)
+    def pooled(self, deep: Tensor, cells: int) -> Tensor:
+        """The features' means over a square grid with `cells` on a side, as one vector a view."""
+        return functional.adaptive_avg_pool2d(self.balance(self.late(deep)), cells).flatten(1)
 
 
 def shapes(features: Tensor, boxes: Tensor) -> Tensor:
@@ -156,24 +172,41 @@ def shapes(features: Tensor, boxes: Tensor) -> Tensor:
 
 
 def region_of_interest(features: Tensor, boxes: Tensor, samples: int = 1) -> Tensor:
-    """RoIAlign: what is inside each box, as (photo, box, channel, 9, 9)."""
+    """RoIAlign: what is inside each box, as (photo, box, channel, 9, 9).
+
+    As two matrix products it is faster on a CPU than torchvision's, above all in training.
+    """
     photos, channels, height, width = features.shape
-    photo_index = torch.arange(photos, device=boxes.device).view(-1, 1, 1).expand_as(boxes[..., :1])
-    x1, y1, x2, y2 = boxes.split(1, dim=2)
-    regions = torch.cat([photo_index.float(), x1 * width, y1 * height, x2 * width, y2 * height], 2)
-    aligned: Tensor = roi_align(
-        features, regions.flatten(0, 1), (GRID, GRID), sampling_ratio=samples, aligned=True
-    )
-    return aligned.view(photos, -1, channels, GRID, GRID)
+    x1, y1, x2, y2 = boxes.unbind(2)
+    down, across = _sampling(y1, y2, height, samples), _sampling(x1, x2, width, samples)
+    columns = features.permute(0, 3, 1, 2).flatten(2)  # (photo, x, channel and y)
+    by_column = (across.flatten(1, 2) @ columns).view(photos, -1, GRID * channels, height)
+    aligned = (by_column @ down.transpose(2, 3)).view(photos, -1, GRID, channels, GRID)
+    return aligned.permute(0, 1, 3, 4, 2)
 
 
-def region_of_discard(features: Tensor, boxes: Tensor) -> Tensor:
-    """RoDAlign: the whole photo at 9 x 9, with each cell zeroed as far as the box covers it."""
+def _sampling(start: Tensor, end: Tensor, cells: int, samples: int) -> Tensor:
+    """Each cell's bilinear weight in each bin between two edges, as (photo, box, bin, cell)."""
+    steps = (torch.arange(GRID * samples, device=start.device) + 0.5) / (GRID * samples)
+    points = (start[..., None] + (end - start)[..., None] * steps) * cells - 0.5
+    middles = torch.arange(cells, device=start.device, dtype=start.dtype)
+    distances = (points.clamp(min=0).minimum(middles[-1])[..., None] - middles).abs()
+    weights = (1 - distances).relu()
+    return weights if samples == 1 else weights.unflatten(2, (GRID, samples)).mean(dim=3)
+
+
+def weighted_discard(features: Tensor, boxes: Tensor, weights: Tensor) -> Tensor:
+    """RoDAlign through a linear layer, whose `weights` are (unit, channel, 9, 9).
+
+    RoDAlign is the whole photo at 9 x 9, with each cell zeroed as far as the box covers it. So
+    the photo can be weighted once, for all its boxes.
+    """
     whole_box = torch.cat(
         [torch.zeros_like(boxes[:, :1, :2]), torch.ones_like(boxes[:, :1, 2:])], 2
     )
     whole = region_of_interest(features, whole_box, samples=3)
-    return whole * (1 - box_masks(boxes, GRID)).unsqueeze(2)
+    by_cell = whole.flatten(3).permute(0, 3, 1, 2) @ weights.flatten(2).permute(2, 1, 0)
+    return (1 - box_masks(boxes, GRID)).flatten(2) @ by_cell[:, :, 0]
 
 
 def box_masks(boxes: Tensor, side: int) -> Tensor:

@@ -16,8 +16,9 @@ from cropping.errors import InputError
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 SUFFIX = ".safetensors"
-FORMAT = "1"
+FORMAT = "2"
 CROP_NET = "crop-net"
+CONSENSUS_NET = "consensus-net"
 BACKBONE = "backbone"
 RANKING_NET = "ranking-net"
 AGENT = "agent"
@@ -25,6 +26,10 @@ HUMAN_NET = "human-net"
 _TRAINING_PHOTOS = "training_photos"
 
 Arrays = Mapping[str, NDArray[Any]]
+
+# What a file of format 1 means without saying so, by its kind.
+_FORMAT_1_OPTIONS = {AGENT: {"view_cells": "1", "max_area": "0.85"}}
+_FORMAT_1_ARRAYS = {kind: {"branch.size_bias": np.zeros(2)} for kind in (CROP_NET, HUMAN_NET)}
 
 
 class Weights:
@@ -37,7 +42,7 @@ class Weights:
                 metadata = file.metadata() or {}
         except SafetensorError as error:
             raise InputError(f"{path} is not a whole safetensors file ({error})") from error
-        if metadata.get("cropstudy_format") != FORMAT:
+        if metadata.get("cropstudy_format") not in ("1", FORMAT):
             raise InputError(f"{path} was not made by `cropstudy train`, or by a newer release")
         try:
             self.kind, self.card = metadata["kind"], Card.from_json(metadata.pop("card"))
@@ -45,13 +50,16 @@ class Weights:
             raise InputError(f"{path} has no model card that can be read") from error
         if kind and self.kind != kind:
             raise InputError(f"{path} holds a {self.kind}, and a {kind} is needed here")
-        self.options: dict[str, str] = dict(sorted(metadata.items()))
+        self._is_format_1 = metadata.pop("cropstudy_format") == "1"
+        implied = _FORMAT_1_OPTIONS.get(self.kind, {}) if self._is_format_1 else {}
+        self.options: dict[str, str] = dict(sorted((implied | metadata).items()))
 
     def part(self, prefix: str) -> dict[str, NDArray[np.float32]]:
         """The arrays of one module, by their names within it."""
+        implied = _FORMAT_1_ARRAYS.get(self.kind, {}) if self._is_format_1 else {}
         return {
             name.removeprefix(prefix): array.astype(np.float32)
-            for name, array in self._arrays.items()
+            for name, array in {**implied, **self._arrays}.items()
             if name.startswith(prefix) and name != _TRAINING_PHOTOS
         }
 

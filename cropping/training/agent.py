@@ -1,72 +1,93 @@
-"""Trains the A2-RL agent by advantage actor-critic. A ranking network gives the rewards."""
+"""Trains the A2-RL agent by advantage actor-critic. A cropping network gives the rewards."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.distributions import Categorical
+from torch.nn.functional import cross_entropy
+from torchvision.ops import roi_align
 
-from cropping.boxes import sides
 from cropping.datasets import Sample
-from cropping.network.agent import CELLS, MAX_STEPS, WHOLE, AgentNet, Memory, act
-from cropping.training.encoder import View
-from cropping.training.loop import fit
+from cropping.network.agent import (
+    ACTIONS,
+    CELLS,
+    MAX_STEPS,
+    STOP,
+    WHOLE,
+    AgentNet,
+    Memory,
+    act,
+    after_each_action,
+)
+from cropping.network.model import CropNet
+from cropping.network.torch_engine import torch_device
+from cropping.training.loop import fit, low_precision
 from cropping.training.run import Run
 from cropping.training.settings import Settings
+from cropping.training.views import is_upright, random_views
 
 DISCOUNT = 0.9
-STEP_COST = 0.02
-SHAPE_PENALTY = 5.0
-MAX_ELONGATION = 2.0
-ENTROPY_BONUS = 0.02
+STEP_COST = 0.15  # in standard deviations of the judge's scores, as the rewards are
+TEMPERATURE = 0.05
+STRAYING_COST = 0.5
 
 
-def train_agent(run: Run, name: str, net: AgentNet, settings: Settings) -> None:
-    """`net` comes with its ranking network trained."""
-    encode = run.encoder(run.placed(net).trunk, settings)
+def train_agent(run: Run, name: str, net: AgentNet, judge: CropNet, settings: Settings) -> None:
+    """Trains the policy of `net`. A step's reward is how much it raises the judge's score."""
+    device = torch_device(run.device)
+    run.placed(net).trunk.requires_grad_(False)
     net.branch.requires_grad_(False)
 
-    def look(batch: Sequence[Sample], windows: np.ndarray) -> tuple[Tensor, Tensor]:
-        views = [
-            View(sample.path, False, settings.view_side, tuple(window / CELLS))
-            for sample, window in zip(batch, windows, strict=True)
-        ]
-        seen = net.branch.eval().pooled(encode(views)[2])
-        return seen, net.branch.head(seen)[:, 0] / net.branch.score_spread
-
     def loss_of(batch: Sequence[Sample], rng: np.random.Generator) -> Tensor:
-        sizes = np.array([sample.size for sample in batch])
-        limits = np.maximum(MAX_ELONGATION, _elongation(sizes))
+        pixels = random_views(batch, rng, device).pixels
+        images = pixels.permute(0, 3, 1, 2).contiguous()
+        judged = judge.branch.joined(*judge.trunk(pixels))
+
+        def look(windows: np.ndarray) -> Tensor:
+            views = _views(images, run.tensor(windows / CELLS)[:, None], settings.view_side)
+            with low_precision(device):
+                return net.see(views).float()
+
+        def rewards_of_all_actions(windows: np.ndarray) -> Tensor:
+            scores = judge.branch.scores(judged, run.tensor(after_each_action(windows) / CELLS))
+            return scores - scores[:, STOP, None] - STEP_COST * run.tensor(ACTIONS.any(axis=1))
+
         windows, going = np.tile(WHOLE, (len(batch), 1)), np.ones(len(batch), bool)
-        whole, score = look(batch, windows)
-        seen, steps = whole, list[tuple[Tensor, ...]]()
+        whole = seen = look(windows)
+        steps: list[tuple[Tensor, ...]] = []
         memory: Memory = None
         while going.any() and len(steps) < MAX_STEPS:
             logits, value, memory = net(whole, seen, windows, memory)
-            policy = torch.distributions.Categorical(logits=logits)
+            policy, rewards = Categorical(logits=logits), rewards_of_all_actions(windows)
             actions = policy.sample()
+            reward = rewards.gather(1, actions[:, None])[:, 0]
+            # Most moves do harm, so with a mere bonus for entropy it learns to stop at once.
+            promising = (rewards / TEMPERATURE).softmax(dim=1)
+            straying = cross_entropy(logits, promising, reduction="none")
+            steps.append((run.tensor(going), reward, value, policy.log_prob(actions), straying))
             moved, is_final = act(windows, actions.cpu().numpy())
             windows = np.where(going[:, None], moved, windows)
-            before, (seen, score) = score, look(batch, windows)
-            is_odd = _elongation(sides(windows) * sizes) > limits + 1e-9
-            costs = run.tensor(STEP_COST * (len(steps) + 1) + SHAPE_PENALTY * is_odd)
-            reward = (score - before).sign() - costs
-            steps.append(
-                (run.tensor(going), reward, value, policy.log_prob(actions), policy.entropy())
-            )
-            going = going & ~is_final
-        total = earned = torch.zeros_like(score)
-        for active, reward, value, log_chance, entropy in reversed(steps):
-            earned = (reward + DISCOUNT * earned) * active
-            advantage = earned - value
-            terms = (
-                advantage.square() / 2 - log_chance * advantage.detach() - ENTROPY_BONUS * entropy
-            )
-            total = total + terms * active
-        return total.mean()
+            going, seen = going & ~is_final, look(windows)
+        return _actor_critic_loss(steps)
 
-    fit(net, run.training, loss_of, settings, run.checkpoint(name))
+    fit(net, run.training, loss_of, settings, run.checkpoint(name), is_upright)
 
 
-def _elongation(lengths: np.ndarray) -> np.ndarray:
-    return np.asarray(lengths.max(axis=1) / lengths.min(axis=1))
+def _views(images: Tensor, fractions: Tensor, side: int) -> Tensor:
+    """Each image's window squeezed into a square, as (photo, y, x, RGB)."""
+    height, width = images.shape[2:]
+    corners = fractions * fractions.new_tensor((width, height, width, height))
+    views: Tensor = roi_align(images, list(corners), side, sampling_ratio=2, aligned=True)
+    return views.permute(0, 2, 3, 1)
+
+
+def _actor_critic_loss(steps: list[tuple[Tensor, ...]]) -> Tensor:
+    total = earned = torch.zeros_like(steps[0][0])
+    for active, reward, value, log_chance, straying in reversed(steps):
+        earned = (reward + DISCOUNT * earned) * active
+        advantage = earned - value
+        terms = advantage.square() / 2 - log_chance * advantage.detach() + STRAYING_COST * straying
+        total = total + terms * active
+    return total.mean()

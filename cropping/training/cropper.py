@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss
 
 from cropping.boxes import Floats, mirrored, to_fractions
 from cropping.candidates import candidates
@@ -67,8 +66,7 @@ class Cropper:
         )
 
     def box_loss(self, scores: Tensor, targets: Tensor) -> Tensor:
-        regression, listwise = smooth_l1_loss(scores, targets), losses.listwise(scores, targets)
-        return self.settings.regression * regression + self.settings.listwise * listwise
+        return losses.of_boxes(scores, targets, self.settings)
 
     def describe(self) -> str:
         settings = self.settings

@@ -15,6 +15,7 @@ from cropping.parallel import map_ahead
 from cropping.photos import Photo
 
 MAX_KEPT_BYTES = 4 * 10**9
+MAX_KEPT_PREVIEWS = 2048
 VIEWS_AT_ONCE = 8
 _JITTER = v2.ColorJitter(brightness=0.3, contrast=0.3, saturation=0.3, hue=0.05)
 
@@ -28,13 +29,14 @@ class View(NamedTuple):
     fractions: tuple[float, ...] = (0, 0, 1, 1)
 
     def pixels(self) -> NDArray[np.uint8]:
-        photo = _photo(self.path)
+        photo = opened_photo(self.path)
         pixels = np.asarray(photo.view(self.fractions, self.side) if self.side else photo.preview)
         return pixels[:, ::-1] if self.flipped else pixels
 
 
-@lru_cache(maxsize=64)
-def _photo(path: Path) -> Photo:
+@lru_cache(maxsize=MAX_KEPT_PREVIEWS)
+def opened_photo(path: Path) -> Photo:
+    """The photo, whose preview is then decoded only once."""
     return Photo(path)
 
 
@@ -84,5 +86,6 @@ def learning_encoder(trunk: Trunk) -> Encoder:
 
 
 def _stacked(views: Sequence[View], trunk: Trunk) -> torch.Tensor:
-    list(map_ahead(lambda path: _photo(path).preview, dict.fromkeys(view.path for view in views)))
+    paths = dict.fromkeys(view.path for view in views)
+    list(map_ahead(lambda path: opened_photo(path).preview, paths))
     return torch.from_numpy(np.stack([view.pixels() for view in views])).to(trunk.mean.device)

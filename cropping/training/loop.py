@@ -66,6 +66,16 @@ def fit(
     net.eval()
 
 
+def low_precision(device: torch.device) -> torch.autocast:
+    """Computes in bfloat16 where the processor does that itself, and so faster."""
+    is_native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_native)
+
+
 def _seeded(seed: int, step: int) -> np.random.Generator:
     rng = np.random.default_rng([seed, 1, step])
     torch.manual_seed(rng.integers(2**62))
@@ -110,7 +120,7 @@ def _optimiser(net: nn.Module, settings: Settings) -> torch.optim.Optimizer:
     new: list[Tensor] = []
     for name, parameter in net.named_parameters():
         if parameter.requires_grad:
-            (pretrained if name.startswith(("trunk.", "branch.late.")) else new).append(parameter)
+            (pretrained if {"trunk", "late"} & set(name.split(".")) else new).append(parameter)
     rate, decay = settings.learning_rate, settings.weight_decay
     groups: list[dict[str, Any]] = [
         {"params": new},

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cropping.training.settings import Settings
+
 TARGET_TEMPERATURE = 1 / 3  # in standard deviations of the targets
 
 
@@ -11,6 +13,12 @@ def earth_movers(logits: Tensor, counts: Tensor) -> Tensor:
     """Between predicted and counted ratings, (photo, rating), as in Talebi and Milanfar 2018."""
     gap = logits.softmax(dim=1).cumsum(dim=1) - functional.normalize(counts, p=1).cumsum(dim=1)
     return (gap.square().mean(dim=1) + 1e-12).sqrt().mean()
+
+
+def of_boxes(scores: Tensor, targets: Tensor, settings: Settings) -> Tensor:
+    """The paper's smooth L1 loss and the listwise loss, as the settings weigh them."""
+    regression = functional.smooth_l1_loss(scores, targets)
+    return settings.regression * regression + settings.listwise * listwise(scores, targets)
 
 
 def listwise(scores: Tensor, targets: Tensor) -> Tensor:

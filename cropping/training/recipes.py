@@ -1,6 +1,6 @@
 """The recipes of `cropstudy train`, by name. Each writes weights and their card."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,24 +18,29 @@ from cropping.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.fusion import least_squares_weights
 from cropping.methods.acs import CRITERIA, FUSIONS, FusionFit
 from cropping.methods.base import Batch
+from cropping.methods.consensus import CONSENSUS
 from cropping.network import weights as files
 from cropping.network.agent import AgentNet
 from cropping.network.human import HumanNet
 from cropping.network.model import CropNet, ViewNet
-from cropping.network.torch_engine import load_into
+from cropping.network.torch_engine import load_into, running
 from cropping.network.weights import Weights
 from cropping.photos import Photo
 from cropping.registry import Loader
 from cropping.training import card_texts as texts
 from cropping.training.agent import train_agent
 from cropping.training.cropper import Cropper
+from cropping.training.distilling import calibrate, distil
 from cropping.training.human import HumanCropper
 from cropping.training.pretraining import pretrain
 from cropping.training.ranker import train_ranker, ven_rankings, vfn_rankings
 from cropping.training.run import Run
 from cropping.training.targets import overlap_targets
+from cropping.training.teachers.panel import Panel
 
 PHOTOS_TO_FIT_FUSION_ON = 1000
+AGENT_VIEW_CELLS = 3
+CONSENSUS_GRID = "fine"
 
 
 def train(recipe: str, run: Run) -> None:
@@ -51,12 +56,47 @@ def _acs(run: Run) -> None:
         raise InputError(
             "the three scorers need a backbone each, so train them one by one, and then `fusion`"
         )
-    for criterion in CRITERIA:
-        _criterion(criterion, run)
+    if _follows_the_paper(run):
+        for name in CRITERIA:
+            _papers_criterion(name, run)
+    else:
+        # A fourth head on the shared trunk costs little, where a run of its own would cost as much.
+        _distilled([*CRITERIA, CONSENSUS], run)
     _fusion(run)
 
 
 def _criterion(name: str, run: Run) -> None:
+    if _follows_the_paper(run):
+        _papers_criterion(name, run)
+    else:
+        _distilled([name], run)
+
+
+def _consensus(run: Run) -> None:
+    if run.backbone:
+        raise InputError("`consensus` starts from ImageNet weights, and takes no --backbone")
+    _distilled([CONSENSUS], run)
+
+
+def _follows_the_paper(run: Run) -> bool:
+    """Whether a scorer is a pretrained backbone that learns people's boxes, and has no teacher."""
+    return run.preset_name == "paper" or run.backbone is not None
+
+
+def _distilled(names: Sequence[str], run: Run) -> None:
+    settings = run.settings("distilling")
+    panel = Panel(run, names, settings)
+    for name, net in distil(run, panel, settings).items():
+        is_consensus = name == CONSENSUS
+        grid = run.overrides.get("grid", CONSENSUS_GRID) if is_consensus else settings.grid
+        own = replace(settings, grid=grid)
+        calibrate(run, net, own.grid, to_peoples_size=not is_consensus)
+        card = texts.distilled(name, panel.sources, panel.photos, own, run)
+        kind = files.CONSENSUS_NET if is_consensus else files.CROP_NET
+        _publish(run, name, net, card, run.training, kind=kind, grid=own.grid)
+
+
+def _papers_criterion(name: str, run: Run) -> None:
     settings = run.settings("crop", name)
     path = run.backbone or (None if name == "semantic" else pretrain(run, name))
     backbone = Weights(path, files.BACKBONE) if path else None
@@ -126,23 +166,34 @@ def _ranker(name: str, run: Run) -> None:
 
 
 def _a2rl(run: Run) -> None:
-    if not (run.backbone or run.path("ven").exists()):
-        _ranker("ven", run)
-    judge = Weights(run.backbone or run.path("ven"), files.RANKING_NET)
-    settings = replace(run.settings("a2rl"), view_side=int(judge.options["view_side"]))
+    if not (run.backbone or run.path(CONSENSUS).exists()):
+        train(CONSENSUS, run)
+    judge, settings = Weights(run.backbone or run.path(CONSENSUS)), run.settings("a2rl")
+    if judge.kind not in (files.CROP_NET, files.CONSENSUS_NET):
+        raise InputError(
+            f"{judge.path} holds a {judge.kind}; the agent is rewarded by a cropping network, such"
+            " as `consensus` or `aesthetic`"
+        )
     torch.manual_seed(settings.seed)
-    net = AgentNet()
+    net = AgentNet(AGENT_VIEW_CELLS, max_area=1.0)
     load_into(net.trunk, judge, "trunk.")
-    load_into(net.branch, judge, "branch.")
-    train_agent(run, "a2rl", net, settings)
+    load_into(net.branch.late, judge, "branch.late.")
+    train_agent(run, "a2rl", net, running(CropNet(), judge, run.device), settings)
     training = (
-        f"The policy was trained by advantage actor-critic on {len(run.training):,} photos of"
-        f" {run.dataset.title}, for {settings.epochs} epochs with seed {settings.seed}. Its reward"
-        f" is the sign of the change in the score of {judge.card.title}."
+        f"The backbone is that of {judge.card.title}. The policy was trained by advantage"
+        f" actor-critic on random views of {len(run.training):,} photos of {run.dataset.title},"
+        f" for {settings.epochs} epochs with seed {settings.seed}. Its reward is the change in the"
+        f" score of {judge.card.title}, and a further loss draws it toward the actions that pay at"
+        " once."
     )
     card = texts.rival("a2rl", texts.AGENT, training, run.dataset.title)
-    seen, side = judge.training_photos, str(settings.view_side)
-    _publish(run, "a2rl", net, card, run.training, seen, kind=files.AGENT, view_side=side)
+    options = {
+        "view_side": str(settings.view_side),
+        "view_cells": str(net.view_cells),
+        "max_area": str(net.max_area),
+    }
+    seen = judge.training_photos
+    _publish(run, "a2rl", net, card, run.training, seen, kind=files.AGENT, **options)
 
 
 def _human_centric(run: Run) -> None:
@@ -185,6 +236,7 @@ def _publish(
 RECIPES: dict[str, Callable[[Run], object]] = {
     "acs": _acs,
     **{criterion: partial(_criterion, criterion) for criterion in CRITERIA},
+    CONSENSUS: _consensus,
     "fusion": _fusion,
     "aesthetic-backbone": partial(pretrain, criterion="aesthetic"),
     "composition-backbone": partial(pretrain, criterion="composition"),

@@ -43,10 +43,14 @@ class Run:
 
     def settings(self, stage: str, name: str = "") -> Settings:
         """Each `name` gets a seed of its own, so that the three scorers err differently."""
-        is_papers_kind = any(s.labels is not None or len(s.rated) for s in self.dataset.samples)
-        preset = PRESETS[self.preset or ("paper" if is_papers_kind else "light")]
-        settings = replace(preset[stage], **self.overrides)
+        settings = replace(PRESETS[self.preset_name][stage], **self.overrides)
         return replace(settings, seed=settings.seed + sum(name.encode()))
+
+    @property
+    def preset_name(self) -> str:
+        """The preset that was asked for, or else the paper's for data of the paper's kinds."""
+        is_papers_kind = any(s.labels is not None or len(s.rated) for s in self.dataset.samples)
+        return self.preset or ("paper" if is_papers_kind else "light")
 
     @cached_property
     def training(self) -> list[Sample]:

@@ -25,13 +25,16 @@ class Settings:
     regression: float = 1.0
     listwise: float = 0.0
     pairs: float = 0.0
+    imitation: float = 0.0  # of the teachers' maps
+    prior: float = 0.0  # the weight, in a criterion's labels, of where people crop such photos
     # The ablation switches of the human-centric network.
     partition: bool = True
     content: bool = True
     seed: int = 0
 
-    def describe(self) -> str:
-        trained = "the last block and the head" if self.frozen_trunk else "the whole network"
+    def describe(self, unfrozen: str = "the whole network") -> str:
+        """For a model card. `unfrozen` is what learns where the trunk is not frozen."""
+        trained = "the last block and the head" if self.frozen_trunk else unfrozen
         name = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}[self.optimiser]
         return (
             f"{self.epochs} epochs of {name} at {self.learning_rate:g} ({self.schedule})"
@@ -88,10 +91,22 @@ LIGHT = {
     ),
 }
 LIGHT |= {
+    "distilling": Settings(
+        30,
+        1.5e-3,
+        8,
+        weight_decay=0.05,
+        frozen_trunk=False,
+        backbone_rate=0.2,
+        listwise=0.2,
+        grid="dense",
+        imitation=4,
+        prior=0.75,
+    ),
     "gaic": replace(LIGHT["crop"], grid="paper", regression=1, listwise=0, pairs=0),
     "vfn": replace(_LIGHT_PRETRAINING, epochs=3, grid="sliding"),
     "ven": replace(_LIGHT_PRETRAINING, epochs=3, grid="anchors"),
-    "a2rl": Settings(4, 1e-3, 16),
+    "a2rl": Settings(8, 2e-3, 8, weight_decay=0.05, view_side=96),
     "human-centric": replace(LIGHT["crop"], pairs=1),
 }
 PRESETS = {"paper": LIGHT | PAPER, "light": LIGHT}

@@ -9,6 +9,7 @@ from cropping.datasets import Sample
 
 BOXES_A_PHOTO = 64
 MAX_TRIM = 0.4
+OVERLAP_MEAN, OVERLAP_SPREAD = 0.55, 0.15  # of a random box with a person's crop
 
 
 class Targets:
@@ -33,4 +34,5 @@ class Targets:
 
 def overlap_targets(boxes: Floats, crops: Floats) -> Floats:
     """IoU with the nearest crop, moved to about zero mean and unit spread."""
-    return np.asarray((iou(boxes[:, None], crops[None]).max(axis=1) - 0.55) / 0.15)
+    overlaps = iou(boxes[:, None], crops[None]).max(axis=1)
+    return np.asarray((overlaps - OVERLAP_MEAN) / OVERLAP_SPREAD)

@@ -132,7 +132,7 @@ def methods(name: str | None) -> None:
     help="Default: paper for AVA, KU-PCP and rated boxes.",
 )
 @click.option(
-    "--backbone", type=FILE, help="From a *-backbone recipe; for a2rl, a ranking network."
+    "--backbone", type=FILE, help="From a *-backbone recipe; for a2rl, its reward's network."
 )
 @click.option(
     "--holdout",
@@ -163,7 +163,7 @@ def train(
 ) -> None:
     """Train a method. Repeat the command to resume it.
 
-    RECIPE is acs, aesthetic, composition, semantic, fusion, aesthetic-backbone,
+    RECIPE is acs, aesthetic, composition, semantic, consensus, fusion, aesthetic-backbone,
     composition-backbone, gaic, ven, vfn, a2rl or human-centric.
     """
     from cropping.datasets import read_dataset

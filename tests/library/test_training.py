@@ -1,10 +1,15 @@
 import json
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cropping
-from cropping.network.weights import Weights
+from cropping.methods.acs import CRITERIA
+from cropping.network.weights import SHIPPED, Weights
 from cropping.training import losses
+from cropping.training.sizing import size_bias
 from tests.helpers import command
 from tests.library import layouts
 
@@ -46,14 +51,18 @@ def test_the_papers_recipes_learn_from_ava_ku_pcp_and_gaicd(tmp_path):
 
 
 def test_acs_learns_from_a_users_own_photos_and_is_not_judged_on_them(own, tmp_path):
-    train("acs", own, tmp_path, epochs=8, view_side=64)
+    train("acs", own, tmp_path, epochs=8, batch_size=4)
     found = json.loads(
         command("evaluate", own, "--weights", tmp_path, "--method=acs-weighted", "--json").stdout
     )
     best_floor = max(floor["IoU"]["value"] for floor in found["floors"].values() if "IoU" in floor)
     assert found["methods"]["acs-weighted"]["IoU"]["n"] == 12
     assert found["methods"]["acs-weighted"]["IoU"]["value"] > best_floor + 0.15
-    assert "model-labelled" in cropping.load("composition", tmp_path).card.training
+    assert figure(tmp_path / "consensus.safetensors", "IoU") > best_floor + 0.1
+    scorers = [cropping.load(name, tmp_path) for name in CRITERIA]
+    assert len({scorer.weights.trunk_digest for scorer in scorers}) == 1
+    assert all("model-labelled" in scorer.card.training for scorer in scorers)
+    assert ["votes on pairs" in scorer.card.training for scorer in scorers] == [True, False, True]
     assert (
         "was trained on it"
         in command("evaluate", own, "--weights", tmp_path, "--split=train", fails=True).stderr
@@ -66,18 +75,40 @@ def test_rivals_learn_the_voted_pairs(recipe, own, tmp_path):
     assert figure(tmp_path / f"{recipe}.safetensors", "all pairs") > 0.85
 
 
-def test_the_agent_trains_and_crops(own, tmp_path):
-    train("a2rl", own, tmp_path, epochs=2, view_side=64)
-    assert 0.1 < figure(tmp_path / "a2rl.safetensors", "crop area") < 1
+def test_without_voted_pairs_only_the_aesthetic_scorer_is_refused(tmp_path):
+    (layouts.own(tmp_path / "own", 8) / "pairs.csv").unlink()
+    refusal = command("train", "acs", tmp_path / "own", "--out", tmp_path, fails=True).stderr
+    assert "has no pairs.csv" in refusal
+    train("semantic", tmp_path / "own", tmp_path, epochs=1)
+    assert "votes" not in Weights(tmp_path / "semantic.safetensors").card.training
 
 
-def test_a_resumed_run_ends_where_a_whole_one_does(own, tmp_path, monkeypatch):
+def test_the_agent_learns_to_crop_as_its_judge_would(own, tmp_path):
+    judge = f"--backbone={SHIPPED}/consensus.safetensors"
+    train("a2rl", own, tmp_path, judge, epochs=8, batch_size=8)
+    assert 0.3 < figure(tmp_path / "a2rl.safetensors", "crop area") < 0.95
+    ranker = f"--backbone={SHIPPED}/ven.safetensors"
+    assert "a cropping network" in command("train", "a2rl", own, ranker, fails=True).stderr
+
+
+@given(st.integers(0, 10**6), st.floats(0.65, 0.9), st.floats(0.65, 0.9), st.floats(-5, 5))
+def test_the_size_bias_cures_any_habit_of_size(seed, width, height, habit):
+    rng = np.random.default_rng(seed)
+    lengths = rng.uniform(0.5, 1, (100, 40, 2))
+    scores = rng.normal(size=(100, 40)) + habit * lengths.prod(axis=2)
+    bias = size_bias(scores, lengths, np.array([width, height]))
+    chosen = lengths[np.arange(100), (scores + lengths @ bias).argmax(axis=1)]
+    assert chosen.mean(axis=0) == pytest.approx([width, height], abs=0.015)
+
+
+def test_a_resumed_run_ends_where_a_whole_one_does(tmp_path, monkeypatch):
+    own = layouts.own(tmp_path / "own", 12)
     train("semantic", own, tmp_path / "whole", epochs=2)
     listwise, calls = losses.listwise, []
 
     def cut_off(*arguments):
         calls.append(None)
-        if len(calls) == 13:  # five to calibrate, and five an epoch
+        if len(calls) == 6:  # two to calibrate, and two an epoch
             raise KeyboardInterrupt
         return listwise(*arguments)
 
@@ -91,7 +122,7 @@ def test_a_resumed_run_ends_where_a_whole_one_does(own, tmp_path, monkeypatch):
     )
     calls.clear()
     train("semantic", own, tmp_path / "cut", epochs=2)
-    assert len(calls) == 10
+    assert len(calls) == 4
     whole, resumed = (
         Weights(tmp_path / run / "semantic.safetensors").digest for run in ("whole", "cut")
     )

@@ -1,12 +1,16 @@
 import json
+import shutil
 import sqlite3
 import threading
 import zipfile
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
+from cropping.network.weights import SHIPPED
+from tests.helpers import photo_folder
 from tests.live.crowd import Voter, at_once
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -69,6 +73,25 @@ def test_the_first_releases_backup_still_opens(site):
     )
     assert old == new
     assert (old["simulated"], old["overall"]["participants"]) == (True, 3)
+
+
+def test_the_first_releases_weights_and_saved_fits_crop_new_photos(site):
+    # The archive's one weights file is this shipped one, so it is not kept twice.
+    weights = (SHIPPED / "gaic.safetensors").read_bytes()
+    backup = shutil.copy(FIXTURES / "backup-format-1-own-methods.zip", site.folder)
+    with zipfile.ZipFile(backup, "a") as archive:
+        archive.writestr(f"media/weights/{sha256(weights).hexdigest()}.safetensors", weights)
+    site.run("restore", backup)
+    before = exported(site)
+    site.run("import_images", photo_folder(site.folder / "new", 3, first=50), "--name=new")
+    methods = ["mine", "simulated1-test-all", "simulated1-test-p002"]
+    (site.folder / "next.toml").write_text(f"{methods = }")
+    site.run("create_study", "next.toml", "--open")
+    recipes = "MethodVersion.objects.filter(name='simulated1-test-all').order_by('pk')"
+    old, new = site.shell(f"print(*(version.recipe for version in {recipes}))").split()
+    assert old == "mean:aesthetic=-1.025:composition=1.362:semantic=-0.612" != new
+    assert site.shell("print(Stimulus.objects.filter(study__slug='next').count())") == "3"
+    assert exported(site) == before
 
 
 @pytest.mark.one_machine
