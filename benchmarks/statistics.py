@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import installation, measured, row, run_parts
-from studysite.stats import planner
+from studysite.stats import durations, planner
 from studysite.stats.analysis import Rules, result
 from studysite.stats.simulation import Design, Tastes, simulate, simulated_table
 from studysite.stats.table import vote_table
@@ -16,15 +16,17 @@ TASTES = {
     "one pair merges": Tastes(merged=0.7, same_pair=True),
 }
 ADVANTAGE = 0.45
-PAPER = Design(10, 100, 4)
+BY_DATASET = Tastes(by_dataset=1.5)
 DESIGNS = {
-    "The paper's: 10 people, the same 100 photos": PAPER,
+    "The paper's: 10 people, the same 100 photos": Design(10, 100, 4),
+    "The same with five methods": Design(10, 100, 5),
     "40 x 25, rotating through 1,000": Design(40, 1000, 4, 25, 2),
     "20 x 25, through 600": Design(20, 600, 4, 25, 2),
     "20 x 16, through 600": Design(20, 600, 4, 16, 2),
     "20 x 16, through 600, best and worst": Design(20, 600, 4, 16, 2, best_and_worst=True),
     "40 x 25, pairs with a main method": Design(40, 1000, 4, 25, 2, 2, has_primary=True),
-    "40 x 25, 4 of 12 methods": Design(40, 1000, 12, 25, 2, 4),
+    "40 x 25, all pairs": Design(40, 1000, 4, 25, 2, 2),
+    "40 x 25, 4 of 12 methods": Design(40, 1008, 12, 25, 2, 4),
     "40 x 25, looks at 20 and 30": Design(40, 1000, 4, 25, 2, looks=(20, 30)),
 }
 
@@ -38,68 +40,69 @@ def _whole_studies(design: Design, tastes: Tastes, advantage: float, count: int)
 
 
 def _found(design: Design, tastes: Tastes, advantage: float, count: int = 4000) -> np.ndarray:
-    rng, at_once = np.random.default_rng(0), 200
-    batches = (
-        simulate(design.trials, tastes, advantage, at_once, rng) for _ in range(count // at_once)
-    )
-    return np.concatenate([planner.findings(design, outcomes) for outcomes in batches], axis=1)
+    """Each 200 studies get an allocation of their own."""
+    rng, at_once, found = np.random.default_rng(0), 200, []
+    for seed in range(count // at_once):
+        seeded = replace(design, seed=seed)
+        outcomes = simulate(seeded.trials, tastes, advantage, at_once, rng)
+        found.append(planner.findings(seeded, outcomes))
+    return np.concatenate(found, axis=1)
+
+
+def few() -> None:
+    """People whose tastes differ strongly, on 100 photos."""
+    row("methods", *range(3, 11))
+    for methods in (2, 3, 4):
+        designs = (Design(people, 100, methods) for people in range(3, 11))
+        row(methods, *(f"{_found(one, Tastes(2), 0).any(axis=0).mean():.1%}" for one in designs))
 
 
 def errors() -> None:
-    row(
-        "people x photos",
-        "tastes",
-        "false findings",
-        "shares covered",
-        "differences covered",
-        "strengths covered",
-    )
-    for people, photos, count in (
-        (5, 20, 1000),
-        (10, 100, 500),
-        (50, 20, 500),
-        (3, 500, 400),
-        (5, 500, 400),
-        (10, 500, 300),
-        (50, 500, 200),
-    ):
+    row("people x photos", "tastes", "false findings", "picks", "preferences", "strengths")
+    for people, photos, count in ((8, 20, 400), (10, 100, 300), (50, 20, 300), (10, 500, 200)):
         for name, tastes in TASTES.items():
             design = Design(people, photos, 4)
-            studies = _whole_studies(design, tastes, 0, count)
-            methods = [(key, one) for study in studies for key, one in study.methods.items()]
-            truth = {
-                key: np.mean([one.share for its, one in methods if its == key])
-                for key in studies[0].methods
-            }
-            covered = (
-                [one.low <= truth[key] <= one.high for key, one in methods if one.low is not None],
+            studies = _whole_studies(design, tastes, ADVANTAGE, count)
+            picks = [
+                [(one.picks.net, one.picks.low, one.picks.high) for one in study.methods.values()]
+                for study in studies
+            ]
+            preferences = [
                 [
-                    one.low <= 0 <= one.high
-                    for study in studies
+                    (one.preference, one.preference_low, one.preference_high)
                     for one in study.comparisons
-                    if one.low is not None
-                ],
+                ]
+                for study in studies
+            ]
+            strengths = [
                 [
-                    one.strength_low <= 0 <= one.strength_high
-                    for _, one in methods
-                    if one.strength_low is not None
-                ],
-            )
-            false = (
-                _found(design, tastes, 0, 4000 if people * photos < 10_000 else 2000)
-                .any(axis=0)
-                .mean()
-            )
-            row(
-                f"{people} x {photos}",
-                name,
-                f"{false:.1%}",
-                *(f"{np.mean(some):.1%}" for some in covered),
-            )
+                    (one.strength, one.strength_low, one.strength_high)
+                    for one in study.methods.values()
+                ]
+                for study in studies
+            ]
+            false = _found(design, tastes, 0).any(axis=0).mean()
+            covered = map(_coverage, (picks, preferences, strengths))
+            row(f"{people} x {photos}", name, *(f"{rate:.1%}" for rate in (false, *covered)))
+
+
+def _coverage(estimates: list) -> float:
+    """Of the mean over all studies, by their intervals. `estimates` is (study, what, 3)."""
+    value, low, high = np.array(estimates, dtype=float).transpose(2, 0, 1)
+    truth = np.nanmean(value, axis=0)
+    return ((low <= truth) & (truth <= high))[np.isfinite(low)].mean()
 
 
 def designs() -> None:
-    row("design", "trials", "minutes in all", "power, one test", "power, Holm", "false findings")
+    row(
+        "design",
+        "trials",
+        "minutes in all",
+        "power, one test",
+        "power, Holm",
+        "false",
+        "by dataset",
+    )
     for name, design in DESIGNS.items():
         outcomes = simulate(design.trials, Tastes(), ADVANTAGE, 1500, np.random.default_rng(0))
         alone = (planner.means_of(design, outcomes, 0, 1, design.participants).p() < 0.05).mean()
@@ -107,7 +110,9 @@ def designs() -> None:
             _found(design, Tastes(), ADVANTAGE)[0].mean(),
             _found(design, Tastes(), 0).any(axis=0).mean(),
         )
-        minutes = design.participants * planner.minutes(design)
+        sets = replace(design, datasets=(design.images // design.methods,) * design.methods)
+        by_dataset = _found(sets, BY_DATASET, 0).any(axis=0).mean()
+        minutes = design.participants * durations.minutes(design, Tastes())
         row(
             name,
             design.participants * design.visit,
@@ -115,17 +120,19 @@ def designs() -> None:
             f"{alone:.2f}",
             f"{power:.2f}",
             f"{false:.1%}",
+            f"{by_dataset:.1%}",
         )
 
 
 def predictions() -> None:
-    row("design", "planned power", "in 400 whole studies")
-    for name, design in {**DESIGNS, "50 x 200": Design(50, 200, 4)}.items():
-        if not design.looks:
+    row("design", "planned power", "in 300 whole studies")
+    for name, design in DESIGNS.items():
+        if not design.looks and design.methods < 12:
             design = replace(design, shared_photos=0)
-            studies = _whole_studies(design, Tastes(), ADVANTAGE, 400)
+            studies = _whole_studies(design, Tastes(), ADVANTAGE, 300)
             leads = [one for study in studies for one in study.comparisons if one.a == "m0"]
-            gap = float(np.mean([one.difference for one in leads]))
+            choices = np.mean([study.choices / study.votes for study in studies])
+            gap = float(np.mean([one.difference for one in leads]) / choices)
             row(
                 name,
                 f"{planner.plan(design, gap).power:.2f}",
@@ -161,4 +168,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"errors": errors, "designs": designs, "predictions": predictions, "speed": speed})
+    run_parts({part.__name__: part for part in (few, errors, designs, predictions, speed)})

@@ -27,6 +27,10 @@ _MAX_TITLE_ROWS = 50
 _NEEDS_QUOTE = re.compile(r"'*\s*[=+\-@]")
 
 
+class MissingColumns(InputError):
+    """No row of a table names all the columns that are needed."""
+
+
 def read_text(source: Path | bytes) -> str:
     if isinstance(source, Path):
         source = _read_bytes(source)
@@ -147,7 +151,7 @@ def _find_header(text: str, required: Collection[str]) -> tuple[str, int, list[s
                 return separator, number, header
             nearest = max(nearest, set(required) & set(header), key=len)
     missing = ", ".join(name for name in required if name not in nearest)
-    raise InputError(f"the header needs the columns {', '.join(required)}; missing: {missing}")
+    raise MissingColumns(f"the header needs the columns {', '.join(required)}; missing: {missing}")
 
 
 def column_name(cell: str) -> str:

@@ -1,5 +1,6 @@
 """The statistics' commands. They need no database."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,73 +8,105 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from studysite.commands.output import PATH, as_json, note, print_json, print_table
-from studysite.stats.wording import counted, decimal, p_value, percent, points
+from studysite.stats.wording import UNKNOWN, counted, decimal, p_value, percent
 
 if TYPE_CHECKING:
     from studysite.stats.analysis import Result
 
 
 @click.command()
-@click.argument("votes", type=PATH)
+@click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
 @click.option("--primary", help="The method that was planned against each other one.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="OURS=YOURS",
+    multiple=True,
+    help="Your table's name for a column, like participant=observer.",
+)
+@click.option("--out", type=PATH, help="A folder for the tables and figures, as in an export.")
 @as_json
-def analyse(votes: Path, primary: str | None, as_json: bool) -> None:
-    """Analyse a vote table, or an export's folder or ZIP."""
+def analyse(
+    paths: Sequence[Path],
+    primary: str | None,
+    columns: Sequence[str],
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Analyse vote tables, or exports' folders or ZIPs. Several are pooled."""
     from studysite.stats import analysis
-    from studysite.stats.archive import read_study
+    from studysite.stats.columns import parse_columns
+    from studysite.stats.pooling import read_studies
 
-    table, rules = read_study(votes)
+    table, rules = read_studies(paths, parse_columns(columns))
     if primary and rules.titles:
         raise click.UsageError("an export's primary comparisons were fixed when its study opened")
     found = analysis.analyse(table, replace(rules, primary=primary) if primary else rules)
+    for reason, count in found.set_aside.items():
+        note(f"Not counted: {counted(count, 'row')} ({reason}).")
+    if out:
+        from studysite.results.reports.files import report_files, write_files
+
+        write_files(report_files(found), out)
+        note(f"Wrote {out}.")
     if as_json:
         print_json(found.as_json())
         return
-    for reason, count in found.set_aside.items():
-        note(f"Not counted: {counted(count, 'row')} ({reason}).")
-    _print_result("Overall", found.overall)
-    for name, result in found.datasets.items() if len(found.datasets) > 1 else ():
+    for caveat in found.study_caveats:
+        click.echo(f"{caveat}\n")
+    for name, result in [("Overall", found.overall), *found.groups()[:-1]]:
         _print_result(name, result)
     if found.with_excluded:
         _print_result("Overall, with the excluded participants", found.with_excluded.overall)
 
 
 def _print_result(title: str, result: "Result") -> None:
+    from studysite.results.reports.captions import sample
     from studysite.stats.remarks import remarks
+    from studysite.stats.verdict import preference
 
-    sizes = (result.votes, "vote"), (result.participants, "participant"), (result.images, "photo")
-    click.echo(f"== {title}: {', '.join(counted(*size) for size in sizes)}\n\n{result.verdict}\n")
+    click.echo(f"== {title}. {sample(result)}\n\n{result.verdict}\n")
     if not result.votes:
         return
-    shares = [
-        (
-            name,
-            percent(one.share),
-            f"{percent(one.low)} to {percent(one.high)}",
-            f"{one.votes:,.1f}",
-            percent(one.chance),
-            f"{percent(one.win_rate)} of {one.shown:,}",
-            decimal(one.strength),
-        )
-        for name, one in result.methods.items()
-    ]
-    print_table(
-        [("method", "share", "95% interval", "votes", "chance", "win rate", "strength"), *shares]
-    )
-    gaps = [
+    pairs = [
         (
             one.a,
             one.b,
-            points(one.tested),
-            f"{points(one.low)} to {points(one.high)}",
+            preference(one),
+            *(f"{count:,}" for count in (one.a_wins, one.same_crop, one.b_wins)),
+            f"{one.a_photos:,} : {one.b_photos:,}",
             p_value(one.p),
             p_value(one.p_adjusted),
             "primary" if one.primary else "exploratory",
         )
         for one in result.comparisons
     ]
-    print_table([("a", "b", "a - b", "95% interval", "p", "Holm", ""), *gaps])
+    header = "a", "b", "a preferred", "wins", "same crop", "losses", "photos", "p", "Holm", ""
+    print_table([header, *pairs])
+    columns = _method_columns(result)
+    if columns:
+        print_table([("method", *columns), *zip(result.methods, *columns.values(), strict=True)])
     click.echo("\n".join(remarks(result, {})) + "\n")
+
+
+def _method_columns(result: "Result") -> dict[str, list[str]]:
+    """By heading, those numbers by method that can't contradict the pairs."""
+    picks, columns = [method.picks for method in result.methods.values()], {}
+    if result.shows_every_method:
+        heading = "best - worst" if result.uses_worst else "picked"
+        columns[heading] = [percent(one.net) for one in picks]
+        columns["95% interval"] = [
+            UNKNOWN if one.low is None else f"{percent(one.low)} to {percent(one.high)}"
+            for one in picks
+        ]
+        if result.uses_worst:
+            columns["best"] = [percent(one.best) for one in picks]
+            columns["worst"] = [percent(one.worst) for one in picks]
+        if any(one.best_shared for one in picks):
+            columns["best, shared"] = [percent(one.best_shared) for one in picks]
+    if result.strengths_fit_the_pairs():
+        columns["strength"] = [decimal(method.strength) for method in result.methods.values()]
+    return columns
 
 
 @click.command()
@@ -81,7 +114,10 @@ def _print_result(title: str, result: "Result") -> None:
 @click.option("--images", type=int, required=True, help="Photos in the study.")
 @click.option("--methods", type=int, required=True)
 @click.option(
-    "--gap", type=float, default=0.1, help="By how much one method's win rate leads each other's."
+    "--gap",
+    type=float,
+    default=0.1,
+    help="By how much more often one method is picked than each other.",
 )
 @click.option(
     "--photos-per-visit",
@@ -99,6 +135,9 @@ def _print_result(title: str, result: "Result") -> None:
 @click.option(
     "--look", "looks", type=int, multiple=True, help="An early look at this many participants."
 )
+@click.option("--practice-trials", type=click.IntRange(0), default=0)
+@click.option("--checks", type=click.IntRange(0), default=0, help="Attention checks a visit.")
+@click.option("--repeats", type=click.IntRange(0), default=0, help="Repeated trials a visit.")
 @click.option("--hourly-rate", type=click.FloatRange(0), default=12.0)
 @click.option(
     "--seconds",
@@ -131,10 +170,10 @@ def plan(
 
     tastes = Tastes()
     if pilot:
-        from studysite.stats.archive import read_study
         from studysite.stats.pilot import tastes_of
+        from studysite.stats.pooling import read_studies
 
-        tastes = tastes_of(read_study(pilot)[0])
+        tastes = tastes_of(read_studies([pilot])[0])
     given: dict[str, Any] = {"by_person": person_sd, "by_photo": photo_sd, "merged": merged}
     tastes = replace(tastes, **{key: value for key, value in given.items() if value is not None})
     found = planner.plan(Design(**design), gap, tastes, hourly_rate, seconds)

@@ -35,6 +35,8 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
             "Photos with a crop so small that it is enlarged, and looks softer:"
             f" {state.enlarged:,}."
         )
+    if state.option_counts:
+        note(state.describe_options())
     note(f"{study} is {'open' if opens else 'a draft'}, with {state.trials:,} photos.")
     click.echo(f"{settings.PUBLIC_URL}/s/{study}/")
 
@@ -61,7 +63,8 @@ def export(slug: str, out: Path, images: bool) -> None:
     from studysite.database import open_database
 
     open_database()
-    from studysite.results.exports import export_files, export_to
+    from studysite.results.exports import export_files
+    from studysite.results.reports.files import write_files
     from studysite.studies.study_files import study_named
     from studysite.zipping import zipped
 
@@ -71,7 +74,7 @@ def export(slug: str, out: Path, images: bool) -> None:
         with out.open("wb") as file:
             file.writelines(zipped(export_files(study, images)))
     else:
-        export_to(study, out, images)
+        write_files(export_files(study, images), out)
     note(
         f"Wrote {out}."
         + " Tests are held back until the study is full or closed." * (not study.revealed)

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from django.db.models import Count
 
 from studysite.stats.analysis import Analysis
+from studysite.stats.caveats import TRAINED_PHOTOS
+from studysite.stats.verdict import head_to_head
 from studysite.stats.wording import counted, listed
 from studysite.studies import standings as status
+from studysite.studies.lifecycle import readiness
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import CLOSED, FLAGS, LAB, LINK, PERSONAL, PROLIFIC, SONA
@@ -41,6 +44,7 @@ def methods_text(study: Study, analysis: Analysis, found: dict[int, Standing]) -
         ),
         " ".join(event.text for event in study.events.filter(reported=True)),
         f"## Result\n\n{analysis.overall.verdict}",
+        "\n".join(f"- {head_to_head(one, study.titles)}" for one in analysis.planned),
         "## Instructions\n\n"
         + "\n".join(f"> {line}".rstrip() for line in study.instructions.splitlines()),
         "## The methods",
@@ -62,19 +66,23 @@ def materials(study: Study) -> Iterator[str]:
         f"We compared {listed(study.titles.values())} on {counted(sum(sizes.values()), 'photo')}"
         f" from {sets}{sampled}."
     )
+    if study.same_photos_as:
+        yield "From the sets that it shared with an earlier study, it used that study's photos."
     for reason, count in sorted(study.left_out.items()):
         yield (
             f"Left out beforehand, for all methods: {counted(count, 'photo')}, each because"
             f" {reason}."
         )
     if study.keep_trained_photos:
-        yield "Photos that a method was trained on were not left out."
+        yield TRAINED_PHOTOS
     if study.aspect:
         yield f"All crops had the aspect ratio {study.aspect}; the uncropped source kept its own."
     yield (
-        f"Crops that all overlapped at IoU {study.merge_iou:g} or more were shown as one option,"
-        " and a trial whose options all merged counted as a tie."
+        f"Crops that all overlapped at IoU {study.merge_iou:g} or more were shown as one option."
+        " A trial whose options all merged was not shown, and counted as a tie."
     )
+    if (state := readiness(study)).option_counts:
+        yield state.describe_options()
     if enlarged := stimuli.filter(is_enlarged=True).count():
         yield (
             f"On {counted(enlarged, 'photo')}, a crop was enlarged to reach {MIN_PIXELS:,} pixels."
@@ -85,14 +93,15 @@ def procedure(study: Study) -> Iterator[str]:
     pool = study.stimuli.filter(role=TRIAL).count()
     if study.photos_per_visit < pool:
         yield (
-            f"Each participant was given {study.photos_per_visit:,} photos, rotating through the"
-            f" pool; {study.photos_for_everyone} of them were given to everyone."
+            f"Each participant was allotted {study.photos_per_visit:,} photos, rotating through the"
+            f" pool, and saw those that were not ties; {study.photos_for_everyone} of them were"
+            " allotted to everyone."
         )
     else:
-        yield "Each participant was given every photo."
+        yield "Each participant was allotted every photo, and saw those that were not ties."
     options = "the options of all methods"
     if study.trial_size < len(study.methods):
-        options = f"the options of {study.trial_size} methods, drawn in balanced blocks"
+        options = f"the options of {study.trial_size} methods, drawn in blocks"
         options += f" that always held {study.titles[study.primary]}" if study.primary else ""
     yield (
         f"A trial showed the original and {options}, unlabelled, in balanced random order, at"
@@ -153,17 +162,20 @@ def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Ite
             "The exclusions were:"
             f" {'; '.join(f'{why} ({count})' for why, count in reasons.items())}."
         )
-    yield f"This gave {counted(analysis.overall.votes, 'vote')}, ties included."
+    result = analysis.overall
+    ties = f"; a further {counted(result.ties, 'trial')} were ties" if result.ties else ""
+    yield f"Those who count made {counted(result.choices, 'choice')}{ties}."
 
 
 def _tests(study: Study, analysis: Analysis) -> Iterator[str]:
-    yield "Shares split the vote for a merged option among its methods."
     measure = "best picks minus worst picks" if study.best_and_worst else "win rate"
     yield (
         f"Two methods were compared by their difference in {measure} on the trials that"
         " showed both,"
-        " each with full credit for a merged option. Intervals (95%) and two-sided t tests used"
-        " variances clustered by both participant and photo."
+        " each with full credit for a merged option, and we report the part of their wins that"
+        " went to each. Intervals (95%) and two-sided t tests used variances clustered by both"
+        " participant and photo. With ten or fewer of either, a difference also had to pass an"
+        " exact test that reverses the signs of their sums."
     )
     family = (
         f"{study.titles[study.primary]} against each other method"

@@ -22,6 +22,7 @@ from studysite.accounts.models import Token
 from studysite.addresses import public_url
 from studysite.results import account, exports, sheets
 from studysite.results.current import results_of
+from studysite.results.reports import spreadsheets
 from studysite.studies.ballots import next_trial
 from studysite.studies.models import Study
 from studysite.studies.planning import minutes_a_visit
@@ -82,9 +83,9 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
         case "participants.csv":
             return _attachment(name, [sheets.participants_csv(study, standings(study))])
         case "shares.csv":
-            return _attachment(name, [sheets.shares_csv(results_of(study).analysis)])
+            return _attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
         case "comparisons.csv":
-            return _attachment(name, [sheets.comparisons_csv(results_of(study).analysis)])
+            return _attachment(name, [spreadsheets.comparisons_csv(results_of(study).analysis)])
         case "results.json":
             return JsonResponse(results_of(study).analysis.as_json())
         case "design.json":
@@ -121,7 +122,7 @@ def links(request: SignedIn, slug: str) -> HttpResponseBase:
     )
     tokens = study.invitations.order_by("pk").values_list("token", flat=True)
     rows = [(f"{start}?invite={token}", token in used) for token in tokens]
-    return _attachment(f"{slug}-links.csv", [sheets.csv_text([("link", "used"), *rows])])
+    return _attachment(f"{slug}-links.csv", [spreadsheets.csv_text([("link", "used"), *rows])])
 
 
 def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
@@ -143,7 +144,7 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
             )
             for one in pictures
         ],
-        "minutes": minutes_a_visit(design),
+        "minutes": minutes_a_visit(study),
     }
     with translation.override(study.language):
         return _attachment(

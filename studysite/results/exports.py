@@ -1,6 +1,5 @@
 """Everything about a study's results, as files."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from importlib.metadata import version
@@ -10,8 +9,9 @@ from typing import Any
 from django.conf import settings
 
 from studysite import files
-from studysite.results import figures, latex, sheets
+from studysite.results import sheets
 from studysite.results.account import methods_text
+from studysite.results.reports.files import json_text, report_files
 from studysite.stats.analysis import Rules, analyse
 from studysite.stats.archive import DESIGN_FILE, FORMAT, VOTES_FILE
 from studysite.stats.table import read_votes
@@ -34,30 +34,16 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[tuple[str,
     analysis.simulated = study.simulated
     texts = {
         "participants.csv": sheets.participants_csv(study, found),
-        "shares.csv": sheets.shares_csv(analysis),
-        "comparisons.csv": sheets.comparisons_csv(analysis),
-        "results.json": _json(analysis.as_json()),
         # Sorted, because PostgreSQL does not keep the order of keys.
-        DESIGN_FILE: _json(frozen_design(study, rules), sort_keys=True),
+        DESIGN_FILE: json_text(frozen_design(study, rules), sort_keys=True),
         "methods.md": methods_text(study, analysis, found),
-        "shares.tex": latex.shares_table(analysis),
-        "comparisons.tex": latex.comparisons_table(analysis),
         "codebook.md": (settings.PACKAGE / "results" / "codebook.md").read_text(encoding="utf-8"),
     }
     for name, text in texts.items():
         yield name, [text.encode()]
-    for name in figures.FIGURES:
-        for kind in figures.FORMATS:
-            yield f"figures/{name}.{kind}", [figures.draw(analysis, name, kind)]
+    yield from report_files(analysis)
     for name in files_of(study.stimuli.all()) if with_images else ():
         yield name, [files.read(name)]
-
-
-def export_to(study: Study, folder: Path, with_images: bool = False) -> None:
-    for name, content in export_files(study, with_images):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("wb") as file:
-            file.writelines(content)
 
 
 def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
@@ -89,19 +75,6 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
             for row in stimuli.values_list(*columns)
         ],
     }
-
-
-def _json(data: object, sort_keys: bool = False) -> str:
-    return (
-        json.dumps(
-            data,
-            indent=1,
-            sort_keys=sort_keys,
-            ensure_ascii=False,
-            default=lambda time: f"{time:%Y-%m-%dT%H:%M:%SZ}",
-        )
-        + "\n"
-    )
 
 
 def _also_into(path: Path, parts: Iterable[str]) -> Iterator[bytes]:

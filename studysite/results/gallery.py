@@ -16,10 +16,11 @@ DISAGREEMENT, NAME = "disagreement", "name"
 
 @dataclass
 class PhotoVotes:
-    total: int
+    choices: int
+    ties: int  # trials that were skipped, because the crops on offer were all one
     wins: Counter[str]  # by method, with full credit
     shown: Counter[str]
-    disagreement: float  # the chance that two of its votes differ
+    disagreement: float  # the chance that two of its choices differ
 
     def rate(self, method: str) -> float | None:
         return self.wins[method] / self.shown[method] if self.shown[method] else None
@@ -34,7 +35,9 @@ def orders(study: Study) -> dict[str, str]:
 def ranked_photos(study: Study, order: str) -> list[tuple[int, PhotoVotes]]:
     counting = {visit for visit, standing in standings(study).items() if standing.counts}
     others = set(study.visits.values_list("pk", flat=True)) - counting
-    votes = Vote.objects.filter(visit__study=study, kind__in=[VOTE, TIE]).exclude(visit__in=others)
+    votes = Vote.objects.filter(visit__study=study, kind=VOTE).exclude(visit__in=others)
+    skipped = Vote.objects.filter(visit__study=study, kind=TIE).exclude(visit__in=others)
+    ties = dict(skipped.values_list("stimulus").annotate(Count("pk")))
     picks: dict[int, Counter[str]] = defaultdict(Counter)
     offers: dict[int, Counter[str]] = defaultdict(Counter)
     for stimulus, chosen, count in votes.values_list("stimulus", "chosen").annotate(Count("pk")):
@@ -49,13 +52,14 @@ def ranked_photos(study: Study, order: str) -> list[tuple[int, PhotoVotes]]:
         alike = sum(count * (count - 1) for count in picks[pk].values())
         disagreement = 1 - alike / (total * (total - 1)) if total > 1 else 0
         shown = _by_method(offers[pk] or Counter({everyone: total}))
-        photos.append((pk, PhotoVotes(total, _by_method(picks[pk]), shown, disagreement)))
+        wins = _by_method(picks[pk])
+        photos.append((pk, PhotoVotes(total, ties.get(pk, 0), wins, shown, disagreement)))
     way, _, method = order.partition(":")
 
     def rank(entry: tuple[int, PhotoVotes]) -> tuple[float, int]:
         photo = entry[1]
         if not method:
-            return -photo.disagreement, -photo.total
+            return -photo.disagreement, -photo.choices
         rate = photo.rate(method)
         return 2 if rate is None else rate if way == "loses" else -rate, -photo.shown[method]
 

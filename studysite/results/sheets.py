@@ -1,47 +1,16 @@
-"""The CSV files. Their text stays text in a spreadsheet, and they are written as they are sent."""
+"""A study's votes and people as CSV files, which are written as they are sent."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator
 
 import pandas as pd
 
 from cropping.tables import as_text_cell
-from studysite.stats.analysis import Analysis
+from studysite.results.reports.spreadsheets import csv_text
 from studysite.studies.models import Study
 from studysite.studies.standings import Standing
 from studysite.studies.vote_frames import vote_frames
 
-_TEXT = ("image", "dataset", "shown", "chosen", "worst", "excluded")
-_SHARE = (
-    "share",
-    "low",
-    "high",
-    "votes",
-    "chance",
-    "win_rate",
-    "wins",
-    "shown",
-    "strength",
-    "strength_low",
-    "strength_high",
-)
-_COMPARISON = (
-    "a",
-    "b",
-    "trials",
-    "difference",
-    "net_difference",
-    "low",
-    "high",
-    "p",
-    "p_adjusted",
-    "significant",
-    "primary",
-    "merged",
-    "why_no_test",
-)
+_TEXT = ("image", "dataset", "shown", "chosen", "worst", "excluded", "study")
 
 
 def timed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -100,42 +69,3 @@ def payments_csv(study: Study) -> str:
         for visit in study.visits.exclude(recruit="").order_by("recruit")
     ]
     return csv_text([("id", "session", "completed", "paid", "excluded"), *rows])
-
-
-def shares_csv(analysis: Analysis) -> str:
-    rows = [
-        (
-            dataset,
-            name,
-            analysis.title(name),
-            *(getattr(method, key) for key in _SHARE),
-            result.votes,
-            analysis.simulated,
-        )
-        for dataset, result in [("", analysis.overall), *analysis.datasets.items()]
-        for name, method in result.methods.items()
-    ]
-    return csv_text([("dataset", "method", "title", *_SHARE, "all_votes", "simulated"), *rows])
-
-
-def comparisons_csv(analysis: Analysis) -> str:
-    rows = [
-        (dataset, *(getattr(one, key) for key in _COMPARISON), analysis.simulated)
-        for dataset, result in [("", analysis.overall), *analysis.datasets.items()]
-        for one in result.comparisons
-    ]
-    return csv_text([("dataset", *_COMPARISON, "simulated"), *rows])
-
-
-def csv_text(rows: Iterable[Sequence[object]], is_safe: bool = False) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows if is_safe else (map(_cell, row) for row in rows))
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
-    return as_text_cell(value) if isinstance(value, str) else value

@@ -9,11 +9,13 @@ from cropping.errors import InputError
 from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.crops.colours import colours
-from studysite.results import figures, gallery, learning
+from studysite.results import gallery, learning
 from studysite.results.current import results_of
 from studysite.results.models import Fit
+from studysite.results.reports import captions, figures
 from studysite.stats.analysis import Analysis
 from studysite.stats.remarks import remarks
+from studysite.stats.verdict import head_to_head
 from studysite.studies.views import own_study
 from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED
@@ -31,6 +33,8 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
     analysis = _chosen_analysis(request, results.analysis)
     dataset = request.GET.get("dataset", "")
     result, palette = analysis.datasets.get(dataset, analysis.overall), colours(list(study.titles))
+    groups = analysis.groups()
+    by_pair = captions.in_each_group(analysis, analysis.planned)
     context = {
         "study": study,
         "tally": results.tally,
@@ -38,19 +42,27 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
         "has_excluded": bool(results.analysis.with_excluded),
         "dataset": dataset if dataset in analysis.datasets else "",
         "result": result,
-        "methods": [
-            (analysis.title(name), palette[name], one) for name, one in result.methods.items()
+        "groups": groups,
+        "sample": captions.sample(result),
+        "wins": captions.wins(analysis),
+        "picks": captions.picks(analysis),
+        "has_shared_picks": captions.has_shared_picks(analysis),
+        "sentences": [head_to_head(one, study.titles) for one in analysis.planned],
+        "by_method": [
+            (analysis.title(name), palette[name], [one.methods.get(name) for _, one in groups])
+            for name in analysis.overall.methods
+        ],
+        "by_pair": [
+            (analysis.title(one.a), analysis.title(one.b), cells)
+            for one, cells in zip(analysis.planned, by_pair, strict=True)
         ],
         "comparisons": [
             (analysis.title(one.a), analysis.title(one.b), one) for one in result.comparisons
         ],
-        "by_dataset": [
-            (
-                analysis.title(name),
-                palette[name],
-                [one.methods.get(name) for one in (*analysis.datasets.values(), analysis.overall)],
-            )
-            for name in analysis.overall.methods
+        "strengths": [
+            (analysis.title(name), palette[name], one)
+            for name, one in result.methods.items()
+            if one.strength is not None and result.strengths_fit_the_pairs()
         ],
         "remarks": list(remarks(result, study.titles)),
         "events": study.events.filter(reported=True),
@@ -59,15 +71,16 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
 
 
 def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
-    if name not in figures.FIGURES or kind not in figures.FORMATS:
+    analysis = _chosen_analysis(request, results_of(own_study(request, slug)).analysis)
+    if name not in figures.names(analysis) or kind not in figures.FORMATS:
         raise Http404
-    results = results_of(own_study(request, slug))
-    drawn = figures.draw(_chosen_analysis(request, results.analysis), name, kind)
-    response = HttpResponse(drawn, figures.FORMATS[kind], headers={"Cache-Control": "no-store"})
-    response["Content-Security-Policy"] = (
-        "default-src 'none'; style-src 'unsafe-inline'"  # SVG's own
-    )
-    return response
+    file = f"{name}-with-excluded.{kind}" if analysis.includes_excluded else f"{name}.{kind}"
+    headers = {
+        "Cache-Control": "no-store",
+        "Content-Disposition": f'inline; filename="{file}"',
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    }
+    return HttpResponse(figures.draw(analysis, name, kind), figures.FORMATS[kind], headers=headers)
 
 
 def photos(request: SignedIn, slug: str) -> HttpResponse:
@@ -81,6 +94,7 @@ def photos(request: SignedIn, slug: str) -> HttpResponse:
     rows = [
         (
             stimuli[pk],
+            votes,
             [
                 (
                     option,

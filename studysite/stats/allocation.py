@@ -1,18 +1,18 @@
-"""Who sees which photos, which options and in what order. It all follows from the seed."""
+"""Who sees which photos, and which methods on each. It all follows from the seed."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from studysite.stats.meetings import LAST_BLOCKS, LONGEST_CYCLE, Block, Meetings, meetings
+from studysite.stats.positions import rearrangement
 from studysite.stats.votes import Ints
 
 Item = TypeVar("Item")
-Option = Sequence[int]  # the methods that it stands for
 
 
 def interleaved(groups: Sequence[Sequence[Item]]) -> list[Item]:
@@ -37,66 +37,76 @@ def photos_of_place(place: int, pool: int, visit: int, shared: int) -> tuple[Int
     return np.r_[np.arange(shared), shared + photos], np.r_[np.full(shared, place), earlier]
 
 
-class Balancer:
-    """Orders trial after trial, so that any run of them has each method at each position alike."""
+@dataclass(frozen=True)
+class Blocks:
+    """Deals out blocks of methods to the trials of a study that shows only some at a time.
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._counts: Mapping[int, dict[int, Ints]] = defaultdict(dict)  # by option count, method
-
-    def order(self, options: Sequence[Option]) -> list[int]:
-        """Which option goes at each position."""
-        size = len(options)
-        counts = self._counts[size]
-        used = [sum(counts.setdefault(m, np.zeros(size, int)) for m in one) for one in options]
-        positions = linear_sum_assignment(
-            np.array(used) + self._rng.random((size, size)) / (2 * size)
-        )[1]
-        for option, position in zip(options, positions, strict=True):
-            for method in option:
-                counts[method][position] += 1
-        return [int(index) for index in np.argsort(positions)]
-
-
-@lru_cache(maxsize=1024)
-def rearrangement(seed: int, size: int, earlier: int) -> tuple[int, ...]:
-    """How a photo's balanced order is rearranged for its next viewer.
-
-    Every `size` viewers form a Latin square, drawn anew each time so that neighbours vary. All
-    of a viewer's photos are rearranged alike, which keeps the balance among them.
+    Each dataset goes through the sequence of meetings by itself, so methods meet equally often
+    within it, however the datasets are arranged in the pool and whenever the study stops.
     """
-    square, row = divmod(earlier, size)
-    columns = np.random.default_rng([seed, size, square]).permutation(size)
-    return tuple(int(index) for index in (columns + row) % size)
 
+    seed: int
+    datasets: Ints  # of each photo in the pool, from 0 up
+    visit: int
+    shared: int
+    methods: int
+    size: int
+    primary: int | None
+    places: int | None = None  # as planned
+    longest_cycle: int = LONGEST_CYCLE
 
-@lru_cache(maxsize=64)
-def blocks(seed: int, methods: int, size: int, primary: int | None) -> list[tuple[int, ...]]:
-    """A cycle of ordered sets of `size` methods, in which all pairs meet about equally often.
+    def of_place(self, place: int) -> list[Block]:
+        """The block for each photo that `photos_of_place` gives."""
+        photos, earlier = photos_of_place(place, len(self.datasets), self.visit, self.shared)
+        dealt: dict[int, Block] = {}
+        for dataset in np.unique(self.datasets[photos]).tolist():
+            trials = np.flatnonzero(self.datasets[photos] == dataset).tolist()
+            first = self._trials_before(place, dataset)
+            blocks = [self._block(dataset, first + index) for index in range(len(trials))]
+            # Where the blocks' period divides the dataset's size, a photo would always get one
+            # block. Turning the visit's blocks now and then takes it through all of them.
+            if period := self._meetings.period(first + len(trials)):
+                passes = period // math.gcd(period, len(self._photos[dataset]))
+                turn = int(earlier[trials[-1]]) // passes % len(trials)
+                blocks = blocks[turn:] + blocks[:turn]
+            dealt.update(zip(trials, blocks, strict=True))
+        return [dealt[trial] for trial in range(len(photos))]
 
-    With a `primary` method, it is in every set, and its rivals take turns.
-    """
-    rng = np.random.default_rng([seed, methods, size])
-    balancer = Balancer(rng)
-    sets = itertools.islice(_meetings(rng, methods, size, primary), methods * (methods - 1) * size)
-    return [tuple(one[index] for index in balancer.order([[m] for m in one])) for one in sets]
+    def _block(self, dataset: int, number: int) -> Block:
+        repetition, block = self._meetings[number]
+        if 0 < self._planned_trials[dataset] - number <= LAST_BLOCKS:
+            block = self._meetings.even_ending(self._planned_trials[dataset]).get(number, block)
+        moves = rearrangement(self.seed + dataset, self.size, repetition)
+        return tuple(self._names[dataset][block[move]] for move in moves)
 
+    def _trials_before(self, place: int, dataset: int) -> int:
+        """How many trials the earlier places have of this dataset."""
+        photos, pool = self._photos[dataset], len(self.datasets)
+        if self.visit >= pool:
+            return place * len(photos)
+        shared = int(photos.searchsorted(self.shared))
+        rounds, rest = divmod(place * (self.visit - self.shared), pool - self.shared)
+        in_last_round = int(photos.searchsorted(self.shared + rest)) - shared
+        return place * shared + rounds * (len(photos) - shared) + in_last_round
 
-def block_of(cycle: Sequence[Item], photo: int, earlier: int) -> Item:
-    """A viewer's photos get a run of the cycle, and so do a photo's viewers."""
-    return cycle[(photo + earlier) % len(cycle)]
+    @cached_property
+    def _meetings(self) -> Meetings:
+        return meetings(self.seed, self.methods, self.size, self.primary, self.longest_cycle)
 
+    @cached_property
+    def _planned_trials(self) -> list[int]:
+        return [self._trials_before(self.places or 0, one) for one in range(len(self._photos))]
 
-def _meetings(
-    rng: np.random.Generator, methods: int, size: int, primary: int | None
-) -> Iterator[list[int]]:
-    met = np.zeros((methods, methods))
-    while True:
-        shown = met.diagonal() + rng.random(methods) / 2
-        picked = [int(shown.argmin()) if primary is None else primary]
-        while len(picked) < size:
-            cost = met[picked].sum(axis=0) * methods + shown
-            cost[picked] = np.inf
-            picked.append(int(cost.argmin()))
-        met[np.ix_(picked, picked)] += 1
-        yield picked
+    @cached_property
+    def _photos(self) -> list[Ints]:
+        return [np.flatnonzero(self.datasets == one) for one in range(self.datasets.max() + 1)]
+
+    @cached_property
+    def _names(self) -> list[list[int]]:
+        """Each dataset shuffles the methods, so that no pair gets the odd meeting in all."""
+        rng = np.random.default_rng([self.seed, self.methods])
+        rivals = [method for method in range(self.methods) if method != self.primary]
+        shuffles = [rng.permutation(rivals).tolist() for _ in self._photos]
+        for names in shuffles if self.primary is not None else ():
+            names.insert(self.primary, self.primary)
+        return shuffles

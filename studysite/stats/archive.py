@@ -3,26 +3,47 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from cropping.errors import InputError
 from cropping.tables import MAX_TABLE_BYTES, read_text
 from studysite.stats.analysis import Rules
-from studysite.stats.table import VoteTable, read_votes
+from studysite.stats.caveats import TRAINED_PHOTOS
+from studysite.stats.columns import read_frame
 
-FORMAT = 1
+FORMAT = 2
 VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
+# Format 1 kept its caveats only among its events, which these words tell from the others.
+_FORMAT_1_CAVEATS = ("before the end", "closed early", "after the tests", ") stopped the study")
 
 
-def read_study(path: Path) -> tuple[VoteTable, Rules]:
-    if path.is_dir():
-        design = path / DESIGN_FILE
-        return read_votes(path / VOTES_FILE), _rules(design) if design.exists() else Rules()
-    if path.suffix.casefold() != ".zip" or not path.exists():
-        return read_votes(path), Rules()
+@dataclass
+class Source:
+    """One file's votes, and what an export knows of its study."""
+
+    path: Path
+    frame: pd.DataFrame
+    rules: Rules = field(default_factory=Rules)
+    slug: str = ""
+    opened: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)  # by method
+    digests: dict[str, str] = field(default_factory=dict)  # by the photo's name
+
+
+def read_source(path: Path, columns: Mapping[str, str] | None = None) -> Source:
+    """`columns` are the names that a bare table has for ours."""
+    if path.is_dir() and (path / DESIGN_FILE).exists():
+        return _export(path, path / VOTES_FILE, path / DESIGN_FILE)
+    if path.suffix.casefold() != ".zip" or not path.is_file():
+        return Source(path, read_frame(path / VOTES_FILE if path.is_dir() else path, columns or {}))
     try:
         with zipfile.ZipFile(path) as archive:
-            return read_votes(_member(archive, VOTES_FILE)), _rules(_member(archive, DESIGN_FILE))
+            return _export(path, _member(archive, VOTES_FILE), _member(archive, DESIGN_FILE))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a ZIP, or was cut short") from error
 
@@ -37,15 +58,32 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(found[0].file_size)
 
 
-def _rules(source: Path | bytes) -> Rules:
-    text = read_text(source)
+def _export(path: Path, votes: Path | bytes, design_file: Path | bytes) -> Source:
+    text = read_text(design_file)
     try:
         design = json.loads(text)
-        if design["format"] <= FORMAT:
-            titles = {
-                name: design["rules"]["titles"][name] for name in design["settings"]["methods"]
-            }
-            return Rules(**design["rules"] | {"titles": titles})
+        known = _known_from(design) if design["format"] <= FORMAT else None
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{DESIGN_FILE} is not as cropstudy exported it") from error
-    raise InputError("this export is from a newer release; upgrade cropstudy")
+    if known is None:
+        raise InputError("this export is from a newer release; upgrade cropstudy")
+    return Source(path, read_frame(votes, {}), **known)
+
+
+def _known_from(design: dict[str, Any]) -> dict[str, Any]:
+    titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
+    rules = design["rules"] | {"titles": titles}
+    if design["format"] == 1:
+        events = [event["text"] for event in design["events"]]
+        rules["caveats"] = [
+            text for text in events if any(words in text for words in _FORMAT_1_CAVEATS)
+        ]
+        if design["settings"]["keep_trained_photos"]:
+            rules["caveats"].append(TRAINED_PHOTOS)
+    return {
+        "rules": Rules(**rules),
+        "slug": design["settings"]["slug"],
+        "opened": design["opened"],
+        "versions": {name: method["version"] for name, method in design["methods"].items()},
+        "digests": {photo["name"]: photo["digest"] for photo in design["photos"]},
+    }

@@ -6,9 +6,16 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from cropping.boxes import Floats
+from cropping.errors import InputError
 from studysite.stats.votes import Flags
 
 _KEEPS_FINITE = 1e-9
+_SLOPE_A_PICK = 1e-6
+MAX_STEPS = 200
+
+
+class NoConvergence(InputError):
+    """A fit stopped short of its optimum, so its numbers mean nothing."""
 
 
 @dataclass
@@ -54,6 +61,9 @@ class Choices:
             jac=True,
             hess=lambda weights: self.information(weights) + prior_precision * np.eye(count),
             method="trust-exact",
-            options={"gtol": 1e-6},
+            options={"gtol": 1e-6, "maxiter": MAX_STEPS},
         )
+        # The optimiser also reports failure where only rounding keeps it from its tolerance.
+        if not np.abs(found.jac).max() <= _SLOPE_A_PICK * max(totals.sum(), 100):
+            raise NoConvergence("the fit did not converge")
         return np.asarray(found.x)

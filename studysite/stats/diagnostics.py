@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cropping.boxes import area, iou
-from studysite.stats.clusters import known
+from studysite.stats.clusters import known, least_p
 from studysite.stats.votes import NONE, Ints, Votes, combined, first_rows
 
 _SAME_SIZE = 0.02
@@ -27,7 +27,7 @@ class PositionBias:
 
 @dataclass
 class Merging:
-    merged: float  # of the trials, those with a merged option
+    merged: float  # of all trials, skipped ties too, those with a merged option
     ties: float
     overlap: float | None  # the mean IoU between the options of a trial
 
@@ -47,9 +47,9 @@ def agreement(votes: Votes) -> Agreement:
     Pooling all units would count the mere fact that they offer different options as agreement.
     """
     offer = votes.choice_sets[1]
-    unit = combined(votes.image, offer)
+    unit = combined(votes.stimulus, offer)
     rows = first_rows(combined(unit, votes.participant))
-    rows = rows[votes.option_counts[rows] > 1]
+    rows = rows[votes.is_choice[rows]]
     rows = rows[np.bincount(unit[rows])[unit[rows]] > 1]
     units = rows[first_rows(combined(unit[rows]))]
     if len(units) < 2:
@@ -71,9 +71,12 @@ def _disagreement(group: Ints, value: Ints) -> float:
 
 
 def position_bias(votes: Votes) -> PositionBias:
-    """Pearson's test, allowing for trials with fewer options than others."""
+    """Pearson's test, for trials of any size, scaled for people's and photos' own leanings.
+
+    The scale is the clustered variance over that of independent votes (Rao and Scott 1981).
+    """
     most = int(votes.option_counts.max())
-    wins = np.bincount(votes.chosen[votes.option_counts > 1], minlength=most)
+    wins = np.bincount(votes.chosen[votes.is_choice], minlength=most)
     expected, covariance = np.zeros(most), np.zeros((most, most))
     for count, trials in enumerate(np.bincount(votes.option_counts)[2:], start=2):
         chances = (np.arange(most) < count) / count
@@ -81,8 +84,28 @@ def position_bias(votes: Votes) -> PositionBias:
         covariance += trials * (np.diag(chances) - np.outer(chances, chances))
     excess = wins - expected
     statistic = float(excess @ np.linalg.pinv(covariance, rtol=1e-10) @ excess)
-    p = float(special.chdtrc(most - 1, max(statistic, 0))) if expected.min() >= 5 else None
+    p = _clustered_p(votes, statistic, np.trace(covariance)) if expected.min() >= 5 else None
     return PositionBias(wins.tolist(), expected.tolist(), p)
+
+
+def _clustered_p(votes: Votes, statistic: float, independent_variance: float) -> float | None:
+    clusters = votes.clusters if votes.is_choice.all() else votes.clusters.where(votes.is_choice)
+    if clusters.obstacle:
+        return None
+    chosen, counts = votes.chosen[votes.is_choice], votes.option_counts[votes.is_choice]
+    means = [
+        clusters.means((chosen == position) - (position < counts) / counts)
+        for position in range(counts.max())
+    ]
+    variances = np.nan_to_num([mean.error[0] for mean in means]) ** 2 * len(chosen) ** 2
+    if not variances.any():
+        return least_p(means[0].fewest_clusters)
+    freedom = np.average(np.nan_to_num([mean.freedom[0] for mean in means]), weights=variances)
+    # Where one position's variance dwarfs the others', the test has fewer directions in effect.
+    directions = min(len(means) - 1, max(1, variances.sum() ** 2 / np.square(variances).sum() - 1))
+    ratio = max(statistic, 0) / (len(means) - 1) * independent_variance / variances.sum()
+    p = float(special.fdtrc(directions, directions * freedom, ratio))
+    return max(p, least_p(means[0].fewest_clusters))
 
 
 def merging(votes: Votes) -> Merging:
@@ -105,16 +128,17 @@ def size_bias(votes: Votes) -> SizeBias:
     areas = np.where(options == NONE, 0, area(boxes))
     near_largest = areas >= areas.max(axis=1, keepdims=True) * (1 - _SAME_SIZE)
     largest = options[np.arange(len(options)), areas.argmax(axis=1)]
-    rows = (near_largest.sum(axis=1) == 1)[unit] & (votes.option_counts > 1)
+    rows = (near_largest.sum(axis=1) == 1)[unit] & votes.is_choice
     if not rows.any():
         return SizeBias(why_not="no trial had one crop that was clearly the largest")
     judged = votes.where(rows)
     chosen, chance = judged.chosen_option == largest[unit[rows]], 1 / judged.option_counts
-    p = known(judged.clusters.means(chosen - chance).p())
-    return SizeBias(float(chosen.mean()), float(chance.mean()), p, judged.clusters.obstacle)
+    clusters = votes.clusters.where(rows)
+    p = known(clusters.means(chosen - chance).p())
+    return SizeBias(float(chosen.mean()), float(chance.mean()), p, clusters.obstacle)
 
 
 def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, np.ndarray]:
-    unit = combined(votes.image, votes.choice_sets[1])
+    unit = combined(votes.stimulus, votes.choice_sets[1])
     rows = first_rows(unit)
-    return unit, votes.shown[rows], votes.boxes_of(votes.image[rows], votes.shown[rows])
+    return unit, votes.shown[rows], votes.boxes_of(votes.stimulus[rows], votes.shown[rows])

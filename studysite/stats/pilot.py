@@ -6,6 +6,7 @@ import numpy as np
 
 from cropping.boxes import Floats
 from cropping.errors import InputError
+from studysite.stats.clusters import Clusters
 from studysite.stats.simulation import Tastes, Trials, simulate
 from studysite.stats.table import VoteTable
 from studysite.stats.votes import NONE, Flags, Ints, first_rows
@@ -15,8 +16,8 @@ _MOST_VOTES, _CELLS, _ROUNDS, _MAX_SPREAD = 20_000, 400_000, 6, 3.0
 
 def tastes_of(table: VoteTable) -> Tastes:
     votes = table.votes.where(~table.excluded)
-    if votes.clusters.obstacle:
-        raise InputError(f"the pilot can't be used, because {votes.clusters.obstacle}")
+    if obstacle := Clusters(votes.participant, votes.image).obstacle:
+        raise InputError(f"the pilot can't be used, because {obstacle}")
     votes = votes.where(np.arange(min(len(votes), _MOST_VOTES)))
     trials = Trials(votes.clusters.participant, votes.clusters.image, votes.option_of != NONE)
     is_merged = (votes.members.sum(axis=1) > 1)[votes.shown].any(axis=1)

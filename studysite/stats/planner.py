@@ -9,18 +9,18 @@ from scipy import optimize, special
 
 from cropping.boxes import Floats
 from cropping.errors import InputError
-from studysite.stats.clusters import LEVEL, Clusters, Means
+from studysite.stats.clusters import LEVEL, Clusters, Means, clusters_needed
 from studysite.stats.comparisons import holm, lead
+from studysite.stats.durations import minutes, typical_option_counts
 from studysite.stats.looks import look_levels
-from studysite.stats.simulation import Design, Outcomes, Tastes, Trials, simulate
+from studysite.stats.simulation import Design, Outcomes, Tastes, simulate
 from studysite.stats.table import MAX_METHODS
+from studysite.stats.wording import choices_and_ties, counted
 
 WANTED_POWER = 0.8
 MAX_PARTICIPANTS = 2000
 MAX_CELLS = 10_000_000  # trials x methods, of one study
 HOURLY_RATE = 12.0
-# Assumed, and replaced by `seconds_a_trial` where a researcher knows better.
-SECONDS_A_TRIAL, SECONDS_AN_OPTION, WORST_PICK_FACTOR, MINUTES_AROUND_TRIALS = 2.0, 1.0, 1.5, 1.5
 _CELLS_FOR_POWER, _CELLS_A_SEARCH_STEP = 8_000_000, 300_000
 _MOST_STUDIES, _ENOUGH_TO_COUNT = 2000, 400
 
@@ -32,28 +32,49 @@ class Plan:
     gap: float
     detectable_gap: float | None  # at the wanted power
     participants_needed: int | None  # None where more people are not enough
+    fewest_needed: int  # participants, and photos, for any finding at all
+    participants: int
+    images: int
     trials: int
+    choices: int  # the trials that are not ties
     minutes: float  # for each participant
     cost: float
     hourly_rate: float
     simulated_studies: int
     tastes: Tastes
+    merging_known_from: int  # photos; 0 where it is assumed
 
     def sentences(self) -> list[str]:
         tastes, wanted = self.tastes, f"{WANTED_POWER:.0%} power"
+        merging = (
+            f"Crops merge as they really do on {counted(self.merging_known_from, 'photo')}."
+            if self.merging_known_from
+            else f"Two crops merge on {tastes.merged:.0%} of photos."
+        )
         return [
-            f"Power: {self.power:.0%} to find a gap of {100 * self.gap:g} points in win rate"
-            f" ({self.power_uncorrected:.0%} if it were the only comparison).",
+            *self._too_few(),
+            f"Power: {self.power:.0%} to find a gap of {100 * self.gap:g} points in how often"
+            f" methods are picked ({self.power_uncorrected:.0%} if it were the only comparison).",
             f"With {wanted}, this design finds a gap of {100 * self.detectable_gap:.0f} points."
             if self.detectable_gap
             else f"This design finds no gap with {wanted}.",
             f"For {wanted} at your gap, it needs about {self.participants_needed:,} participants."
             if self.participants_needed
             else f"More participants would hardly reach {wanted} at your gap. Add photos.",
-            f"Each takes about {self.minutes:g} minutes. The {self.trials:,} trials cost"
+            f"Each takes about {self.minutes:g} minutes. On {counted(self.images, 'photo')}, they"
+            f" give about {choices_and_ties(self.choices, self.trials - self.choices)}, and cost"
             f" {self.cost:,.2f} at {self.hourly_rate:g} an hour, before any service's fee.",
             f"Assumed: tastes vary with SD {tastes.by_person:g} by person and {tastes.by_photo:g}"
-            f" by photo, in log-odds, and two crops merge on {tastes.merged:.0%} of photos.",
+            f" by photo, in log-odds. {merging}",
+        ]
+
+    def _too_few(self) -> list[str]:
+        counts = {"participant": self.participants, "photo": self.images}
+        return [
+            f"{counted(count, noun)} are too few for any finding, however the votes fall: this"
+            f" design takes at least {self.fewest_needed}."
+            for noun, count in counts.items()
+            if count < self.fewest_needed
         ]
 
 
@@ -64,7 +85,7 @@ def plan(
     hourly_rate: float = HOURLY_RATE,
     seconds_a_trial: float | None = None,
 ) -> Plan:
-    """`gap` is by how much one method's win rate is ahead of each other method's."""
+    """`gap` is by how much more often one method is picked than each other, ties aside."""
     _check(design, gap)
     tastes = tastes or Tastes()
     advantage, tested_gap = _advantage_for(design, tastes, gap)
@@ -81,27 +102,26 @@ def plan(
     found = bisect.bisect(
         gaps, WANTED_POWER, key=lambda one: _smoothed_power(design, means, one * tested_gap / gap)
     )
-    duration = minutes(design, seconds_a_trial)
+    duration, trials = minutes(design, tastes, seconds_a_trial), design.participants * design.visit
+    level = look_levels(design.looks, design.participants)[-1]
     return Plan(
         power=power,
         power_uncorrected=alone,
         gap=gap,
         detectable_gap=float(gaps[found]) if found < len(gaps) else None,
         participants_needed=_participants_needed(design, tastes, advantage, tested_gap),
-        trials=design.participants * design.visit,
+        fewest_needed=clusters_needed(level, len(_primary_pairs(design))),
+        participants=design.participants,
+        images=design.images,
+        trials=trials,
+        choices=round(trials * (typical_option_counts(design, tastes) > 1).mean()),
         minutes=round(duration, 1),
         cost=round(design.participants * duration / 60 * hourly_rate, 2),
         hourly_rate=hourly_rate,
         simulated_studies=studies,
         tastes=tastes,
+        merging_known_from=len(design.merging),
     )
-
-
-def minutes(design: Design, seconds_a_trial: float | None = None) -> float:
-    assumed = SECONDS_A_TRIAL + SECONDS_AN_OPTION * design.options
-    if design.best_and_worst and design.options > 2:
-        assumed *= WORST_PICK_FACTOR
-    return MINUTES_AROUND_TRIALS + design.visit * (seconds_a_trial or assumed) / 60
 
 
 def findings(design: Design, outcomes: Outcomes) -> np.ndarray:
@@ -138,7 +158,10 @@ def _smoothed_power(design: Design, means: Means, gap: float) -> float:
         return 0.0
     # At a useful power, Holm's rule has already passed about half of the leader's other gaps.
     family = len(_primary_pairs(design)) - (design.methods - 2) / 2
-    margins = means.margin(look_levels(design.looks, design.participants)[-1] / family)
+    level = look_levels(design.looks, design.participants)[-1]
+    if means.fewest_clusters < clusters_needed(level, len(_primary_pairs(design))):
+        return 0.0
+    margins = means.margin(level / family)
     spread = np.sqrt(np.nanmean(means.error**2))
     return float(np.nanmean(special.ndtr((gap - margins) / spread)))
 
@@ -161,17 +184,12 @@ def _participants_needed(
 
 def _advantage_for(design: Design, tastes: Tastes, gap: float) -> tuple[float, float]:
     """The log-odds that give this gap in win rate, and the gap that the test then sees."""
-    count = 160_000 // design.methods
-    shown = np.arange(design.methods)[:, None].repeat(count, axis=1) < design.options
-    strangers = Trials(np.arange(count), np.arange(count), shown)
-    level, ahead = (
-        simulate(strangers, tastes, advantage, 1, np.random.default_rng(0)) for advantage in (0, 1)
-    )
+    strangers = design.strangers(160_000 // design.methods)
+    level = simulate(strangers, tastes, 0, 1, np.random.default_rng(0))
+    choices = float((level.option_counts > 1).mean())
 
     def gaps(advantage: float) -> Floats:
-        # Rounding would part merged methods if their appeals were computed in different ways.
-        step = np.round((ahead.appeal - level.appeal) * 2) / 2
-        moved = Outcomes(level.appeal + advantage * step, level.shown)
+        moved = level.with_advantage(advantage)
         return np.array(
             [
                 picks[0].mean() - picks[1 : design.options].mean()
@@ -180,11 +198,12 @@ def _advantage_for(design: Design, tastes: Tastes, gap: float) -> tuple[float, f
         )
 
     # Taking away the gap that chance left between equals makes small gaps accurate.
-    at_zero = gaps(0)
-    if gaps(20)[0] - at_zero[0] <= gap:
-        raise InputError(f"no method can lead by {gap:g} when this many crops merge")
-    advantage = optimize.brentq(lambda one: gaps(one)[0] - at_zero[0] - gap, 0, 20, xtol=1e-3)
-    return float(advantage), gap - design.best_and_worst * float((gaps(advantage) - at_zero)[1])
+    at_zero, wanted = gaps(0), gap * choices
+    if gaps(20)[0] - at_zero[0] <= wanted:
+        raise InputError(f"no method can lead by {100 * gap:g} points when this many crops merge")
+    advantage = optimize.brentq(lambda one: gaps(one)[0] - at_zero[0] - wanted, 0, 20, xtol=1e-3)
+    in_worst_picks = float((gaps(advantage) - at_zero)[1]) if design.best_and_worst else 0
+    return float(advantage), wanted - in_worst_picks
 
 
 def _studies(design: Design, cells: int) -> int:

@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from studysite.stats.analysis import Result
-from studysite.stats.wording import decimal, listed, p_value, percent
+from studysite.stats.wording import decimal, listed, p_is, percent
 
 
 def remarks(result: Result, titles: Mapping[str, str]) -> Iterator[str]:
     missing = defaultdict(list)
     for name, method in result.methods.items():
-        missing["interval", method.why_no_interval].append(titles.get(name, name))
-        missing["strength", method.why_no_strength].append(titles.get(name, name))
-    for (what, why), names in missing.items():
+        missing[method.why_no_strength].append(titles.get(name, name))
+    for why, names in missing.items():
         if why:
-            yield f"The {what} of {listed(names, 6)} can't be estimated, because {why}."
+            yield f"The strength of {listed(names, 6)} can't be estimated, because {why}."
+    if not result.strengths_fit_the_pairs():
+        yield (
+            "Strengths are given only in the CSV and JSON, because they put two methods in another"
+            " order than their own meetings do."
+        )
     if agreement := result.agreement:
         if agreement.why_not:
             yield f"Agreement can't be estimated, because {agreement.why_not}."
@@ -27,7 +31,7 @@ def remarks(result: Result, titles: Mapping[str, str]) -> Iterator[str]:
         wins, expected = (
             ", ".join(f"{n:.0f}" for n in row) for row in (position.wins, position.expected)
         )
-        test = "too few to test" if position.p is None else f"p {_is(position.p)}"
+        test = "too few to test" if position.p is None else p_is(position.p)
         yield f"Position: wins were {wins}, where chance gives {expected} ({test})."
     if merging := result.merging:
         overlap = (
@@ -36,19 +40,16 @@ def remarks(result: Result, titles: Mapping[str, str]) -> Iterator[str]:
             else f" The options overlapped at a mean IoU of {decimal(merging.overlap)}."
         )
         yield (
-            f"Merging: crops merged in {percent(merging.merged)} of trials, and all of them in"
-            f" {percent(merging.ties)}.{overlap}"
+            f"Merging: crops merged in {percent(merging.merged)} of all trials. In"
+            f" {percent(merging.ties)}, all were one, so the trial was a tie and was skipped."
+            f"{overlap}"
         )
     if size := result.size:
         if size.largest_chosen is None:
             yield f"A liking for larger crops can't be estimated, because {size.why_not}."
         else:
-            test = "" if size.p is None else f" (p {_is(size.p)})"
+            test = "" if size.p is None else f" ({p_is(size.p)})"
             yield (
-                f"Size: the largest crop won {percent(size.largest_chosen)} of trials, where"
+                f"Size: the largest crop won {percent(size.largest_chosen)} of choices, where"
                 f" chance gives {percent(size.chance)}{test}."
             )
-
-
-def _is(p: float) -> str:
-    return p_value(p).replace("<", "< ") if p < 0.001 else f"= {p_value(p)}"

@@ -1,15 +1,31 @@
-"""How the votes fell: each method's share, and its full-credit win rate."""
+"""How the votes fell for each method: how often it was picked, and its split share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from studysite.stats.clusters import known
+from studysite.stats.clusters import LEVEL, known, least_p
 from studysite.stats.votes import NONE, Votes
 
 
 @dataclass
+class Picks:
+    """Of the choices that offered a method. Skipped ties are not among them."""
+
+    offered: int = 0
+    best: float | None = None  # the part in which it was picked, alone or in a merged option
+    best_shared: float | None = None  # the part in which it was picked in a merged option
+    worst: float | None = None  # these two only where the worst was asked for
+    worst_shared: float | None = None
+    net: float | None = None  # best minus worst; comparisons test differences of this
+    low: float | None = None  # of `net`
+    high: float | None = None
+
+
+@dataclass
 class MethodResult:
+    picks: Picks
     share: float
     low: float | None
     high: float | None
@@ -35,8 +51,8 @@ def shares(votes: Votes) -> dict[str, MethodResult]:
     )
     chances = (random_picks * portion) @ votes.members
     results = {}
-    for name, won, option, chance in zip(
-        votes.methods, votes.won, votes.option_of, chances, strict=True
+    for name, picks, won, option, chance in zip(
+        votes.methods, _picks(votes), votes.won, votes.option_of, chances, strict=True
     ):
         if not (shown := int((option != NONE).sum())):
             continue
@@ -44,6 +60,7 @@ def shares(votes: Votes) -> dict[str, MethodResult]:
         margin = mean.margin()
         no_spread = "its share did not vary" if wins else "it never won"
         results[name] = MethodResult(
+            picks=picks,
             share=float(mean.value[0]),
             low=known((mean.value - margin).clip(min=0)),
             high=known((mean.value + margin).clip(max=1)),
@@ -55,3 +72,26 @@ def shares(votes: Votes) -> dict[str, MethodResult]:
             why_no_interval=None if known(margin) else votes.clusters.obstacle or no_spread,
         )
     return results
+
+
+def _picks(votes: Votes) -> Iterator[Picks]:
+    is_merged = votes.members.sum(axis=1) > 1
+    best_is_merged, worst_is_merged = is_merged[votes.chosen_option], is_merged[votes.worst_option]
+    of_choices = votes.clusters if votes.is_choice.all() else votes.clusters.where(votes.is_choice)
+    for won, lost, option in zip(votes.won, votes.lost, votes.option_of, strict=True):
+        rows = (option != NONE) & votes.is_choice
+        if not (offered := int(rows.sum())):
+            yield Picks()
+            continue
+        picks = Picks(offered, float(won[rows].mean()), float((won & best_is_merged)[rows].mean()))
+        if votes.uses_worst:
+            picks.worst = float(lost[rows].mean())
+            picks.worst_shared = float((lost & worst_is_merged)[rows].mean())
+        is_everywhere = offered == len(of_choices.participant)
+        clusters = of_choices if is_everywhere else votes.clusters.where(rows)
+        mean = clusters.means(won[rows].astype(np.int8) - lost[rows])
+        picks.net = float(mean.value[0])
+        if least_p(mean.fewest_clusters) < LEVEL:
+            picks.low = known((mean.value - mean.margin()).clip(min=-1 if votes.uses_worst else 0))
+            picks.high = known((mean.value + mean.margin()).clip(max=1))
+        yield picks

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from studysite.stats.choice import Choices
+from studysite.stats.choice import Choices, NoConvergence
 from studysite.stats.clusters import known
 from studysite.stats.shares import MethodResult
 from studysite.stats.votes import NONE, Flags, Votes
@@ -24,8 +24,9 @@ def add_strengths(votes: Votes, results: dict[str, MethodResult]) -> None:
     if not fitted.any():
         return
     usable = np.logical_and(votes.members[:, fitted].any(1), ~votes.members[:, ~fitted].any(1))
-    if not usable[votes.chosen_option].all():
-        votes = votes.where(usable[votes.chosen_option])
+    clusters = votes.clusters
+    if not (is_usable := usable[votes.chosen_option]).all():
+        votes, clusters = votes.where(is_usable), clusters.where(is_usable)
     names = [name for name, is_fitted in zip(votes.methods, fitted, strict=True) if is_fitted]
     for name in names:
         results[name].why_no_strength = "the votes can't tell it from the methods it merged with"
@@ -37,7 +38,12 @@ def add_strengths(votes: Votes, results: dict[str, MethodResult]) -> None:
     slot = (sets[of_vote] == votes.chosen_option[:, None]).argmax(axis=1)
     picks = np.bincount(of_vote * sets.shape[1] + slot, minlength=sets.size).reshape(sets.shape)
     choices = Choices(features[sets.ravel()], usable[sets], picks.astype(float))
-    strengths = choices.fit()
+    try:
+        strengths = choices.fit()
+    except NoConvergence as error:
+        for name in names:
+            results[name].why_no_strength = str(error)
+        return
     sizes, directions = np.linalg.eigh(choices.information(strengths))
     informed = sizes > _NO_INFORMATION
     covariance = (directions[:, informed] / sizes[informed]) @ directions[:, informed].T
@@ -47,7 +53,7 @@ def add_strengths(votes: Votes, results: dict[str, MethodResult]) -> None:
     for index in np.flatnonzero(is_determined).tolist():
         pull = covariance[index] * len(votes)
         influence = (features @ pull)[votes.chosen_option] - (expected @ pull)[of_vote]
-        margin = votes.clusters.means(influence).margin()
+        margin = clusters.means(influence).margin()
         result, strength = results[names[index]], float(centring[index] @ strengths)
         result.strength, result.why_no_strength = strength, None
         result.strength_low = known(strength - margin)

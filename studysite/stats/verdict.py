@@ -4,23 +4,56 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from studysite.stats.comparisons import Comparison
-from studysite.stats.shares import MethodResult
-from studysite.stats.wording import listed
+from studysite.stats.wording import UNKNOWN, listed, p_is, side_of_half
 
 _MOST_PAIRS_NAMED = 6
+_NO_WINS = "no vote set them apart"
 
 
-def verdict(
-    methods: Mapping[str, MethodResult],
-    comparisons: Sequence[Comparison],
-    titles: Mapping[str, str],
-) -> str:
+def verdict(comparisons: Sequence[Comparison], titles: Mapping[str, str]) -> str:
     if not comparisons:
         return "Nothing can be compared, because only one method was shown."
     primary = [one for one in comparisons if one.primary]
-    names = {name: titles.get(name, name) for name in methods}
-    text = " ".join(_sentences(primary or comparisons, methods, names))
+    names = {name: titles.get(name, name) for one in comparisons for name in (one.a, one.b)}
+    text = " ".join(_sentences(primary or comparisons, names))
     return text if primary else f"Exploratory: {text}"
+
+
+def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
+    """One pair in a sentence, from the side of the method with more wins."""
+    first, second = (titles.get(name, name) for name in (comparison.a, comparison.b))
+    if comparison.preference is None:
+        return (
+            f"{first} and {second} can't be compared, because {comparison.why_no_test or _NO_WINS}."
+        )
+    is_b_ahead = comparison.a_wins < comparison.b_wins
+    if is_b_ahead:
+        first, second = second, first
+    figures = preference(comparison, of_b=is_b_ahead)
+    if comparison.net_difference is not None:
+        figures += " of their best and worst picks"
+    if comparison.a_wins == comparison.b_wins:
+        return f"{first} and {second} were level, at {figures}{_outcome(comparison)}."
+    return f"{first} was preferred to {second} in {figures}{_outcome(comparison)}."
+
+
+def preference(comparison: Comparison, of_b: bool = False) -> str:
+    """How often a, or else b, was preferred, like `62% [55, 69]`."""
+    value, low, high = comparison.preference, comparison.preference_low, comparison.preference_high
+    if value is None:
+        return UNKNOWN
+    if of_b:
+        value, low, high = 1 - value, *(None if end is None else 1 - end for end in (high, low))
+    if low is None or high is None:
+        return f"{side_of_half(value)}%"
+    return f"{side_of_half(value)}% [{side_of_half(low)}, {side_of_half(high)}]"
+
+
+def _outcome(comparison: Comparison) -> str:
+    if comparison.p_adjusted is None:
+        return ""
+    finding = "a finding" if comparison.significant else "which could be chance"
+    return f", {finding} (adjusted {p_is(comparison.p_adjusted)})"
 
 
 def is_decisive(comparisons: Sequence[Comparison], has_primary_method: bool) -> bool:
@@ -32,28 +65,16 @@ def is_decisive(comparisons: Sequence[Comparison], has_primary_method: bool) -> 
     return any(len(beaten) == rivals for beaten in _beaten(planned).values())
 
 
-def _sentences(
-    comparisons: Sequence[Comparison], methods: Mapping[str, MethodResult], names: dict[str, str]
-) -> Iterator[str]:
+def _sentences(comparisons: Sequence[Comparison], names: dict[str, str]) -> Iterator[str]:
     beaten = _beaten(comparisons)
     for winner in sorted(beaten, key=lambda name: -len(beaten[name])):
         losers = beaten[winner]
-        everyone = len(losers) == len(methods) - 1 > 1
+        everyone = len(losers) == len(names) - 1 > 1
         who = "every other method" if everyone else listed(names[name] for name in losers)
         yield f"{names[winner]} is preferred to {who}."
-        if larger := [name for name in losers if methods[name].share > methods[winner].share]:
-            yield (
-                f"The shares point the other way for {listed(names[name] for name in larger)}:"
-                " they split the vote for a merged crop and count every trial, so they only"
-                " describe."
-            )
     open_gaps = [one for one in comparisons if one.significant is False]
     if open_gaps and not beaten:
-        leader = max(methods, key=lambda name: methods[name].win_rate)
-        yield (
-            "No method is shown to be ahead: every gap that was tested could be chance."
-            f" {names[leader]} has the highest win rate ({methods[leader].win_rate:.1%})."
-        )
+        yield "No method is shown to be ahead: every gap that was tested could be chance."
     elif open_gaps:
         yield f"These gaps could be chance: {_pairs(open_gaps, names)}."
     untested = defaultdict(list)
@@ -68,9 +89,8 @@ def _sentences(
 def _beaten(comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
     beaten = defaultdict(list)
     for one in comparisons:
-        if one.significant and one.tested:
-            winner, loser = (one.a, one.b) if one.tested > 0 else (one.b, one.a)
-            beaten[winner].append(loser)
+        if one.winner:
+            beaten[one.winner].append(one.b if one.winner == one.a else one.a)
     return beaten
 
 

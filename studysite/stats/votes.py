@@ -13,7 +13,7 @@ from studysite.stats.clusters import Clusters
 Ints = NDArray[np.int_]
 Flags = NDArray[np.bool_]
 NONE = -1
-_BY_VOTE = ("participant", "image", "dataset", "shown", "chosen", "worst")
+_BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Votes:
     members: Flags  # (option, method)
     participant: Ints
     image: Ints
+    stimulus: Ints  # a photo in one study, which has its own crops of it
     dataset: Ints
     shown: Ints  # (vote, position): an option, or NONE past the last
     chosen: Ints  # a position
@@ -42,7 +43,21 @@ class Votes:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(self.participant, self.image)
+        """With one photo, only people vary, and what is found holds for that photo alone."""
+        return Clusters(self.participant, self.image if self.images > 1 else self.participant)
+
+    @cached_property
+    def images(self) -> int:
+        return len(pd.unique(self.image))
+
+    @cached_property
+    def is_choice(self) -> Flags:
+        """Whether someone really chose. The rest are ties: skipped, because all crops were one."""
+        return self.option_counts > 1
+
+    @cached_property
+    def uses_worst(self) -> bool:
+        return bool((self.worst != NONE).any())
 
     @cached_property
     def option_counts(self) -> Ints:
@@ -53,13 +68,17 @@ class Votes:
         return self._option_at(self.chosen)
 
     @cached_property
+    def worst_option(self) -> Ints:
+        return self._option_at(self.worst)
+
+    @cached_property
     def won(self) -> Flags:
         """(method, vote), like `lost` and `option_of`."""
         return np.ascontiguousarray(self.members.T[:, self.chosen_option])
 
     @cached_property
     def lost(self) -> Flags:
-        return np.ascontiguousarray(self.members.T[:, self._option_at(self.worst)])
+        return np.ascontiguousarray(self.members.T[:, self.worst_option])
 
     @cached_property
     def option_of(self) -> NDArray[np.int8]:
@@ -77,18 +96,18 @@ class Votes:
         of_vote = combined(*ordered.T)
         return ordered[first_rows(of_vote)], of_vote
 
-    def boxes_of(self, image: Ints, options: Ints) -> Floats:
+    def boxes_of(self, stimulus: Ints, options: Ints) -> Floats:
         """(vote, position, 4), with NaN where a box is not known."""
         assert self.boxes is not None
-        keys = box_keys(image, options, len(self.members))
+        keys = box_keys(stimulus, options, len(self.members))
         return self.boxes.reindex(keys.ravel()).to_numpy(float).reshape(*keys.shape, 4)
 
     def _option_at(self, positions: Ints) -> Ints:
         return np.where(positions == NONE, NONE, self.shown[np.arange(len(self)), positions])
 
 
-def box_keys(image: Ints, options: Ints, option_count: int) -> Ints:
-    return image[:, None].astype(np.int64) * option_count + options % option_count
+def box_keys(stimulus: Ints, options: Ints, option_count: int) -> Ints:
+    return stimulus[:, None].astype(np.int64) * option_count + options % option_count
 
 
 def combined(*columns: Ints) -> Ints:

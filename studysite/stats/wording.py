@@ -24,6 +24,23 @@ def p_value(value: float | None) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def p_is(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"
+
+
+def side_of_half(rate: float) -> str:
+    """In whole percent, but finer where that would round it to an even split or to all."""
+    for digits in range(3):
+        if rate in (0, 0.5, 1) or round(100 * rate, digits) not in (0, 50, 100):
+            break
+    return f"{100 * rate:.{digits}f}"
+
+
+def choices_and_ties(choices: int, ties: int) -> str:
+    """Like `387 choices and 513 ties`."""
+    return counted(choices, "choice") + (f" and {counted(ties, 'tie')}" if ties else "")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,5 +1,6 @@
 """One form checks a study's settings, whether they come from the browser or from a file."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -36,7 +37,14 @@ SECTIONS = {
         "primary",
         "looks",
     ),
-    "Photos and crops": ("aspect", "merge_iou", "leave_out_missing", "keep_trained_photos", "seed"),
+    "Photos and crops": (
+        "aspect",
+        "merge_iou",
+        "leave_out_missing",
+        "keep_trained_photos",
+        "same_photos_as",
+        "seed",
+    ),
     "The visit": (
         "language",
         "consent",
@@ -104,6 +112,10 @@ class StudyForm(CodesForm):
         ImageSet.objects.filter(holds_crops=False), widget=forms.CheckboxSelectMultiple
     )
 
+    clone_of = forms.ModelChoiceField(
+        Study.objects.none(), required=False, widget=forms.HiddenInput
+    )
+
     class Meta:
         model = Study
         fields = KEYS
@@ -116,8 +128,15 @@ class StudyForm(CodesForm):
         names = [(name, catalogue.current(name).card.title) for name in catalogue.method_names()]
         fields: dict[str, Any] = self.fields
         fields["methods"].choices, fields["primary"].choices = names, [("", "None"), *names]
-        others = Study.objects.visible_to(user) if user else Study.objects.all()
-        fields["exclude_studies"].queryset = others.exclude(pk=self.instance.pk).order_by("slug")
+        visible = Study.objects.visible_to(user) if user else Study.objects.all()
+        self._others = visible.exclude(pk=self.instance.pk).order_by("slug")
+        fields["exclude_studies"].queryset = fields["clone_of"].queryset = self._others
+        kept = Study.objects.filter(pk=self.instance.same_photos_as_id or 0)
+        fields["same_photos_as"].queryset = self._others | kept
+        hidden = set(kept.exclude(pk__in=self._others))
+        fields["same_photos_as"].label_from_instance = lambda study: (
+            "a study that is not shared with you" if study in hidden else study.slug
+        )
         fields["seed"].show_hidden_initial = False
         for name in ("primary", "looks", "exclude_on"):
             described: Any = Study._meta.get_field(name)
@@ -157,6 +176,14 @@ class StudyForm(CodesForm):
                 "options_per_trial",
                 f"A trial can show up to {MAX_OPTIONS} options; choose how many.",
             )
+        if (original := data["same_photos_as"]) and (
+            (data["images_per_set"] or math.inf) > (original.images_per_set or math.inf)
+            or (data["keep_trained_photos"] and not original.keep_trained_photos)
+        ):
+            self.add_error(
+                "same_photos_as",
+                "These settings need photos that it did not use. Empty this to draw anew.",
+            )
         looks, planned = data["looks"], data["participants"] or 0
         if looks and not (len(looks) <= MAX_LOOKS and looks[0] >= 3 and looks[-1] < planned):
             self.add_error(
@@ -169,7 +196,11 @@ class StudyForm(CodesForm):
     def save_draft(self) -> Study:
         if self.instance.pk:
             check_is_draft(self.instance)
+        # The form can't show links to studies that its user can't see, so it must not drop them.
+        earlier = self.instance if self.instance.pk else self.cleaned_data["clone_of"]
+        unseen = list(earlier.exclude_studies.exclude(pk__in=self._others)) if earlier else []
         study: Study = self.save()
+        study.exclude_studies.add(*unseen)
         prepare(study, self.cleaned_data["methods"])
         return study
 

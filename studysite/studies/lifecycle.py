@@ -1,5 +1,6 @@
 """Opening, pausing and closing. Opening freezes the design, and closing is final."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -13,8 +14,8 @@ from studysite.imagesets.models import Upload
 from studysite.stats.wording import counted, listed
 from studysite.studies.models import Layout, Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.models.study import CLOSED, DRAFT, OPEN, PAUSED
-from studysite.studies.plans import Design
+from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOOK, OPEN, PAUSED
+from studysite.studies.plans import Design, merging_of
 from studysite.studies.rendering import discard
 from studysite.studies.sampling import prepare
 from studysite.studies.texts import fill_in_texts
@@ -32,10 +33,23 @@ class Readiness:
     enlarged: int
     troubled: int
     problems: list[str]
+    option_counts: dict[int, int]  # of the photos that are ready, how many have so many options
 
     @property
     def ready(self) -> int:
         return self.stimuli - self.waiting
+
+    def describe_options(self) -> str:
+        parts = [
+            f"{counted(options, 'option')} on {counted(photos, 'photo')}"
+            for options, photos in sorted(self.option_counts.items(), reverse=True)
+        ]
+        tie = (
+            " A photo with one option is a tie, and nobody sees it."
+            if 1 in self.option_counts
+            else ""
+        )
+        return f"After merging, there are {listed(parts)}.{tie}"
 
     @property
     def obstacle(self) -> str:
@@ -57,7 +71,8 @@ def readiness(study: Study) -> Readiness:
     )
     some = study.stimuli.filter(troubled).order_by("name")[:_PROBLEMS_SHOWN]
     problems = [f"{one.name}: {one.problem or one.error or one.state}" for one in some]
-    return Readiness(**counts, problems=problems)
+    option_counts = Counter(max(options) + 1 for options in merging_of(study))
+    return Readiness(**counts, problems=problems, option_counts=dict(option_counts))
 
 
 def locked(study: Study | int, *only: str) -> Study:
@@ -106,15 +121,19 @@ def close_study(study: Study, user: User | None = None) -> None:
     if study.state not in (OPEN, PAUSED):
         return
     filled = study.places.exclude(filled_by=None).count()
-    if study.participants and filled < study.participants and not study.early_stop():
+    planned = study.participants or 0
+    if filled >= planned or study.early_stop():
+        study.log("Closed.", user)
+    elif study.was_filled:
         study.log(
-            f"The study was closed early, with {filled} of {study.participants} planned"
-            " participants.",
+            f"The study reached its {planned} planned participants, and closed with {filled} after"
+            " later exclusions or erasures.",
             user,
-            True,
+            reported=True,
         )
     else:
-        study.log("Closed.", user)
+        text = f"The study was closed early, with {filled} of {planned} planned participants."
+        study.log(text, user, kind=EARLY_CLOSE)
     study.state, study.revealed = CLOSED, study.revealed or timezone.now()
     study.save(update_fields=["state", "revealed"])
     note_change(study)
@@ -129,7 +148,7 @@ def lift_hold(study: Study, user: User | None = None) -> None:
             f"Tests were looked at before the end, after {filled}, so false findings may"
             " exceed 5%.",
             user,
-            True,
+            kind=EARLY_LOOK,
         )
         study.revealed = timezone.now()
         study.save(update_fields=["revealed"])
@@ -140,6 +159,8 @@ def lift_hold(study: Study, user: User | None = None) -> None:
 def delete_study(study: Study) -> None:
     if locked(study).visits.exists():
         raise InputError("people have taken part in this study, so it can't be deleted")
+    if drafts := study.clones.filter(state=DRAFT).values_list("slug", flat=True):
+        raise InputError(f"the draft {drafts[0]} uses this study's photos, so it can't be deleted")
     discard(list(study.stimuli.values_list("pk", flat=True)))
     study.delete()
 

@@ -1,7 +1,7 @@
 """Crops that look the same are one option. Left apart, they would split their votes."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -25,3 +25,9 @@ def merged(
         groups.remove(second)
         first += second
     return [[items[index] for index in sorted(group)] for group in groups]
+
+
+def option_numbers(groups: Sequence[Sequence[Item]], items: Iterable[Item]) -> tuple[int, ...]:
+    """For each item, the number of the group that it is in."""
+    numbers = {item: number for number, group in enumerate(groups) for item in group}
+    return tuple(numbers[item] for item in items)

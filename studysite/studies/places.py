@@ -11,7 +11,7 @@ from django.utils import timezone
 from cropping.errors import InputError
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Place, Study, Visit
-from studysite.studies.models.study import LAB, OPEN, PROLIFIC
+from studysite.studies.models.study import LAB, LATE_EXCLUSION, OPEN, PROLIFIC
 from studysite.studies.texts import consent_version
 from studysite.work.doorbell import ring
 
@@ -119,12 +119,14 @@ def settle(study: Study, place: int) -> None:
     latest = visits.filter(completed=None).order_by("pk").last()
     Place.objects.filter(pk=place).update(filled_by=first, holder=first or latest)
     note_change(study)
-    if study.revealed or not study.participants:
+    if study.was_filled or not study.participants:
         return
     filled = study.places.exclude(filled_by=None)
     if (count := filled.count()) >= study.participants:
-        Study.objects.filter(pk=study.pk).update(revealed=timezone.now())
-    elif count in study.looks:
+        Study.objects.filter(pk=study.pk).update(
+            was_filled=True, revealed=study.revealed or timezone.now()
+        )
+    elif count in study.looks and not study.revealed:
         counting = {"visits": list(filled.values_list("filled_by", flat=True))}
         study.taken_looks.get_or_create(defaults=counting, participants=count)
         ring()
@@ -140,7 +142,8 @@ def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
     Visit.objects.filter(pk=visit.pk).update(excluded=reason and f"by hand: {reason}")
     change = f"excluded by hand ({reason})" if reason else "included again by hand"
     when = "after" if study.revealed else "before"
-    study.log(f"Participant {visit} was {change}, {when} the tests were shown.", user, True)
+    text = f"Participant {visit} was {change}, {when} the tests were shown."
+    study.log(text, user, reported=True, kind=LATE_EXCLUSION if study.revealed else "")
     settle(study, visit.place_id)
 
 

@@ -1,31 +1,46 @@
 """The planner, asked about a study form as it stands."""
 
+import random
+from collections import defaultdict
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db.models import Count
 
 from cropping.errors import InputError
-from studysite.imagesets.models import ImageSet
-from studysite.stats import planner
+from studysite.crops import catalogue
+from studysite.crops.models import Crop
+from studysite.crops.requesting import crops_of
+from studysite.stats import durations, planner
 from studysite.stats.pilot import tastes_of
-from studysite.stats.simulation import Design
-from studysite.studies import plans
-from studysite.studies.forms import StudyForm
+from studysite.stats.simulation import Design, Merging, Tastes
+from studysite.studies.forms import SECTIONS, StudyForm
+from studysite.studies.merging import option_numbers
 from studysite.studies.models import Study
+from studysite.studies.plans import merging_of
+from studysite.studies.pools import pool_of
+from studysite.studies.rendering import merged_methods
 from studysite.studies.vote_frames import table_of
+from studysite.work.models import DONE
 
 _DESIGN = (
-    "image_sets", "images_per_set", "methods", "participants", "photos_per_visit",
-    "shared_photos", "options_per_trial", "best_and_worst", "primary", "looks",
-)  # fmt: skip
+    *("image_sets", "images_per_set", "methods", "participants"),
+    *SECTIONS["Design"],
+    *SECTIONS["Photos and crops"],
+    *("practice_trials", "checks", "repeats"),
+)
+_PHOTOS_TO_MERGE, _FEWEST_TO_MERGE = 300, 30
 
 
 class PlanForm(forms.Form):
     use_required_attribute = False
     gap = forms.FloatField(
-        label="Gap in win rate, in points", initial=10, min_value=0.5, max_value=90
+        label="Gap in how often methods are picked, in points",
+        initial=10,
+        min_value=0.5,
+        max_value=90,
     )
     hourly_rate = forms.FloatField(
         label="Pay for an hour", initial=planner.HOURLY_RATE, min_value=0
@@ -46,25 +61,63 @@ class PlanForm(forms.Form):
         data, asked = study.cleaned_data, self.cleaned_data
         if not data["participants"]:
             raise InputError("Enter a number of participants to plan for.")
-        sets = ImageSet.objects.filter(pk__in=data["image_sets"]).annotate(size=Count("members"))
-        design = Design(
-            participants=data["participants"],
-            images=sum(min(one.size, data["images_per_set"] or one.size) for one in sets),
-            methods=len(data["methods"]),
-            photos_per_visit=data["photos_per_visit"],
-            shared_photos=study.instance.photos_for_everyone,
-            options_per_trial=data["options_per_trial"],
-            best_and_worst=data["best_and_worst"],
-            has_primary=bool(data["primary"]),
-            looks=tuple(data["looks"]),
-        )
+        draft = study.instance
+        draft.methods = [catalogue.current(name) for name in data["methods"]]
+        photos = [candidate.photo for candidate in pool_of(draft, data["image_sets"]).sampled]
+        if len(photos) < 2:
+            raise InputError("The study can use fewer than two photos of these sets.")
+        design = _design(draft, len(photos), _known_merging(draft, photos))
         tastes = tastes_of(table_of(asked["pilot"])) if asked["pilot"] else None
         return planner.plan(design, asked["gap"] / 100, tastes, asked["hourly_rate"])
 
 
-def minutes_a_visit(design: plans.Design) -> int:
-    study = design.study
-    trials = design.visit_length + study.practice_trials + study.checks + study.repeats
-    return round(
-        planner.minutes(Design(1, trials, study.trial_size, best_and_worst=study.best_and_worst))
+def minutes_a_visit(study: Study) -> int:
+    """As the planner gives them, rounded."""
+    return _opened_minutes(study, study.created) if study.opened else _minutes(study)
+
+
+@lru_cache(maxsize=64)
+def _opened_minutes(study: Study, created: datetime) -> int:
+    return _minutes(study)
+
+
+def _minutes(study: Study) -> int:
+    merging = merging_of(study)
+    return round(durations.minutes(_design(study, len(merging), merging), Tastes()))
+
+
+def _design(study: Study, photos: int, merging: Merging) -> Design:
+    """The simulator's design of a study. It has the primary method first."""
+    names = list(study.titles)
+    order = sorted(range(len(names)), key=lambda index: names[index] != study.primary)
+    return Design(
+        participants=study.participants or 1,
+        images=photos,
+        methods=len(names),
+        photos_per_visit=study.photos_per_visit,
+        shared_photos=study.photos_for_everyone,
+        options_per_trial=study.options_per_trial,
+        best_and_worst=study.best_and_worst,
+        has_primary=bool(study.primary),
+        looks=tuple(study.looks),
+        practice_trials=study.practice_trials,
+        checks=study.checks,
+        repeats=study.repeats,
+        merging=tuple(sorted(tuple(options[index] for index in order) for options in merging)),
     )
+
+
+def _known_merging(study: Study, photos: list[int]) -> Merging:
+    """Of photos that every method has cropped. Nothing, while too few of them are."""
+    sample = random.Random(0).sample(photos, min(len(photos), _PHOTOS_TO_MERGE))
+    names = {method.pk: method.name for method in study.methods}
+    crops: dict[int, dict[str, Crop]] = defaultdict(dict)
+    done = crops_of(study.methods, study.aspect).filter(photo__in=sample, state=DONE)
+    for crop in done.select_related("photo"):
+        crops[crop.photo_id][names[crop.method_id]] = crop
+    merging = tuple(
+        option_numbers(merged_methods(study, by_method), study.titles)
+        for by_method in crops.values()
+        if len(by_method) == len(names)
+    )
+    return merging if len(merging) >= min(len(photos), _FEWEST_TO_MERGE) else ()

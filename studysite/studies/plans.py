@@ -11,8 +11,11 @@ import numpy as np
 from django.db.models import Window
 from django.db.models.functions import RowNumber
 
-from studysite.stats import allocation
+from studysite.stats import allocation, positions
+from studysite.stats.meetings import Block
+from studysite.stats.simulation import Merging
 from studysite.stats.table import CHECK, PRACTICE, REPEAT, TIE, VOTE
+from studysite.studies.merging import option_numbers
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL, Option, Picture
 from studysite.work.models import DONE
@@ -33,6 +36,7 @@ class Design:
 
     study: Study
     pictures: dict[int, tuple[Picture, list[Option]]]
+    datasets: dict[int, str]
     roles: Roles
 
     @classmethod
@@ -47,11 +51,8 @@ class Design:
             ready = ready.filter(pk__in=first.values("pk"))
         rows = list(ready.values_list("pk", "reference", "options", "role", "dataset"))
         pictures = {pk: (reference, options) for pk, reference, options, _, _ in rows}
-        return cls(study, pictures, roles or _balanced(study, rows))
-
-    @cached_property
-    def visit_length(self) -> int:
-        return int(min(self.study.photos_per_visit, len(self.roles[TRIAL])))
+        datasets = {pk: dataset for pk, *_, dataset in rows}
+        return cls(study, pictures, datasets, roles or _balanced(study, rows))
 
     def options(self, step: Step) -> list[Option]:
         options = [self.pictures[step.stimulus][1][index] for index in step.order]
@@ -66,9 +67,12 @@ class Design:
         photos, earlier = allocation.photos_of_place(
             place, len(self.roles[TRIAL]), study.photos_per_visit, study.photos_for_everyone
         )
+        blocks: Sequence[Block | None] = (
+            self._blocks.of_place(place) if self._blocks else [None] * len(photos)
+        )
         steps = [
-            self._step(VOTE, TRIAL, photo, viewers, rng)
-            for photo, viewers in zip(photos.tolist(), earlier.tolist(), strict=True)
+            self._step(VOTE, TRIAL, photo, viewers, block, rng)
+            for photo, viewers, block in zip(photos.tolist(), earlier.tolist(), blocks, strict=True)
         ]
         rng.shuffle(steps)
         half = len(steps) // 2
@@ -79,21 +83,29 @@ class Design:
         checks = len(self.roles[CHECK])
         for index in range(checks):  # one in each stretch of the visit
             at = int((index + rng.random()) * len(steps) / checks)
-            steps.insert(at, self._step(CHECK, CHECK, index, place, rng))
+            steps.insert(at, self._step(CHECK, CHECK, index, place, None, rng))
         practice = [
-            self._step(PRACTICE, PRACTICE, index, place, rng)
+            self._step(PRACTICE, PRACTICE, index, place, rng.choice(blocks), rng)
             for index in range(len(self.roles[PRACTICE]))
         ]
         return [step for step in practice if step.kind != TIE] + steps
 
-    def _step(self, kind: str, role: str, index: int, earlier: int, rng: random.Random) -> Step:
+    def _step(
+        self,
+        kind: str,
+        role: str,
+        index: int,
+        earlier: int,
+        block: Block | None,
+        rng: random.Random,
+    ) -> Step:
         stimulus, balanced = self.roles[role][index]
         methods = None
-        if role == CHECK or not self._blocks:
-            moves = allocation.rearrangement(self.study.seed, len(balanced), earlier)
+        if block is None:
+            moves = positions.rearrangement(self.study.seed, len(balanced), earlier)
             order = [balanced[move] for move in moves]
         else:
-            methods = allocation.block_of(self._blocks, index, earlier)
+            methods = [self.study.methods[method].name for method in block]
             places = defaultdict(list)
             for number, option in enumerate(self.pictures[stimulus][1]):
                 for name in set(option["methods"]) & set(methods):
@@ -103,13 +115,31 @@ class Design:
         return Step(kind if len(order) > 1 else TIE, stimulus, order, methods)
 
     @cached_property
-    def _blocks(self) -> list[list[str]]:
+    def _blocks(self) -> allocation.Blocks | None:
+        """None where every trial shows every method."""
         study, names = self.study, list(self.study.titles)
         if study.trial_size == len(names):
-            return []
-        primary = names.index(study.primary) if study.primary else None
-        cycle = allocation.blocks(study.seed, len(names), study.trial_size, primary)
-        return [[names[index] for index in block] for block in cycle]
+            return None
+        of_photos = [self.datasets[stimulus] for stimulus, _ in self.roles[TRIAL]]
+        return allocation.Blocks(
+            study.seed,
+            np.unique(of_photos, return_inverse=True)[1],
+            study.photos_per_visit,
+            study.photos_for_everyone,
+            len(names),
+            study.trial_size,
+            primary=names.index(study.primary) if study.primary else None,
+            places=study.participants,
+        )
+
+
+def merging_of(study: Study) -> Merging:
+    """For each of the study's photos that is ready, the number of each method's option."""
+    ready = study.stimuli.filter(role=TRIAL, state=DONE, problem="").order_by("pk")
+    return tuple(
+        option_numbers([option["methods"] for option in options], study.titles)
+        for options in ready.values_list("options", flat=True)
+    )
 
 
 def _balanced(study: Study, rows: Sequence[tuple[Any, ...]]) -> Roles:
@@ -124,7 +154,7 @@ def _balanced(study: Study, rows: Sequence[tuple[Any, ...]]) -> Roles:
                     [numbers.setdefault(m, len(numbers)) for m in one["methods"]] for one in options
                 ]
                 by_dataset[dataset].append((pk, methods))
-        balancer = allocation.Balancer(rng)
+        balancer = positions.Balancer(rng)
         pool = allocation.interleaved([by_dataset[name] for name in sorted(by_dataset)])
         roles[role] = [(pk, balancer.order(methods)) for pk, methods in pool]
     return roles

@@ -54,11 +54,16 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
     ]:
         return {"problem": "; ".join(problems)}
     master, rng = decoded(photo, MASTER), random.Random(f"{study.seed} {photo.digest}")
-    groups = merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
+    groups = merged_methods(study, crops)
     drawn = [rng.choice(group) for group in groups]
     cuttings = [_cutting(crops[name], photo, master) for name in drawn]
     labels = [(group, name, crops[name].corners) for group, name in zip(groups, drawn, strict=True)]
     return _options(master, cuttings, labels, min(float(area(one.box)) for one in cuttings))
+
+
+def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
+    """The methods of each of a photo's options. `crops` are by method."""
+    return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
 
 
 def files_of(stimuli: QuerySet[Stimulus]) -> list[str]:

@@ -58,6 +58,7 @@ def settings_of(study: Study) -> dict[str, Any]:
     return values | {
         "methods": list(study.titles),
         "image_sets": [image_set.name for image_set in study.image_sets.all()],
+        "same_photos_as": study.same_photos_as and study.same_photos_as.slug,
         "exclude_studies": sorted(study.exclude_studies.values_list("slug", flat=True)),
     }
 
@@ -83,7 +84,7 @@ def form_values(given: dict[str, Any]) -> dict[str, Any]:
         items = value if isinstance(value, list) else [value]
         if key in _CHOICES:
             items = [str(item).strip().casefold() for item in items]
-        if key in _FINDERS:
+        if key in _FINDERS and value is not None:
             items = [_FINDERS[key](str(item)) for item in items]
         values[key] = items if key in _LISTS else items[0]
     return values
@@ -114,5 +115,6 @@ def study_named(slug: str) -> Study:
 _FINDERS: dict[str, Callable[[str], object]] = {
     "image_sets": lambda name: existing_image_set(name).pk,
     "exclude_studies": lambda slug: study_named(slug).pk,
+    "same_photos_as": lambda slug: study_named(slug).pk,
     "methods": lambda name: catalogue.current(name).name,
 }

@@ -16,6 +16,7 @@ from studysite.accounts.access import SignedIn
 from studysite.addresses import public_url
 from studysite.imagesets.models import ImageSet
 from studysite.studies import lifecycle, study_files
+from studysite.studies.cloning import clone_settings, newer_methods
 from studysite.studies.forms import CodesForm, SharingForm, StudyForm
 from studysite.studies.models import Invitation, Study
 from studysite.studies.models.study import DRAFT, PROLIFIC, SONA
@@ -47,7 +48,7 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
     study = own_study(request, slug) if slug else Study(owner=request.user)
     if slug:
         check_is_draft(study)
-    initial = {} if slug or request.POST else study_files.form_values(_starting_point(request))
+    initial = {} if slug or request.POST else _starting_point(request)
     form = StudyForm(request.POST or None, instance=study, initial=initial, user=request.user)
     planner = PlanForm(request.POST or None, user=request.user)
     context: dict[str, Any] = {"form": form, "planner": planner, "presets": study_files.presets()}
@@ -66,9 +67,9 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
 def _starting_point(request: SignedIn) -> dict[str, Any]:
     if slug := request.GET.get("clone"):
         original = own_study(request, slug)
-        fresh = {"slug": f"{slug[:47]}-2", "exclude_studies": [slug]}
-        return study_files.settings_of(original) | fresh
-    return study_files.preset_settings(request.GET.get("preset", "recommended"))
+        return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
+    preset = study_files.preset_settings(request.GET.get("preset", "recommended"))
+    return study_files.form_values(preset)
 
 
 def overview(request: SignedIn, slug: str) -> HttpResponse:
@@ -78,6 +79,7 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
         "link": public_url(request, reverse("enter", args=[slug]))
         + _PLACEHOLDERS.get(study.recruitment, ""),
         "readiness": lifecycle.readiness(study),
+        "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
         "has_worker": Worker.objects.alive().exists(),
         "events": study.events.reverse()[:50],

@@ -10,6 +10,7 @@ from studysite.stats.analysis import Rules
 from studysite.stats.looks import look_levels
 from studysite.stats.table import SURPLUS, TIE, VOTE, VoteTable, vote_table
 from studysite.studies import standings as status
+from studysite.studies.caveats import caveats_of
 from studysite.studies.models import Study, Vote
 from studysite.studies.models.visits import pseudonym
 from studysite.studies.standings import Standing, standings
@@ -63,7 +64,8 @@ def vote_frames(
             kind=np.where(is_surplus, SURPLUS, frame["kind"]),
             excluded=person["reason"].to_numpy(),
             simulated=str(study.simulated).lower(),
-        )[[*COLUMNS, *DETAILS * details]]
+            study=study.slug,
+        )[[*COLUMNS, *DETAILS * details, "study"]]
 
 
 def table_of(study: Study, found: dict[int, Standing] | None = None) -> VoteTable:
@@ -76,6 +78,5 @@ def rules_of(study: Study, look: int | None = None) -> Rules:
         look = stop.participants
     levels = look_levels(study.looks, study.participants or 1)
     level = levels[-1 if look is None else study.looks.index(look)]
-    return Rules(
-        study.primary, level, held=not study.revealed and look is None, titles=study.titles
-    )
+    is_held = not study.revealed and look is None
+    return Rules(study.primary, level, is_held, study.titles, list(caveats_of(study)))

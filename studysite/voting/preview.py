@@ -32,7 +32,7 @@ def preview(request: SignedIn, slug: str) -> HttpResponse:
         return JsonResponse({"step": step, "ended": False})
     if not page:
         return screens.screen(
-            request, study, "consent", preview="instructions", minutes=minutes_a_visit(design)
+            request, study, "consent", preview="instructions", minutes=minutes_a_visit(study)
         )
     if page == "instructions":
         form = BackgroundForm() if study.ask_background else None

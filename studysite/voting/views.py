@@ -61,7 +61,7 @@ def _consent(request: HttpRequest, study: Study, who: places.Applicant) -> HttpR
     places.check_welcome(study, who)
     if study.participants:
         places.free_place(study)
-    ticket, minutes = applicants.ticket(who, study), minutes_a_visit(design_of(study.pk))
+    ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)
     unfinished = _unfinished_in_lab(study, who)
     return screen(request, study, "consent", ticket=ticket, unfinished=unfinished, minutes=minutes)
 

@@ -63,10 +63,11 @@ def test_a_backup_of_a_live_study_is_consistent(install):
 
 def test_the_first_releases_backup_still_opens(site):
     site.run("restore", FIXTURES / "backup-format-1.zip")
-    assert (
-        exported(site)[Path("votes.csv")].splitlines()
-        == zipfile.ZipFile(FIXTURES / "export-format-1.zip").read("votes.csv").splitlines()
-    )
+    without_study = [
+        line.rpartition(b",")[0] for line in exported(site)[Path("votes.csv")].splitlines()
+    ]
+    first_export = zipfile.ZipFile(FIXTURES / "export-format-1.zip")
+    assert without_study == first_export.read("votes.csv").splitlines()
     old, new = (
         json.loads(site.run("analyse", one, "--json").stdout)
         for one in (FIXTURES / "export-format-1.zip", "all")

@@ -39,7 +39,7 @@ def archive_of(client, query=""):
 
 
 def test_tests_are_held_back_everywhere_until_the_sample_is_in(admin, photos):
-    opened(participants=5)
+    opened(participants=7)
     crowd(4)
     assert "No verdict yet" in text(admin.get("/studies/test/results/"))
     assert results(admin)["overall"]["methods"]["left"]["share"] == 29 / 32
@@ -47,7 +47,7 @@ def test_tests_are_held_back_everywhere_until_the_sample_is_in(admin, photos):
     assert {
         one["p"] for found in (results(admin), exported) for one in found["overall"]["comparisons"]
     } == {None}
-    crowd(1)
+    crowd(3)
     assert "left is preferred to every other method" in text(admin.get("/studies/test/results/"))
 
 
@@ -192,8 +192,8 @@ def test_the_dashboard_shows_each_dataset_with_and_without_the_excluded(admin, p
     crowd(3)
     admin.post("/studies/test/participants/1/", {"reason": "late"})
     votes = {
-        "?dataset=street": "8 votes by 2",
-        "?everyone=1": "24 votes by 3",
-        "?dataset=nope": "16 votes by 2",
+        "?dataset=street": "2 participants on 4 photos: 8 choices",
+        "?everyone=1": "3 participants on 8 photos: 24 choices",
+        "?dataset=nope": "2 participants on 8 photos: 16 choices",
     }
     assert votes[query] in text(admin.get(f"/studies/test/results/{query}"))

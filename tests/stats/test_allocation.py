@@ -1,11 +1,14 @@
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studysite.stats import allocation
+from studysite.stats import allocation, positions
+from studysite.stats.simulation import Design
 from studysite.studies.merging import merged
 
 seeds = st.integers(0, 10**6)
@@ -33,23 +36,64 @@ def test_any_run_of_the_pool_holds_each_dataset_in_proportion(sizes, start):
 
 @given(seeds, st.integers(2, 7))
 def test_positions_are_balanced_for_each_photo_and_each_participant(seed, size):
-    balancer = allocation.Balancer(np.random.default_rng(seed))
+    balancer = positions.Balancer(np.random.default_rng(seed))
     orders = np.array([balancer.order([[m] for m in range(size)]) for _ in range(50)])
     shown = np.array(
-        [orders[:, allocation.rearrangement(seed, size, place)] for place in range(2 * size)]
+        [orders[:, positions.rearrangement(seed, size, place)] for place in range(2 * size)]
     )
     is_there = shown[..., None] == np.arange(size)  # (place, photo, position, method)
     assert (is_there.sum(axis=0) == 2).all()
     assert np.ptp(is_there.sum(axis=1)) <= 2
 
 
-@given(seeds, st.integers(3, 12), st.integers(2, 4))
-def test_all_pairs_meet_about_equally_often_in_blocks(seed, methods, size):
-    cycle = allocation.blocks(seed, methods, min(size, methods), None)
-    met = Counter(pair for block in cycle for pair in itertools.combinations(sorted(block), 2))
-    assert len(met) == methods * (methods - 1) // 2
-    assert max(met.values()) <= 1.25 * min(met.values())
-    assert all(0 in block for block in allocation.blocks(seed, methods, 2, 0))
+def meetings_by_dataset(design):
+    """As (dataset, planned pair)."""
+    trials = design.trials
+    pairs = itertools.combinations(range(design.methods), 2)
+    met = [trials.shown[a] & trials.shown[b] for a, b in pairs if a == 0 or not design.has_primary]
+    return np.array([np.bincount(trials.dataset, one) for one in met]).T
+
+
+@given(
+    seeds,
+    st.lists(st.integers(1, 40), min_size=1, max_size=5),
+    st.integers(1, 30),
+    st.integers(4, 30),
+    st.integers(3, 12),
+    st.integers(2, 9),
+    st.booleans(),
+)
+def test_planned_meetings_are_even_within_each_dataset(
+    seed, sizes, places, visit, methods, size, has_primary
+):
+    design = Design(places, sum(sizes), methods, visit, visit // 4, size, False, has_primary)
+    design = replace(design, datasets=tuple(sizes), seed=seed)
+    assert (design.trials.shown.sum(axis=0) == design.options).all()
+    assert np.ptp(meetings_by_dataset(design), axis=1).max() <= 2
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        Design(40, 1000, 4, 25, 2, 2, has_primary=True, datasets=(250,) * 4),
+        Design(10, 12, 8, options_per_trial=2),
+        Design(160, 1000, 20, 25, 2, 2),
+    ],
+)
+def test_every_pair_meets_in_every_dataset(design):
+    for seed in range(5):
+        met = meetings_by_dataset(replace(design, seed=seed))
+        assert met.min() > 0
+        assert np.ptp(met, axis=1).max() <= 1
+
+
+@given(seeds, st.sampled_from([4, 6, 9, 12]))
+def test_a_photo_that_everyone_sees_gets_every_pair_and_each_pair_both_orders(seed, photos):
+    blocks = allocation.Blocks(seed, np.zeros(photos, int), photos, 0, 4, 2, None)
+    dealt = [blocks.of_place(place) for place in range(12)]
+    for of_photo in zip(*dealt, strict=True):
+        assert set(Counter(map(frozenset, of_photo)).values()) == {2}
+    assert set(Counter(itertools.chain(*dealt)).values()) == {photos}
 
 
 @given(st.lists(st.floats(0, 0.2), min_size=2, max_size=9))

@@ -1,5 +1,3 @@
-import json
-
 import choix
 import krippendorff
 import numpy as np
@@ -8,21 +6,8 @@ import pytest
 from scipy import stats
 
 from studysite.stats.simulation import Design, Tastes, simulated_table
-from tests.helpers import command
 
 HEADER = "participant,image,shown,chosen"
-
-
-@pytest.fixture
-def analyse(tmp_path):
-    def run(table, *options, fails=False, encoding="utf-8"):
-        text = table if isinstance(table, str) else table.to_csv(index=False)
-        (tmp_path / "votes.csv").write_text(text, encoding)
-        command("analyse", tmp_path / "votes.csv", *options, fails=fails)
-        result = command("analyse", tmp_path / "votes.csv", "--json", *options, fails=fails)
-        return result.stderr if fails else json.loads(result.stdout)
-
-    return run
 
 
 def study(merged=0.35, advantage=0.6, **design):
@@ -149,7 +134,6 @@ def test_a_faulty_row_is_named(analyse, rows, message):
     [
         (HEADER, "there are no votes"),
         (f"{HEADER}\np,i,a|b,a\np,j,a|b,b", "only one participant"),
-        (f"{HEADER}\np,i,a|b,a\nq,i,a|b,b", "only one photo"),
         (grid("a|b,a", "a|b,b", "c|d,c", "c|d,d"), "never shown together"),
         (grid("a+b|c,a+b", "a+b|c,c"), "always merged"),
         (grid("a+b,a+b"), "always merged"),
@@ -172,9 +156,12 @@ def test_a_method_that_never_wins_has_no_interval_or_strength(analyse):
     assert methods["a"]["strength"] == pytest.approx(np.log(2) / 2)
 
 
-def test_the_verdict_says_when_shares_point_the_other_way(analyse):
-    verdict = analyse(grid(*["a+c+d|b,a+c+d"] * 70, *["a+c+d|b,b"] * 30))["overall"]["verdict"]
-    assert "a is preferred to b. The shares point the other way" in verdict
+def test_a_method_that_shares_its_crop_is_not_marked_down_for_it(analyse):
+    result = analyse(grid(*["a+c+d|b,a+c+d"] * 70, *["a+c+d|b,b"] * 30))["overall"]
+    a, b = (result["methods"][name] for name in "ab")
+    assert a["share"] < b["share"]
+    assert (a["picks"]["best"], a["picks"]["best_shared"], b["picks"]["best"]) == (0.7, 0.7, 0.3)
+    assert result["comparisons"][0]["preference"] == 0.7
 
 
 def test_worst_picks_sharpen_comparisons_and_leave_shares_alone(analyse):
@@ -182,7 +169,9 @@ def test_worst_picks_sharpen_comparisons_and_leave_shares_alone(analyse):
     both, best = (
         analyse(one, "--primary=m0")["overall"] for one in (table, table.drop(columns="worst"))
     )
-    assert both["methods"] == best["methods"]
+    assert [one | {"picks": None} for one in both["methods"].values()] == [
+        one | {"picks": None} for one in best["methods"].values()
+    ]
     assert both["comparisons"][0]["net_difference"] > both["comparisons"][0]["difference"]
     assert [one["primary"] for one in both["comparisons"]] == [True] * 3 + [False] * 3
 

@@ -1,6 +1,7 @@
 """The quick version of benchmarks/statistics.py."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -29,7 +30,21 @@ DESIGNS = {
 def test_equal_methods_are_rarely_called_different(name, tastes):
     design = DESIGNS[name]
     outcomes = simulate(design.trials, tastes, 0, 2000, np.random.default_rng(0))
-    assert 0 < findings(design, outcomes).any(axis=0).mean() <= 0.06
+    rate = findings(design, outcomes).any(axis=0).mean()
+    assert rate <= 0.06
+    assert (rate > 0) == (design.participants > 5)
+
+
+@pytest.mark.parametrize("size", [None, 2, 3])
+@pytest.mark.parametrize("has_primary", [False, True])
+def test_tastes_that_differ_by_dataset_give_no_false_findings(size, has_primary):
+    design = Design(40, 1000, 4, 25, 2, size, has_primary=has_primary, datasets=(250,) * 4)
+    found = []
+    for seed in range(8):
+        seeded, rng = replace(design, seed=seed), np.random.default_rng(seed)
+        outcomes = simulate(seeded.trials, Tastes(by_dataset=1.5), 0, 250, rng)
+        found.append(findings(seeded, outcomes).any(axis=0))
+    assert 0 < np.mean(found) <= 0.06
 
 
 def test_intervals_cover_the_true_share():

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
 LINK, LAB, PERSONAL, PROLIFIC, SONA = "link", "lab", "personal", "prolific", "sona"
+EARLY_LOOK, EARLY_CLOSE, LATE_EXCLUSION = "early look", "early close", "late exclusion"
 FLAGS = {
     "checks": "failed attention checks",
     "speed": "answered too fast",
@@ -62,6 +63,14 @@ class Study(models.Model):
     image_sets = models.ManyToManyField(ImageSet, through="Source")
     images_per_set = _count(
         "Photos from each set", None, 1, 100_000, "A seeded random sample. Empty for all."
+    )
+    same_photos_as = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="clones",
+        help_text="From that study's sets, use only the photos that it drew. Empty to draw anew.",
     )
     participants = _count(
         "Participants", None, 1, 100_000, "Completed, usable visits. Empty to run until closed."
@@ -205,6 +214,7 @@ class Study(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     opened = models.DateTimeField(null=True)
     revealed = models.DateTimeField(null=True)  # when tests stopped being held back
+    was_filled = models.BooleanField(default=False)  # its planned sample was in, at some time
     revision = models.PositiveIntegerField(default=0)  # rises when who counts may have changed
 
     objects = StudyQuerySet.as_manager()
@@ -232,8 +242,12 @@ class Study(models.Model):
         """The planned look that stopped the study, if one did."""
         return self.taken_looks.filter(stopped=True).first()
 
-    def log(self, text: str, user: User | None = None, reported: bool = False) -> None:
-        self.events.create(text=text, author=user.username if user else "", reported=reported)
+    def log(
+        self, text: str, user: User | None = None, reported: bool = False, kind: str = ""
+    ) -> None:
+        """An event of any `kind` is a caveat, and so is reported."""
+        author = user.username if user else ""
+        self.events.create(text=text, author=author, reported=reported or bool(kind), kind=kind)
 
 
 class Source(models.Model):
@@ -253,6 +267,7 @@ class Event(models.Model):
     author = models.CharField(max_length=150, blank=True)
     text = models.TextField()
     reported = models.BooleanField(default=False)  # a reader of the results has to know of it
+    kind = models.CharField(max_length=20, blank=True)  # of those that go with every table
 
     class Meta:
         ordering = ["pk"]

@@ -1,0 +1,1 @@
+"""An analysis as tables and figures. Exports and `analyse --out` share them; none needs Django."""

@@ -1,0 +1,125 @@
+"""How often each method was picked. Without merging, these are the ACS paper's Figs. 8 and 9."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from studysite.crops.colours import colours
+from studysite.results.reports import canvas, captions
+from studysite.results.reports.canvas import INK, WIDTH
+from studysite.stats.analysis import Analysis
+from studysite.stats.shares import Picks
+from studysite.stats.wording import choices_and_ties
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_BARS_A_ROW, _MOST_GROUPS_A_ROW, _MOST_DATASETS = 30, 5, 60
+_SHARED: dict[str, Any] = {"hatch": "/////", "edgecolor": "white", "linewidth": 0}
+
+
+def by_dataset(figure: "Figure", analysis: Analysis) -> None:
+    from matplotlib.patches import Patch
+
+    *datasets, everything = analysis.groups()
+    groups = [*datasets[:_MOST_DATASETS], everything]
+    names, palette = list(analysis.overall.methods), _palette(analysis)
+    a_row = min(len(groups), _MOST_GROUPS_A_ROW, max(1, _MOST_BARS_A_ROW // len(names)))
+    rows, width, height = -(-len(groups) // a_row), 0.84 / len(names), 0.0
+    for row, axes in enumerate(figure.subplots(rows, squeeze=False, sharey=True)[:, 0]):
+        labels = []
+        for place, (title, result) in enumerate(groups[row * a_row : (row + 1) * a_row]):
+            for index, name in enumerate(names):
+                at = place + (index + 0.5) * width - 0.42
+                _bar(axes, result.methods[name].picks, at, width * 0.92, palette[name], False)
+            texts = title, choices_and_ties(result.choices, result.ties).replace(" and", ",")
+            labels.append(
+                "\n".join(canvas.wrapped(one, (WIDTH - 1) / a_row - 0.1) for one in texts)
+            )
+        axes.set_xticks(range(len(labels)), labels)
+        axes.set(xlim=(-0.5, a_row - 0.5), ylabel=_axis_label(analysis))
+        axes.grid(axis="y")
+        height += 2.3 + max(map(canvas.text_height, labels))
+    legend = [(Patch(color=palette[name]), analysis.title(name)) for name in names]
+    left_out = f"Only the first {_MOST_DATASETS} datasets are drawn."
+    note = _note(
+        analysis, captions.by_dataset(analysis), left_out if len(datasets) > _MOST_DATASETS else ""
+    )
+    canvas.frame(figure, height, note, analysis.simulated, [*legend, *_keys(analysis)])
+
+
+def overall(figure: "Figure", analysis: Analysis) -> None:
+    methods, palette, axes = analysis.overall.methods, _palette(analysis), figure.subplots()
+    labels = [canvas.wrapped(analysis.title(name), WIDTH / 3) for name in methods]
+    for at, (name, method) in enumerate(methods.items()):
+        _bar(axes, method.picks, at, 0.7, palette[name], is_level=True)
+    axes.set_yticks(range(len(methods)), labels)
+    axes.set(xlabel=_axis_label(analysis), ylim=(len(methods) - 0.5, -0.5))
+    axes.grid(axis="x")
+    height = 0.7 + len(methods) * max(0.34, 0.06 + max(map(canvas.text_height, labels)))
+    canvas.frame(figure, height, _note(analysis), analysis.simulated, _keys(analysis))
+
+
+def _bar(axes: "Axes", picks: Picks, at: float, width: float, colour: str, is_level: bool) -> None:
+    """Best picks go one way and worst picks the other, each with its shared part at the end."""
+    from matplotlib.patheffects import withStroke
+
+    if picks.net is None:
+        return
+    bar = axes.barh if is_level else axes.bar
+    for sign, whole, shared in (
+        (100, picks.best or 0, picks.best_shared or 0),
+        (-100, picks.worst or 0, picks.worst_shared or 0),
+    ):
+        opacity = 1 if sign > 0 else 0.55
+        for length, start, style in ((whole - shared, 0.0, {}), (shared, whole - shared, _SHARED)):
+            if length:
+                (part,) = bar(at, sign * length, width, sign * start, facecolor=colour, **style)
+                part.set(alpha=opacity)
+                part.sticky_edges.x[:] = part.sticky_edges.y[:] = [0]
+    ink: dict[str, Any] = {
+        "color": INK,
+        "path_effects": [withStroke(linewidth=1.8, foreground="white", alpha=0.8)],
+    }
+
+    def plot(values: list[float], marks: str, **style: float) -> None:
+        across = [at] * len(values), [100 * value for value in values]
+        axes.plot(*(across[::-1] if is_level else across), marks, **ink, **style)
+
+    if picks.low is not None and picks.high is not None:
+        plot([picks.low, picks.high], "|-" if is_level else "_-", linewidth=0.8, markersize=3.5)
+    if picks.worst is not None:
+        plot([picks.net], "D", markersize=3.5)
+
+
+def _keys(analysis: Analysis) -> list[tuple["Artist", str]]:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    keys: list[tuple[Artist, str]] = []
+    if captions.has_shared_picks(analysis):
+        keys.append((Patch(facecolor="#777777", **_SHARED), "Shared crop"))
+    if analysis.overall.uses_worst:
+        keys.append((Line2D([], [], color=INK, marker="D", markersize=3.5), "Best minus worst"))
+    return keys
+
+
+def _axis_label(analysis: Analysis) -> str:
+    if analysis.overall.uses_worst:
+        return "Worst (−), best (+), % of choices"
+    return "Picked (% of choices)"
+
+
+def _note(analysis: Analysis, *more: str) -> str:
+    shared = "A crop that several methods gave counts for each of them, and is hatched."
+    return captions.note(
+        analysis,
+        shared if captions.has_shared_picks(analysis) else "",
+        captions.intervals(analysis),
+        *more,
+    )
+
+
+def _palette(analysis: Analysis) -> Mapping[str, str]:
+    return colours(list(dict.fromkeys([*analysis.rules.titles, *analysis.overall.methods])))

@@ -1,0 +1,81 @@
+"""What a table or figure says of itself, so that it is true when it is cut out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from studysite.stats.analysis import Analysis, Result
+from studysite.stats.comparisons import Comparison
+from studysite.stats.wording import choices_and_ties, counted, listed
+
+_MOST_CAVEATS = 3
+
+
+def sample(result: Result) -> str:
+    text = (
+        f"{counted(result.participants, 'participant')} on {counted(result.images, 'photo')}:"
+        f" {choices_and_ties(result.choices, result.ties)}."
+    )
+    return (
+        f"{text} A tie was skipped, because all its crops were the same." if result.ties else text
+    )
+
+
+def picks(analysis: Analysis) -> str:
+    """What the numbers by method are."""
+    if analysis.overall.uses_worst:
+        return "How often each method was picked as best, less as worst, in % of choices."
+    return "How often each method was picked, in % of choices."
+
+
+def has_shared_picks(analysis: Analysis) -> bool:
+    methods = analysis.overall.methods.values()
+    return any(method.picks.best_shared or method.picks.worst_shared for method in methods)
+
+
+def wins(analysis: Analysis) -> str:
+    if analysis.overall.uses_worst:
+        return (
+            "With different crops, a method gets one win when it is picked as best, and one when"
+            " the other is picked as worst, so a trial can give two."
+        )
+    return "A method wins when it is picked while the other has a different crop."
+
+
+def intervals(analysis: Analysis) -> str:
+    if analysis.rules.held:
+        return ""
+    return "95% intervals allow for participants and photos, and are not adjusted for many tests."
+
+
+def findings(analysis: Analysis, mark: str) -> str:
+    if analysis.rules.held:
+        return ""
+    return f"{mark}: a finding at the level {analysis.rules.level:.2g}, after Holm's correction."
+
+
+def by_dataset(analysis: Analysis) -> str:
+    """What limits the datasets' own results."""
+    if len(analysis.datasets) < 2:
+        return ""
+    limited = defaultdict(list)
+    for name, result in analysis.datasets.items():
+        for caveat in result.caveats:
+            if caveat not in analysis.caveats:
+                limited[caveat].append(name)
+    sentences = [f"In {listed(names, 4)}: {caveat}" for caveat, names in limited.items()]
+    if len(sentences) > _MOST_CAVEATS:
+        sentences[_MOST_CAVEATS:] = ["Other datasets have such limits too; see results.json."]
+    return " ".join(["Results by dataset are exploratory.", *sentences])
+
+
+def note(analysis: Analysis, *sentences: str) -> str:
+    """These sentences, then the sample, then every caveat."""
+    return " ".join(filter(None, [*sentences, sample(analysis.overall), *analysis.caveats]))
+
+
+def in_each_group(analysis: Analysis, pairs: Sequence[Comparison]) -> list[list[Comparison | None]]:
+    """For each of the overall pairs, its comparison in each of `analysis.groups()`."""
+    groups = [
+        {(one.a, one.b): one for one in result.comparisons} for _, result in analysis.groups()
+    ]
+    return [[group.get((pair.a, pair.b)) for group in groups] for pair in pairs]

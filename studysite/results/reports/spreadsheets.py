@@ -1,0 +1,80 @@
+"""The numbers as CSV. Their text stays text in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, fields
+from datetime import datetime
+
+from cropping.tables import as_text_cell
+from studysite.stats.analysis import Analysis, Result
+from studysite.stats.shares import Picks
+
+_SHARE = (
+    "share", "low", "high", "votes", "chance", "win_rate", "wins", "shown",
+    "strength", "strength_low", "strength_high",
+)  # fmt: skip
+_COMPARISON = (
+    "a", "b", "trials", "difference", "net_difference", "low", "high", "p", "p_adjusted",
+    "significant", "primary", "merged", "why_no_test",
+)  # fmt: skip
+_HEAD_TO_HEAD = (
+    "a_wins", "b_wins", "same_crop", "a_photos", "b_photos",
+    "preference", "preference_low", "preference_high", "participants", "images",
+)  # fmt: skip
+
+
+def shares_csv(analysis: Analysis) -> str:
+    picks = [f"picks_{field.name}" for field in fields(Picks)]
+    header = ("dataset", "method", "title", *_SHARE, "all_votes", "simulated")
+    rows = [
+        (
+            dataset,
+            name,
+            analysis.title(name),
+            *(getattr(method, key) for key in _SHARE),
+            result.votes,
+            analysis.simulated,
+            result.choices,
+            result.ties,
+            *astuple(method.picks),
+            caveats,
+        )
+        for dataset, result, caveats in _results(analysis)
+        for name, method in result.methods.items()
+    ]
+    return csv_text([(*header, "choices", "ties", *picks, "caveats"), *rows])
+
+
+def comparisons_csv(analysis: Analysis) -> str:
+    rows = [
+        (
+            dataset,
+            *(getattr(one, key) for key in _COMPARISON),
+            analysis.simulated,
+            *(getattr(one, key) for key in _HEAD_TO_HEAD),
+            caveats,
+        )
+        for dataset, result, caveats in _results(analysis)
+        for one in result.comparisons
+    ]
+    return csv_text([("dataset", *_COMPARISON, "simulated", *_HEAD_TO_HEAD, "caveats"), *rows])
+
+
+def _results(analysis: Analysis) -> Iterator[tuple[str, Result, str]]:
+    for dataset, result in [("", analysis.overall), *analysis.datasets.items()]:
+        yield dataset, result, " ".join([*analysis.study_caveats, *result.caveats])
+
+
+def csv_text(rows: Iterable[Sequence[object]], is_safe: bool = False) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows if is_safe else (map(_cell, row) for row in rows))
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return as_text_cell(value) if isinstance(value, str) else value

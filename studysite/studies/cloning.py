@@ -1,0 +1,28 @@
+"""A clone starts as the same study: its settings, its photos, and whom it keeps out."""
+
+import itertools
+from typing import Any
+
+from studysite.studies.models import Study
+from studysite.studies.study_files import settings_of
+
+
+def clone_settings(original: Study) -> dict[str, Any]:
+    settings = settings_of(original)
+    return settings | {
+        "slug": _free_slug(original.slug),
+        "same_photos_as": original.slug,
+        "exclude_studies": [*settings["exclude_studies"], original.slug],
+    }
+
+
+def newer_methods(study: Study) -> list[str]:
+    """The titles of the methods that have another version than in the study that it follows."""
+    original = study.same_photos_as
+    earlier = {method.name: method for method in original.methods} if original else {}
+    return [one.card.title for one in study.methods if earlier.get(one.name, one) != one]
+
+
+def _free_slug(slug: str) -> str:
+    slugs = (f"{slug[: 49 - len(str(number))]}-{number}" for number in itertools.count(2))
+    return next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
