@@ -87,7 +87,7 @@ def calibrate(run: Run, net: CropNet, grid: str, to_peoples_size: bool) -> None:
     bias = np.zeros(2)
     if to_peoples_size:
         crops = [to_fractions(np.asarray(sample.best_crop), sample.size) for sample in samples]
-        bias = size_bias(scores, lengths, wanted=trim_mean(sides(crops), TRIMMED))
+        bias = size_bias(scores, lengths, wanted=np.asarray(trim_mean(sides(crops), TRIMMED)))
     net.branch.size_bias.copy_(run.tensor(bias))
     standardise(net.branch, run.tensor(np.concatenate(scores) + np.concatenate(lengths) @ bias))
 

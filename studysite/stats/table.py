@@ -115,8 +115,8 @@ def _votes(frame: pd.DataFrame) -> Votes:
     is_given = ~among(frame["worst"], *BLANKS)
     refuse(frame, is_given & (worst == NONE), "worst", "it is not among the options shown")
     refuse(frame, (worst == chosen) & ~is_tie, "worst", "it was also chosen as the best")
-    study, name = _codes(frame["study"])[0], _codes(frame["image"])[0]
-    stimulus = combined(study, name)
+    study, image_name = _codes(frame["study"])[0], _codes(frame["image"])[0]
+    stimulus = combined(study, image_name)
     dataset, datasets = _datasets(frame, stimulus)
     photo, digests = _codes(frame[PHOTO])
     members = options.members()
@@ -126,7 +126,7 @@ def _votes(frame: pd.DataFrame) -> Votes:
         members=members,
         # Every study has a p001, while studies of one dataset share its photos.
         participant=combined(study, _codes(frame["participant"])[0]),
-        image=photo if all(digests) else combined(dataset, name),
+        image=photo if all(digests) else combined(dataset, image_name),
         stimulus=stimulus,
         dataset=dataset,
         shown=shown,

@@ -33,7 +33,7 @@ def by_dataset(figure: "Figure", analysis: Analysis) -> None:
             for index, name in enumerate(names):
                 at = place + (index + 0.5) * width - 0.42
                 _bar(axes, result.methods[name].picks, at, width * 0.92, palette[name], False)
-            texts = title, choices_and_ties(result.choices, result.ties).replace(" and", ",")
+            texts = title, *choices_and_ties(result.choices, result.ties).split(" and ")
             labels.append(
                 "\n".join(canvas.wrapped(one, (WIDTH - 1) / a_row - 0.1) for one in texts)
             )
@@ -83,7 +83,7 @@ def _bar(axes: "Axes", picks: Picks, at: float, width: float, colour: str, is_le
         "path_effects": [withStroke(linewidth=1.8, foreground="white", alpha=0.8)],
     }
 
-    def plot(values: list[float], marks: str, **style: float) -> None:
+    def plot(values: list[float], marks: str, **style: Any) -> None:
         across = [at] * len(values), [100 * value for value in values]
         axes.plot(*(across[::-1] if is_level else across), marks, **ink, **style)
 
