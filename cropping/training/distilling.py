@@ -19,7 +19,7 @@ from cropping.training.encoder import opened_photo
 from cropping.training.loop import fit, low_precision
 from cropping.training.run import Run
 from cropping.training.settings import Settings
-from cropping.training.sizing import size_bias
+from cropping.training.sizing import size_bias, within_reach
 from cropping.training.teachers.maps import EMBEDDING, SUBJECT_MAPS, Maps
 from cropping.training.teachers.panel import Panel
 from cropping.training.views import is_upright, random_views
@@ -87,7 +87,8 @@ def calibrate(run: Run, net: CropNet, grid: str, to_peoples_size: bool) -> None:
     bias = np.zeros(2)
     if to_peoples_size:
         crops = [to_fractions(np.asarray(sample.best_crop), sample.size) for sample in samples]
-        bias = size_bias(scores, lengths, wanted=np.asarray(trim_mean(sides(crops), TRIMMED)))
+        peoples = np.asarray(trim_mean(sides(crops), TRIMMED))
+        bias = size_bias(scores, lengths, within_reach(peoples, np.concatenate(lengths)))
     net.branch.size_bias.copy_(run.tensor(bias))
     standardise(net.branch, run.tensor(np.concatenate(scores) + np.concatenate(lengths) @ bias))
 

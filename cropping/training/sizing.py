@@ -9,7 +9,17 @@ from scipy.special import logsumexp, softmax
 from cropping.boxes import Floats
 
 TEMPERATURE = 0.02  # small enough for a softmax to stand in for the best box
-RIDGE = 1e-4  # keeps the bias finite where no candidates have the size that is wanted
+RIDGE = 1e-4  # keeps the bias finite
+_USUAL = (0.15, 0.85)  # quantiles of the candidates
+
+
+def within_reach(wanted: Floats, lengths: Floats) -> Floats:
+    """The nearest width and height that are usual among the candidates, whose `lengths` these are.
+
+    To reach a size at the edge of theirs, the bias would have to drown what the photo says.
+    """
+    area = np.clip(wanted.prod(), *np.quantile(lengths.prod(axis=1), _USUAL))
+    return np.clip(wanted * np.sqrt(area / wanted.prod()), *np.quantile(lengths, _USUAL, axis=0))
 
 
 def size_bias(scores: Sequence[Floats], lengths: Sequence[Floats], wanted: Floats) -> Floats:

@@ -177,7 +177,7 @@ class StudyForm(CodesForm):
                 f"A trial can show up to {MAX_OPTIONS} options; choose how many.",
             )
         if (original := data["same_photos_as"]) and (
-            (data["images_per_set"] or math.inf) > (original.images_per_set or math.inf)
+            (data["images_per_set"] or 0) > (original.images_per_set or math.inf)
             or (data["keep_trained_photos"] and not original.keep_trained_photos)
         ):
             self.add_error(

@@ -50,22 +50,28 @@ def test_the_papers_recipes_learn_from_ava_ku_pcp_and_gaicd(tmp_path):
     assert "GAICD" in training
 
 
-def test_acs_learns_from_a_users_own_photos_and_is_not_judged_on_them(own, tmp_path):
-    train("acs", own, tmp_path, epochs=8, batch_size=4)
+@pytest.fixture(scope="module")
+def trained(own, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    train("acs", own, folder, epochs=8, batch_size=4)
+    return folder
+
+
+def test_acs_learns_from_a_users_own_photos_and_is_not_judged_on_them(own, trained):
     found = json.loads(
-        command("evaluate", own, "--weights", tmp_path, "--method=acs-weighted", "--json").stdout
+        command("evaluate", own, "--weights", trained, "--method=acs-weighted", "--json").stdout
     )
     best_floor = max(floor["IoU"]["value"] for floor in found["floors"].values() if "IoU" in floor)
     assert found["methods"]["acs-weighted"]["IoU"]["n"] == 12
     assert found["methods"]["acs-weighted"]["IoU"]["value"] > best_floor + 0.15
-    assert figure(tmp_path / "consensus.safetensors", "IoU") > best_floor + 0.1
-    scorers = [cropping.load(name, tmp_path) for name in CRITERIA]
+    assert figure(trained / "consensus.safetensors", "IoU") > best_floor + 0.1
+    scorers = [cropping.load(name, trained) for name in CRITERIA]
     assert len({scorer.weights.trunk_digest for scorer in scorers}) == 1
     assert all("model-labelled" in scorer.card.training for scorer in scorers)
     assert ["votes on pairs" in scorer.card.training for scorer in scorers] == [True, False, True]
     assert (
         "was trained on it"
-        in command("evaluate", own, "--weights", tmp_path, "--split=train", fails=True).stderr
+        in command("evaluate", own, "--weights", trained, "--split=train", fails=True).stderr
     )
 
 
@@ -83,10 +89,10 @@ def test_without_voted_pairs_only_the_aesthetic_scorer_is_refused(tmp_path):
     assert "votes" not in Weights(tmp_path / "semantic.safetensors").card.training
 
 
-def test_the_agent_learns_to_crop_as_its_judge_would(own, tmp_path):
-    judge = f"--backbone={SHIPPED}/consensus.safetensors"
-    train("a2rl", own, tmp_path, judge, epochs=8, batch_size=8)
-    assert 0.3 < figure(tmp_path / "a2rl.safetensors", "crop area") < 0.95
+def test_the_agent_learns_to_crop_as_its_judge_would(own, trained, tmp_path):
+    judge = f"--backbone={trained}/consensus.safetensors"
+    train("a2rl", own, tmp_path, judge, epochs=20, batch_size=4, learning_rate=0.006)
+    assert figure(tmp_path / "a2rl.safetensors", "IoU") > 0.62  # the best fixed box gets 0.614
     ranker = f"--backbone={SHIPPED}/ven.safetensors"
     assert "a cropping network" in command("train", "a2rl", own, ranker, fails=True).stderr
 
