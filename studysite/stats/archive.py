@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,11 @@ import pandas as pd
 from cropping.errors import InputError
 from cropping.tables import MAX_TABLE_BYTES, read_text
 from studysite.stats.analysis import Rules
-from studysite.stats.caveats import TRAINED_PHOTOS
+from studysite.stats.caveats import LATE_CHANGE, TRAINED_PHOTOS
 from studysite.stats.columns import read_frame
 
 FORMAT = 2
 VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
-# Format 1 kept its caveats only among its events, which these words tell from the others.
-_FORMAT_1_CAVEATS = ("before the end", "closed early", "after the tests", ") stopped the study")
 
 
 @dataclass
@@ -74,12 +72,7 @@ def _known_from(design: dict[str, Any]) -> dict[str, Any]:
     titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
     rules = design["rules"] | {"titles": titles}
     if design["format"] == 1:
-        events = [event["text"] for event in design["events"]]
-        rules["caveats"] = [
-            text for text in events if any(words in text for words in _FORMAT_1_CAVEATS)
-        ]
-        if design["settings"]["keep_trained_photos"]:
-            rules["caveats"].append(TRAINED_PHOTOS)
+        rules["caveats"] = list(_format_1_caveats(design))
     return {
         "rules": Rules(**rules),
         "slug": design["settings"]["slug"],
@@ -87,3 +80,19 @@ def _known_from(design: dict[str, Any]) -> dict[str, Any]:
         "versions": {name: method["version"] for name, method in design["methods"].items()},
         "digests": {photo["name"]: photo["digest"] for photo in design["photos"]},
     }
+
+
+def _format_1_caveats(design: dict[str, Any]) -> Iterator[str]:
+    """Format 1 has them only among its events and settings."""
+    events = [event["text"] for event in design["events"]]
+    looks = [text for text in events if text.startswith("Tests were looked at")]
+    changes = [at for at, text in enumerate(events) if text.endswith("after the tests were shown.")]
+    yield from looks
+    # Tests that were shown before the close, and not by a look, mean that the study had filled.
+    before_it_filled = events[: changes[0]] if changes and not looks else events
+    yield from (text for text in before_it_filled if text.startswith("The study was closed early"))
+    if changes:
+        yield LATE_CHANGE
+    yield from (text for text in events if text.endswith(") stopped the study."))
+    if design["settings"]["keep_trained_photos"]:
+        yield TRAINED_PHOTOS

@@ -10,6 +10,7 @@ from studysite.stats.meetings import MAX_SPREAD
 from studysite.stats.votes import NONE, Votes
 from studysite.stats.wording import counted, listed
 
+LATE_CHANGE = "Who counts was changed by hand after the tests were shown."
 TRAINED_PHOTOS = "Photos that a method was trained on were not left out."
 MAX_MISPLACED = 0.05  # of a pair's meetings, those that belong in another dataset
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studysite.stats.caveats import TRAINED_PHOTOS
+from studysite.stats.caveats import LATE_CHANGE, TRAINED_PHOTOS
 from studysite.studies.models import Study
 from studysite.studies.models.study import LATE_EXCLUSION
 
@@ -11,7 +11,7 @@ def caveats_of(study: Study) -> Iterator[str]:
     events = list(study.events.exclude(kind=""))
     yield from (event.text for event in events if event.kind != LATE_EXCLUSION)
     if any(event.kind == LATE_EXCLUSION for event in events):
-        yield "Who counts was changed by hand after the tests were shown."
+        yield LATE_CHANGE
     if stop := study.early_stop():
         yield (
             f"The study stopped at its planned look at {stop.participants} of"

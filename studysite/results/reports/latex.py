@@ -55,7 +55,6 @@ _PLAIN_COMMANDS = {
         "beta",
         "gamma",
         "delta",
-        "varepsilon",
         "theta",
         "lambda",
         "mu",
