@@ -19,77 +19,13 @@ NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have
 _GAP = 2
 _GROUPS_A_TABLE, _LINES_A_TABLE = 5, 36
 _ALL_GROUPS, _WIDEST_GROUP = 0.675, 0.19  # of the line
-_PLAIN_COMMANDS = {
-    *[
-        "H",
-        "b",
-        "c",
-        "d",
-        "r",
-        "u",
-        "v",
-        "i",
-        "j",
-        "l",
-        "L",
-        "o",
-        "O",
-        "aa",
-        "AA",
-        "ae",
-        "AE",
-        "oe",
-        "OE",
-        "ss",
-        "S",
-        "P",
-        "dag",
-        "ensuremath",
-        "times",
-        "pm",
-        "leq",
-        "geq",
-    ],
-    *[
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "theta",
-        "lambda",
-        "mu",
-        "pi",
-        "sigma",
-        "tau",
-        "varphi",
-        "omega",
-        "Delta",
-    ],
-    *(
-        f"text{name}"
-        for name in [
-            "backslash",
-            "asciitilde",
-            "asciicircum",
-            "bar",
-            "less",
-            "greater",
-            "endash",
-            "emdash",
-            "quoteleft",
-            "quoteright",
-            "quotedblleft",
-            "quotedblright",
-            "ellipsis",
-            "dagger",
-            "degree",
-            "copyright",
-            "registered",
-            "euro",
-            "times",
-        ]
-    ),
-}
+# Commands that need no package and no other font encoding: accents, letters and common signs.
+_PLAIN_COMMAND = re.compile(
+    "[HbcdruvijlLoOSP]|aa|AA|ae|AE|oe|OE|ss|dag|ensuremath|times|pm|leq|geq"
+    "|alpha|beta|gamma|delta|theta|lambda|mu|pi|sigma|tau|varphi|omega|Delta"
+    "|text(backslash|asciitilde|asciicircum|bar|less|greater|e[nm]dash|quote(dbl)?(left|right)"
+    "|ellipsis|dagger|degree|copyright|registered|euro|times)"
+)
 
 
 class Row(NamedTuple):
@@ -322,7 +258,7 @@ def _escaped(text: str) -> str:
 def _escaped_letter(letter: str) -> str:
     """As a code point, where LaTeX would need another font encoding or a package for it."""
     latex: str = unicode_to_latex(letter, unknown_char_policy="unihex", unknown_char_warning=False)
-    is_plain = set(re.findall(r"\\([A-Za-z]+)", latex)) <= _PLAIN_COMMANDS
+    is_plain = all(map(_PLAIN_COMMAND.fullmatch, re.findall(r"\\([A-Za-z]+)", latex)))
     if is_plain and letter.isprintable() and "U+" not in latex:
         return latex
     return rf"\texttt{{<U+{ord(letter):04X}>}}"
