@@ -94,7 +94,8 @@ def test_the_agent_learns_to_crop_as_its_judge_would(own, trained, tmp_path):
     train("a2rl", own, tmp_path, judge, epochs=20, batch_size=4, learning_rate=0.006)
     assert figure(tmp_path / "a2rl.safetensors", "IoU") > 0.62  # the best fixed box gets 0.614
     ranker = f"--backbone={SHIPPED}/ven.safetensors"
-    assert "a cropping network" in command("train", "a2rl", own, ranker, fails=True).stderr
+    refusal = command("train", "a2rl", own, "--out", tmp_path, ranker, fails=True).stderr
+    assert "a cropping network" in refusal
 
 
 @given(st.integers(0, 10**6), st.floats(0.65, 0.9), st.floats(0.65, 0.9), st.floats(-5, 5))
