@@ -33,7 +33,7 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
     analysis = _chosen_analysis(request, results.analysis)
     dataset = request.GET.get("dataset", "")
     result, palette = analysis.datasets.get(dataset, analysis.overall), colours(list(study.titles))
-    groups = analysis.groups()
+    groups, shows_strengths = analysis.groups(), result.strengths_fit_the_pairs()
     by_pair = captions.in_each_group(analysis, analysis.planned)
     context = {
         "study": study,
@@ -62,7 +62,7 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
         "strengths": [
             (analysis.title(name), palette[name], one)
             for name, one in result.methods.items()
-            if one.strength is not None and result.strengths_fit_the_pairs()
+            if shows_strengths and one.strength is not None
         ],
         "remarks": list(remarks(result, study.titles)),
         "events": study.events.filter(reported=True),

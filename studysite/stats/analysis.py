@@ -9,7 +9,7 @@ from cropping.errors import InputError
 from studysite.stats import diagnostics
 from studysite.stats.caveats import caveats_of
 from studysite.stats.clusters import LEVEL
-from studysite.stats.comparisons import Comparison, compare, correct
+from studysite.stats.comparisons import Comparison, compare, correct, planned_among
 from studysite.stats.shares import MethodResult, shares
 from studysite.stats.strengths import add_strengths
 from studysite.stats.table import VoteTable
@@ -79,9 +79,7 @@ class Analysis:
 
     @property
     def planned(self) -> list[Comparison]:
-        """The primary comparisons, or all of them where the primary method has no votes."""
-        comparisons = self.overall.comparisons
-        return [one for one in comparisons if one.primary] or comparisons
+        return planned_among(self.overall.comparisons)
 
     @property
     def study_caveats(self) -> list[str]:
@@ -147,10 +145,8 @@ def result(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
     correct(comparisons, rules.level)
     for method in methods.values() if rules.held else ():
         method.strength_low = method.strength_high = method.picks.low = method.picks.high = None
-    choices, caveats = (
-        int(votes.is_choice.sum()),
-        list(caveats_of(votes, comparisons, rules.titles, rules.level)),
-    )
+    choices = int(votes.is_choice.sum())
+    caveats = list(caveats_of(votes, comparisons, rules.titles, rules.level))
     finding = (
         f"No verdict yet: {_HELD}, because looking early finds gaps that are not there."
         if rules.held

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from studysite.stats.clusters import clusters_needed
-from studysite.stats.comparisons import Comparison
+from studysite.stats.comparisons import Comparison, planned_among
 from studysite.stats.meetings import MAX_SPREAD
 from studysite.stats.votes import NONE, Votes
 from studysite.stats.wording import counted, listed
@@ -19,15 +19,15 @@ def caveats_of(
     votes: Votes, comparisons: Sequence[Comparison], titles: Mapping[str, str], level: float
 ) -> Iterator[str]:
     """`titles` are known where the votes are a study's own, and not a table that was typed."""
-    planned = [one for one in comparisons if one.primary] or comparisons
+    planned = planned_among(comparisons)
     if votes.images == 1:
         yield "There is only one photo, so this holds for this photo alone."
     yield from _too_few([one for one in planned if one.p is not None], votes.images == 1, level)
     if uneven := _met_unevenly(votes, planned):
-        pairs = (f"{titles.get(a, a)} and {titles.get(b, b)}" for a, b in uneven[:1])
+        pair = listed(titles.get(name, name) for name in uneven[0])
         others = f", like {counted(len(uneven) - 1, 'other pair')}," if len(uneven) > 1 else ""
         yield (
-            f"The design is unbalanced: {listed(pairs)}{others} met more often in some datasets"
+            f"The design is unbalanced: {pair}{others} met more often in some datasets"
             " than in others. An overall gap may then be one between datasets, so go by each"
             " dataset's own result."
         )

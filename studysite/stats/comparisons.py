@@ -51,9 +51,10 @@ class Comparison:
         self.low = self.high = self.p = self.preference_low = self.preference_high = None
         self.why_no_test = reason
 
-    @property
-    def tested(self) -> float | None:
-        return self.difference if self.net_difference is None else self.net_difference
+
+def planned_among(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """The primary comparisons, or all of them where none is primary."""
+    return [one for one in comparisons if one.primary] or list(comparisons)
 
 
 def compare(votes: Votes, methods: Sequence[str]) -> list[Comparison]:

@@ -89,7 +89,7 @@ def position_bias(votes: Votes) -> PositionBias:
 
 
 def _clustered_p(votes: Votes, statistic: float, independent_variance: float) -> float | None:
-    clusters = votes.clusters if votes.is_choice.all() else votes.clusters.where(votes.is_choice)
+    clusters = votes.choice_clusters
     if clusters.obstacle:
         return None
     chosen, counts = votes.chosen[votes.is_choice], votes.option_counts[votes.is_choice]

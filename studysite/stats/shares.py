@@ -77,7 +77,7 @@ def shares(votes: Votes) -> dict[str, MethodResult]:
 def _picks(votes: Votes) -> Iterator[Picks]:
     is_merged = votes.members.sum(axis=1) > 1
     best_is_merged, worst_is_merged = is_merged[votes.chosen_option], is_merged[votes.worst_option]
-    of_choices = votes.clusters if votes.is_choice.all() else votes.clusters.where(votes.is_choice)
+    of_choices = votes.choice_clusters
     for won, lost, option in zip(votes.won, votes.lost, votes.option_of, strict=True):
         rows = (option != NONE) & votes.is_choice
         if not (offered := int(rows.sum())):

@@ -56,6 +56,11 @@ class Votes:
         return self.option_counts > 1
 
     @cached_property
+    def choice_clusters(self) -> Clusters:
+        """The clusters of the choices alone, without the ties."""
+        return self.clusters if self.is_choice.all() else self.clusters.where(self.is_choice)
+
+    @cached_property
     def uses_worst(self) -> bool:
         return bool((self.worst != NONE).any())
 

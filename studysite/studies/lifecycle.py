@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -33,7 +34,12 @@ class Readiness:
     enlarged: int
     troubled: int
     problems: list[str]
-    option_counts: dict[int, int]  # of the photos that are ready, how many have so many options
+    study: Study
+
+    @cached_property
+    def option_counts(self) -> dict[int, int]:
+        """Of the photos that are ready, how many have so many options. It reads them all."""
+        return dict(Counter(max(options) + 1 for options in merging_of(self.study)))
 
     @property
     def ready(self) -> int:
@@ -71,8 +77,7 @@ def readiness(study: Study) -> Readiness:
     )
     some = study.stimuli.filter(troubled).order_by("name")[:_PROBLEMS_SHOWN]
     problems = [f"{one.name}: {one.problem or one.error or one.state}" for one in some]
-    option_counts = Counter(max(options) + 1 for options in merging_of(study))
-    return Readiness(**counts, problems=problems, option_counts=dict(option_counts))
+    return Readiness(**counts, problems=problems, study=study)
 
 
 def locked(study: Study | int, *only: str) -> Study:

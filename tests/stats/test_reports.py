@@ -104,8 +104,14 @@ designs = st.builds(
 )
 
 
+def gap_of(comparison):
+    """The difference that its test is of."""
+    net = comparison.net_difference
+    return comparison.difference if net is None else net
+
+
 def never_opposes(shown, comparison):
-    return shown * (comparison.tested or 0) >= -1e-9
+    return shown * (gap_of(comparison) or 0) >= -1e-9
 
 
 @settings(max_examples=30, phases=[Phase.generate])
@@ -134,8 +140,8 @@ def test_nothing_drawn_or_typeset_opposes_a_comparison(design, merged, advantage
         dots = [line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
     printed = re.findall(r"(?m)^(?:\\textbf\{)?(\d[\d.]*)", latex.head_to_head_tables(found))
     for one, dot, number in zip(decided, dots, printed, strict=True):
-        assert np.sign(dot - 50) == np.sign(float(number) - 50) == np.sign(one.tested)
-        assert head_to_head(one, {}).startswith(one.a if one.tested >= 0 else one.b)
+        assert np.sign(dot - 50) == np.sign(float(number) - 50) == np.sign(gap_of(one))
+        assert head_to_head(one, {}).startswith(one.a if gap_of(one) >= 0 else one.b)
         if one.preference_low is not None:
             assert (one.p < 0.05) == (
                 not one.preference_low - 1e-9 <= 0.5 <= one.preference_high + 1e-9
