@@ -15,7 +15,6 @@ from typing import Any
 from cropping.errors import InputError
 
 _SECONDS_TO_STOP = 5
-_THREADS_A_PROCESS = 4
 
 
 def supervise(roles: Sequence[Sequence[str]], when_started: Callable[[], None]) -> None:
@@ -78,6 +77,7 @@ def _load_site(target: str) -> Any:
     _end_with(os.getppid())
     from django.template.loader import render_to_string
 
+    from studysite.gateway import Gateway
     from studysite.wsgi import application
 
     render_to_string("404.html")  # loads the views and templates now, not in a vote
@@ -85,7 +85,7 @@ def _load_site(target: str) -> Any:
     gc.freeze()
     gc.set_threshold(20_000, 20, 100)
     sys.setswitchinterval(0.001)  # a vote waits this long, at each query, behind an export
-    return application
+    return Gateway(application)
 
 
 def _web(host: str, port: str, processes: str) -> None:
@@ -100,9 +100,8 @@ def _web(host: str, port: str, processes: str) -> None:
         "studysite.wsgi:application",
         host,
         int(port),
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         workers=int(processes),
-        blocking_threads=_THREADS_A_PROCESS,
         backlog=4096,
         backpressure=8192,
         websockets=False,

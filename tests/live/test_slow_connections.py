@@ -1,0 +1,68 @@
+"""Phones that lose their signal, and researchers who do, hold up nobody else."""
+
+import io
+import json
+import socket
+import zipfile
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from tests.helpers import encoded, picture
+from tests.live.crowd import Voter
+
+
+def stalled(site, request):
+    """A connection that sends this much, and then neither sends nor reads."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    connection.connect(("127.0.0.1", site.port))
+    connection.sendall(request.encode())
+    return connection
+
+
+def without_its_body(path, length=40, headers=""):
+    return (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}"
+        "Content-Type: application/x-www-form-urlencoded\r\n\r\nstep="
+    )
+
+
+def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
+    admin = site.study(6, size=(1600, 1200)).serve("--no-worker", "--processes=1").admin()
+    first = Voter(site).join()
+    image = first.trials[0]["options"][0][0]
+    cookies = "; ".join(f"{name}={value}" for name, value in admin.cookies.items())
+    requests = [
+        *[without_its_body(first.url.path)] * 200,
+        *[f"GET {image} HTTP/1.1\r\nHost: localhost\r\n\r\n" * 20] * 200,
+        *[without_its_body("/login/")] * 20,
+        *[without_its_body(first.url.path, 10**7)] * 20,
+        *[without_its_body("/sets/1/upload/", 10**6, f"Cookie: {cookies}\r\n")] * 20,
+    ]
+    with ExitStack() as connections:
+        for request in requests:
+            connections.enter_context(stalled(site, request))
+        second = Voter(site).join()
+        assert second.client.get(image).is_success
+        assert len(second.vote(lambda trial: 2).acknowledged) == 6
+        assert site.health()
+    assert list(site.table()["participant"]) == ["p002"] * 6
+    assert admin.get("/studies/test/").is_success
+
+
+@pytest.mark.one_machine
+def test_large_uploads_and_downloads_pass_whole(site):
+    admin = site.study(2).serve("--no-worker").admin()
+    photo = encoded(picture(7, (3000, 2000)), "BMP")
+    assert admin.post("/sets/1/upload/", files={"files": ("né.bmp", photo)}).is_success
+    (stored,) = (site.folder / "data/media/uploads").iterdir()
+    assert stored.read_bytes() == photo
+    archive = zipfile.ZipFile(io.BytesIO(admin.get("/api/studies/test/archive.zip?images").content))
+    assert not archive.testzip()
+    assert len(json.loads(archive.read("design.json"))["photos"]) == 2
+
+    next((site.folder / "data/media/options").iterdir()).unlink()
+    with pytest.raises(httpx.RemoteProtocolError):
+        admin.get("/api/studies/test/archive.zip?images")
