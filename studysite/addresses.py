@@ -1,19 +1,40 @@
-"""Throttling needs to tell visitors apart, and must not keep their IP addresses."""
+"""Network addresses: visitors', which must not be kept, and the site's own."""
 
-from ipaddress import IPv6Address
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
+_HOUSEHOLD_BITS = 64  # one connection gets this much of an IPv6 address, and picks the rest
+
 
 def disguised_address(request: HttpRequest) -> str:
     """A keyed hash, written as an address because that is what the throttle stores."""
-    address = request.META.get("REMOTE_ADDR", "")
+    text = request.META.get("REMOTE_ADDR", "")
     if settings.BEHIND_PROXY:
-        address = request.headers.get("X-Forwarded-For", address).rpartition(",")[2].strip()
-    return str(IPv6Address(salted_hmac("address", address, algorithm="sha256").digest()[:16]))
+        text = request.headers.get("X-Forwarded-For", text).rpartition(",")[2].strip()
+    if isinstance(address := _parsed(text), IPv6Address):
+        text = str(ip_network((address.packed, _HOUSEHOLD_BITS), strict=False))
+    return str(IPv6Address(salted_hmac("address", text, algorithm="sha256").digest()[:16]))
+
+
+def is_trusted(request: HttpRequest) -> bool:
+    """Whether it comes from this machine, or from a network that the operator vouches for."""
+    address = _parsed(request.META.get("REMOTE_ADDR", ""))
+    return address is not None and (
+        address.is_loopback or any(address in network for network in settings.TRUSTED_NETWORKS)
+    )
 
 
 def public_url(request: HttpRequest, path: str) -> str:
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    base = settings.PUBLIC_URL or settings.LAN_URL
+    return base + path if base else request.build_absolute_uri(path)
+
+
+def _parsed(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address

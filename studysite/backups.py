@@ -30,6 +30,7 @@ from studysite.zipping import zipped
 FORMAT = 1
 _APPS = ("accounts", "imagesets", "crops", "studies", "voting", "results")
 _FOLDERS = ("uploads", "photos", "weights", "heat-maps", "options")
+_SHORT_LIVED = ("studies_arrival",)  # hashes of addresses, which must be gone within a day
 _ROWS_AT_ONCE = 2000
 
 
@@ -76,6 +77,7 @@ def _tables(registry: Any) -> list[type[models.Model]]:
         model
         for model in found
         if model._meta.app_label in _APPS or model._meta.db_table == "auth_user"
+        if model._meta.db_table not in _SHORT_LIVED
     ]
 
 

@@ -21,6 +21,7 @@ SECTIONS = {
         statistics.plan,
         studies.create_study,
         studies.close_study,
+        studies.import_prolific,
         studies.export,
         statistics.analyse,
     ),

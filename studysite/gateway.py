@@ -31,7 +31,7 @@ class Gateway:
         self.django = django
         self.participants = ThreadPoolExecutor(_THREADS)
         self.pictures = ThreadPoolExecutor(_THREADS)
-        self.researchers = ThreadPoolExecutor(_THREADS)
+        self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
 
     async def __call__(self, scope: Any, protocol: Any) -> None:
         loop, environ = asyncio.get_running_loop(), _environ(scope)
@@ -61,7 +61,7 @@ class Gateway:
         self, environ: dict[str, Any], protocol: Any, loop: asyncio.AbstractEventLoop
     ) -> None:
         headers: list[tuple[str, str]] = []
-        response: Any = self.django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type, misc, return-value]
+        response: Any = self.django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type]
         headers = [(name, value.strip()) for name, value in headers]
         try:
             if _is_download(response):
@@ -94,7 +94,7 @@ class _Upload(io.RawIOBase):
 
 def _is_download(response: HttpResponseBase) -> bool:
     """Static files stream too, but they are small, and say how long they are."""
-    return response.streaming and not response.has_header("Content-Length")  # type: ignore[attr-defined]
+    return response.streaming and not response.has_header("Content-Length")
 
 
 def _stream(parts: Iterable[bytes], writer: Any, loop: asyncio.AbstractEventLoop) -> None:

@@ -1,4 +1,4 @@
-"""What holds for every request: size limits, and errors in plain words."""
+"""What holds for researchers' requests: no plain HTTP from afar, limits, and plain errors."""
 
 import logging
 from collections.abc import Callable
@@ -10,8 +10,10 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from cropping.errors import InputError
+from studysite.addresses import is_trusted
 
 MAX_FORM_BYTES = 500_000
+MAX_RESEARCHER_BYTES = 50 * 10**6
 MAX_UPLOAD_BYTES = 20 * 10**9
 
 
@@ -20,11 +22,16 @@ class Guard:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        length = request.headers.get("Content-Length", "")
-        size = int(length) if length.isdecimal() else 0
-        if size > MAX_FORM_BYTES:
-            is_admin = hasattr(request, "user") and request.user.is_staff
-            limit = MAX_UPLOAD_BYTES if is_admin else MAX_FORM_BYTES
+        if _is_exposed(request):
+            port = request.get_port()
+            return _problem(
+                "This connection is not encrypted, so researchers can sign in only on the server's"
+                f" own machine, at http://127.0.0.1:{port}/. If you are a participant, please"
+                " check that your link is complete.",
+                403,
+            )
+        if (size := content_length(request)) > MAX_FORM_BYTES:
+            limit = _most_bytes(request)
             if size > limit:
                 return _problem(f"That is over the limit of {limit / 1e6:,g} MB.", 413)
         return self.get_response(request)
@@ -32,19 +39,42 @@ class Guard:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
             return _refusal(request, str(error))
-        if isinstance(error, OperationalError | InterfaceError | OSError):
-            logging.getLogger(__name__).error("A request failed: %s", error)
+        if is_storage_failure(error):
             cause = "The server could not reach or write its storage, which may be full."
             return _problem(f"{cause} Please try again in a moment.", 503)
         return None
+
+
+def _most_bytes(request: HttpRequest) -> int:
+    if request.user.is_staff:
+        return MAX_UPLOAD_BYTES
+    return MAX_RESEARCHER_BYTES if request.user.is_authenticated else MAX_FORM_BYTES
+
+
+def content_length(request: HttpRequest) -> int:
+    length = request.META.get("CONTENT_LENGTH", "")
+    return int(length) if str(length).isdecimal() else 0
+
+
+def is_storage_failure(error: Exception) -> bool:
+    """Logs it if it is one, because its page gives no details."""
+    if isinstance(error, OperationalError | InterfaceError | OSError):
+        logging.getLogger(__name__).error("A request failed: %s", error)
+        return True
+    return False
+
+
+def _is_exposed(request: HttpRequest) -> bool:
+    """Whether a password, a sign-in or a token would cross a network in the clear."""
+    is_public = request.path.startswith(("/health/", "/options/"))
+    return not (is_public or request.is_secure() or is_trusted(request))
 
 
 def _refusal(request: HttpRequest, message: str) -> HttpResponse:
     """A button that can't do its job leads back to its page, with the reason."""
     origin = request.headers.get("Referer", "")
     sentence = f"{message[:1].upper()}{message[1:].rstrip('.')}."
-    can_return = request.method == "POST" and hasattr(request, "session")
-    if can_return and url_has_allowed_host_and_scheme(origin, request.get_host()):
+    if request.method == "POST" and url_has_allowed_host_and_scheme(origin, request.get_host()):
         messages.error(request, sentence)
         return redirect(origin)
     return _problem(sentence, 400)

@@ -1,6 +1,7 @@
 """One machine by default. Environment variables choose PostgreSQL, Redis, S3 and HTTPS."""
 
 import secrets
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
 MEDIA_ROOT = DATA / "media"
 
 PUBLIC_URL = env.str("CROPSTUDY_URL", "").rstrip("/")
+LAN_URL = env.str("CROPSTUDY_LAN_URL", "")  # `serve --lan` tells its children
 REDIS_URL = env.str("REDIS_URL", "")
 S3_BUCKET = env.str("CROPSTUDY_S3_BUCKET", "")
 NEW_VISITS_AN_HOUR = env.int("CROPSTUDY_VISITS_AN_HOUR", 3000)
@@ -30,6 +32,13 @@ if PUBLIC_URL and (
     urlsplit(PUBLIC_URL).scheme not in ("http", "https") or urlsplit(PUBLIC_URL).path
 ):
     raise ImproperlyConfigured("write CROPSTUDY_URL like https://crops.example.org, with no path")
+try:
+    TRUSTED_NETWORKS = [
+        ip_network(network.strip(), strict=False)
+        for network in env.list("CROPSTUDY_TRUSTED_NETWORKS", default=[])
+    ]
+except ValueError as error:
+    raise ImproperlyConfigured("write CROPSTUDY_TRUSTED_NETWORKS like 10.8.0.0/24") from error
 
 
 def _generated_key() -> str:

@@ -17,7 +17,7 @@ def _server_options(command: Callable[..., None]) -> Callable[..., None]:
     options = (
         click.option("--port", type=click.IntRange(1, 65535), default=8000),
         click.option("--host", default="127.0.0.1", help="The address to listen on."),
-        click.option("--lan", is_flag=True, help="Serve the local network, without encryption."),
+        click.option("--lan", is_flag=True, help="Let participants in from the local network."),
         click.option("--processes", type=click.IntRange(1, 64), default=2, help="Web processes."),
         click.option("--no-worker", is_flag=True, help="Leave the work to `cropstudy worker`."),
     )
@@ -93,11 +93,16 @@ def _serve(
     name = _own_address() if is_everywhere else host
     name = f"[{name}]" if ":" in name else name
     # Which of its names a lab reaches this machine by can't be known here.
-    extra = "*" if lan else name
-    os.environ["CROPSTUDY_HOSTS"] = ",".join(
-        filter(None, [os.environ.get("CROPSTUDY_HOSTS"), extra])
-    )
+    _add_to_list("CROPSTUDY_HOSTS", "*" if lan else name)
     check_port(host, port)
+    for_participants = for_researchers = settings.PUBLIC_URL or f"http://{name}:{port}"
+    if not is_everywhere:
+        # This machine reaches that address from that address, and not from loopback.
+        _add_to_list("CROPSTUDY_TRUSTED_NETWORKS", str(socket.getaddrinfo(host, port)[0][4][0]))
+    elif not settings.BEHIND_PROXY:
+        os.environ["CROPSTUDY_LAN_URL"] = for_participants
+        for_researchers = f"http://127.0.0.1:{port}"
+        lines = {**lines, "Participants' links start with": "/s/"}
     connection.close()
 
     def announce() -> None:
@@ -106,13 +111,17 @@ def _serve(
             if time.monotonic() > deadline:
                 raise click.ClickException("the web server did not start; its errors are above")
             time.sleep(0.1)
-        base = settings.PUBLIC_URL or f"http://{name}:{port}"
         for label, value in lines.items():
+            base = for_participants if value.startswith("/s/") else for_researchers
             click.echo(f"{label}: {base if value.startswith('/') else ''}{value}")
         sys.stdout.flush()
         note(f"Data is in {settings.DATA}. Ctrl-C stops the site.")
 
     supervise([["web", host, str(port), str(processes)], *[["worker"]] * (not no_worker)], announce)
+
+
+def _add_to_list(variable: str, value: str) -> None:
+    os.environ[variable] = ",".join(filter(None, [os.environ.get(variable), value]))
 
 
 def _own_address() -> str:

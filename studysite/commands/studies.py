@@ -25,7 +25,8 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     user = User.objects.filter(username=owner).first()
     if owner and not user:
         raise click.ClickException(f"there is no account named {owner}")
-    study = study_files.create_study(study_files.read_study_file(study_file), user)
+    given = study_files.read_study_file(study_file)
+    study = study_files.create_study(given, user)
     study = lifecycle.open_when_ready(study) if opens else study
     for reason, count in study.left_out.items():
         note(f"Photos left out: {count:,}, each because {reason}.")
@@ -37,21 +38,44 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
         )
     if state.option_counts:
         note(state.describe_options())
+    if not study.contact and not given.get("consent"):
+        note('The consent page names nobody to contact. Add contact = "NAME, E-MAIL" to the file.')
     note(f"{study} is {'open' if opens else 'a draft'}, with {state.trials:,} photos.")
     click.echo(f"{settings.PUBLIC_URL}/s/{study}/")
 
 
 @click.command("close_study")
 @click.argument("slug")
-def close_study(slug: str) -> None:
-    """Close a study for good, which shows its tests."""
+@click.option("--stop", is_flag=True, help="Also stop those who are under way.")
+def close_study(slug: str, stop: bool) -> None:
+    """Close a study for good, which shows its tests.
+
+    Those who are under way can finish and be paid, but their votes do not count.
+    """
     from studysite.database import open_database
 
     open_database()
     from studysite.studies import lifecycle, study_files
 
-    lifecycle.close_study(study_files.study_named(slug))
-    note(f"{slug} is {study_files.study_named(slug).state}.")
+    note(lifecycle.close_study(study_files.study_named(slug), stop=stop))
+
+
+@click.command("import_prolific")
+@click.argument("slug")
+@click.argument("export", type=FILE)
+def import_prolific(slug: str, export: Path) -> None:
+    """Exclude the submissions that Prolific lists as returned.
+
+    EXPORT is the study's demographic data, as Prolific gives it. Rejected submissions are excluded
+    too, and approved ones are marked as paid.
+    """
+    from studysite.database import open_database
+
+    open_database()
+    from studysite.studies.study_files import study_named
+    from studysite.voting.submissions import import_submissions
+
+    note(import_submissions(study_named(slug), export))
 
 
 @click.command()

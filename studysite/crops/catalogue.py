@@ -23,17 +23,19 @@ from studysite.work.doorbell import ring
 DEFAULT_METHODS = ("aesthetic", "composition", "semantic", "acs", "source")
 SOURCE = "source"
 MAX_WEIGHTS_BYTES = 500_000_000
+_UNFITTED = "A weighted fusion, still to be refitted to its votes."
+_ERASED = "A fusion that was fitted to votes. Its weights were erased with a participant's votes."
 
 
 def method_names() -> list[str]:
-    own = MethodVersion.objects.filter(is_built_in=False).order_by("name")
+    own = MethodVersion.objects.filter(is_built_in=False, erased=False).order_by("name")
     return list(dict.fromkeys([*_library_names(), *own.values_list("name", flat=True)]))
 
 
 def current(name: str) -> MethodVersion:
     """The version of a method that new studies and sheets use."""
     name = name.strip().casefold()
-    brought = MethodVersion.objects.filter(name=name, is_built_in=False, origin=None)
+    brought = MethodVersion.objects.filter(name=name, is_built_in=False, origin=None, erased=False)
     if own := brought.order_by("pk").last():
         return _in_this_release(own) if own.kind == COMPUTED else own
     if name not in _library_names():
@@ -98,6 +100,27 @@ def fusion_fields(name: str, recipe: str, training: str, fitted_on: Fingerprints
     return _fields(method, fitted_on) | {"recipe": recipe, "card_json": card.to_json()}
 
 
+def add_unfitted(earlier: MethodVersion) -> MethodVersion:
+    """A new version of a saved fit, which a worker completes."""
+    card = Card(earlier.card.title, _UNFITTED)
+    version = add_version(
+        earlier.name, card, uses_network=True, training_marks=earlier.training_marks
+    )
+    Refit.objects.create(method=version)
+    ring()
+    return version
+
+
+def erase_versions(name: str) -> None:
+    """Erases a saved fit's weights and crops. Opened studies keep its title and their options."""
+    for version in MethodVersion.objects.filter(name=name, weights="", kind=COMPUTED, erased=False):
+        Refit.objects.filter(method=version).delete()
+        version.crops.all().delete()
+        version.card_json = Card(version.card.title, _ERASED).to_json()
+        version.erased, version.recipe, version.library_version = True, "", ""
+        version.save()
+
+
 def is_for_this_release(version: MethodVersion) -> bool:
     """Whether a version with an `origin` is the one that this release makes of it."""
     assert version.origin
@@ -107,6 +130,8 @@ def is_for_this_release(version: MethodVersion) -> bool:
 
 def _in_this_release(origin: MethodVersion) -> MethodVersion:
     """An admin's weights or saved fit, as a new version where this release computes it anew."""
+    if not origin.library_version:
+        return origin  # it has yet to be fitted
     try:
         fields, _ = _described(source_of(origin))
     except (InputError, FileNotFoundError):
@@ -120,7 +145,7 @@ def _in_this_release(origin: MethodVersion) -> MethodVersion:
         fields = fields | {"weights": origin.weights, "card_json": origin.card_json}
     else:
         # Weights that were fitted to other scorers mean nothing for these.
-        card = Card(origin.card.title, "A weighted fusion, still to be refitted to its votes.")
+        card = Card(origin.card.title, _UNFITTED)
         seen = np.union1d(origin.training_photos, np.frombuffer(fields["training_marks"], "<u8"))
         fields = {
             "uses_network": True,

@@ -38,6 +38,7 @@ class MethodVersion(models.Model):
     uses_network = models.BooleanField(default=False)
     card_json = models.TextField()
     training_marks = models.BinaryField(default=b"")
+    erased = models.BooleanField(default=False)  # with the votes that it was fitted to
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -10,6 +10,7 @@ from studysite.stats.caveats import TRAINED_PHOTOS
 from studysite.stats.verdict import head_to_head
 from studysite.stats.wording import counted, listed
 from studysite.studies import standings as status
+from studysite.studies.crowding import MANY_VISITS
 from studysite.studies.lifecycle import readiness
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -128,12 +129,14 @@ def exclusion_rules(study: Study) -> list[str]:
         "speed": study.too_fast_ms and f"a median under {study.too_fast_ms} ms",
         "position": f"p < {POSITION_P}",
         "repeats": study.repeats >= MIN_REPEATS and f"of {study.repeats}",
+        "address": study.recruitment != LAB and f"{MANY_VISITS} or more visits in a day",
     }
     return [f"{FLAGS[flag]} ({rules[flag]})" for flag in study.exclude_on if rules[flag]]
 
 
 def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Iterator[str]:
-    counts = tally(found)
+    totals = tally(found)
+    counts = totals.by_status
     planned = (
         f"We planned {counted(study.participants, 'participant')}"
         if study.participants
@@ -146,6 +149,7 @@ def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Ite
         status.SURPLUS: "set aside for completing after their place was filled or the"
         " study stopped",
         status.UNFINISHED: "did not finish",
+        status.LATE: "finished after the close, and not analysed",
         status.EXCLUDED: "excluded",
         status.ERASED: "withdrawn or erased",
     }
@@ -162,9 +166,18 @@ def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Ite
             "The exclusions were:"
             f" {'; '.join(f'{why} ({count})' for why, count in reasons.items())}."
         )
+    if totals.sharing_addresses:
+        yield (
+            f"Of those who count, {totals.sharing_addresses:,} came from network addresses that"
+            f" each sent {MANY_VISITS} or more visits in a day, and so may not all be different"
+            " people."
+        )
     result = analysis.overall
     ties = f"; a further {counted(result.ties, 'trial')} were ties" if result.ties else ""
     yield f"Those who count made {counted(result.choices, 'choice')}{ties}."
+    undos = dict(study.visits.filter(undos__gt=0).values_list("pk", "undos"))
+    if undone := sum(count for pk, count in undos.items() if pk in found and found[pk].counts):
+        yield f"They took back {counted(undone, 'answer')}; only the final answers were analysed."
 
 
 def _tests(study: Study, analysis: Analysis) -> Iterator[str]:

@@ -8,7 +8,7 @@ from django.db.models import Sum
 
 from studysite.stats.analysis import Analysis, analyse
 from studysite.studies.models import Study
-from studysite.studies.standings import standings, tally
+from studysite.studies.standings import Tally, standings, tally
 from studysite.studies.vote_frames import rules_of, table_of
 
 _working = threading.Lock()  # a page and its figures ask at once
@@ -17,11 +17,12 @@ _working = threading.Lock()  # a page and its figures ask at once
 @dataclass
 class Results:
     analysis: Analysis
-    tally: dict[str, int]
+    tally: Tally
 
 
 def results_of(study: Study) -> Results:
-    steps = study.visits.aggregate(steps=Sum("step"), visits=Sum("number"))
+    # After an undo, another answer brings the steps back to the same sum.
+    steps = study.visits.aggregate(Sum("step"), Sum("number"), Sum("undos"))
     with _working:
         return _results(
             study, study.created, study.revision, tuple(study.titles.items()), *steps.values()

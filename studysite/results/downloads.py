@@ -24,6 +24,7 @@ from studysite.results import account, exports, sheets
 from studysite.results.current import results_of
 from studysite.results.reports import spreadsheets
 from studysite.studies.ballots import next_trial
+from studysite.studies.bars import barred_among
 from studysite.studies.models import Study
 from studysite.studies.planning import minutes_a_visit
 from studysite.studies.rendering import option_file
@@ -82,6 +83,8 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
             return _attachment(name, _votes_json(study))
         case "participants.csv":
             return _attachment(name, [sheets.participants_csv(study, standings(study))])
+        case "uncounted.csv":
+            return _attachment(name, [sheets.uncounted_csv(study)])
         case "shares.csv":
             return _attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
         case "comparisons.csv":
@@ -116,11 +119,9 @@ def payments(request: SignedIn, slug: str) -> HttpResponseBase:
 @never_cache
 def links(request: SignedIn, slug: str) -> HttpResponseBase:
     study = own_study(request, slug)
-    used, start = (
-        set(study.visits.values_list("recruit", flat=True)),
-        public_url(request, reverse("enter", args=[slug])),
-    )
+    start = public_url(request, reverse("enter", args=[slug]))
     tokens = study.invitations.order_by("pk").values_list("token", flat=True)
+    used = set(study.visits.values_list("recruit", flat=True)) | barred_among(study, tokens)
     rows = [(f"{start}?invite={token}", token in used) for token in tokens]
     return _attachment(f"{slug}-links.csv", [spreadsheets.csv_text([("link", "used"), *rows])])
 

@@ -34,6 +34,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[tuple[str,
     analysis.simulated = study.simulated
     texts = {
         "participants.csv": sheets.participants_csv(study, found),
+        "uncounted.csv": sheets.uncounted_csv(study),
         # Sorted, because PostgreSQL does not keep the order of keys.
         DESIGN_FILE: json_text(frozen_design(study, rules), sort_keys=True),
         "methods.md": methods_text(study, analysis, found),

@@ -20,6 +20,7 @@ from studysite.imagesets.renditions import StoredPhoto
 from studysite.results.models import Fit, SavedFit
 from studysite.stats.table import VOTE
 from studysite.stats.tastes import ScoredChoices, fit_tastes
+from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.vote_frames import vote_frames
@@ -35,9 +36,9 @@ def fit_weights(lease: Lease[Fit]) -> None:
 def refit_method(lease: Lease[Refit]) -> None:
     """Completes a saved fit's new version, from the votes of its study that count today."""
     (refit,) = lease.rows
-    if not catalogue.is_for_this_release(refit.method):
+    if refit.method.origin and not catalogue.is_for_this_release(refit.method):
         raise InputError("it was asked of another release; run one release on every machine")
-    saved = SavedFit.objects.filter(method=refit.method.origin).first()
+    saved = SavedFit.objects.filter(method=refit.method.origin or refit.method).first()
     if not saved:
         raise InputError("the study that it was fitted to has been deleted")
     fusion = _fusion(saved.study, *_fitted(saved.study), saved.participant)
@@ -119,8 +120,8 @@ def recipe(weights: Sequence[float]) -> str:
 @transaction.atomic
 def save_as_method(fit: Fit, participant: str = "") -> MethodVersion:
     """Makes a method of the group's weights, or of one participant's."""
-    study = fit.study
-    if not fit.result:
+    study = locked(fit.study_id)  # an erasure either sees this method, or has removed the fit
+    if not fit.result or not Fit.objects.filter(pk=fit.pk).exists():
         raise InputError("these weights have not been fitted")
     if not is_of_these_scorers(fit):
         raise InputError("the scorers have changed since these weights were fitted; fit them again")

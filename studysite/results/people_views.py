@@ -1,5 +1,7 @@
 """Who took part: exclusion, erasure and payment."""
 
+from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,36 +10,64 @@ from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
 from studysite.accounts.access import SignedIn
-from studysite.studies import places
+from studysite.studies.erasure import erase
+from studysite.studies.exclusions import BY_HAND, set_exclusion
+from studysite.studies.models import Visit
 from studysite.studies.models.study import FLAGS
-from studysite.studies.standings import standings, tally
+from studysite.studies.resuming import resume_code
+from studysite.studies.standings import Standing, standings, tally
 from studysite.studies.views import own_study
+from studysite.voting.sona import mark_as_paid
+from studysite.voting.submissions import import_submissions
 
 _PEOPLE_A_PAGE = 100
+
+
+class ProlificExportForm(forms.Form):
+    export = forms.FileField(
+        label="Prolific's demographic data",
+        help_text="The CSV file from the study's page on Prolific. Returned and rejected"
+        " submissions are excluded, and approved ones are marked as paid. Only ids and statuses are"
+        " read, and the file is not kept.",
+    )
 
 
 def participants(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     visits = study.visits.select_related("credit").order_by("number")
     if wanted := request.GET.get("id", "").strip():
-        visits = visits.filter(recruit__in=[wanted, f"{study.sona_experiment}:{wanted}"])
+        visits = visits.filter(recruit=wanted)
     page = Paginator(visits, _PEOPLE_A_PAGE).get_page(request.GET.get("page"))
     listed = list(page)
     found = standings(study)
-    rows = [(visit, found[visit.pk], [FLAGS[flag] for flag in visit.flags]) for visit in listed]
+    rows = [_row(visit, found[visit.pk]) for visit in listed]
     context = {"study": study, "page": page, "rows": rows, "tally": tally(found)}
     return render(request, "results/participants.html", context)
 
 
+def _row(visit: Visit, standing: Standing) -> dict[str, object]:
+    is_by_hand = visit.excluded.startswith(BY_HAND)
+    return {
+        "visit": visit,
+        "standing": standing,
+        "flags": [FLAGS[flag] for flag in visit.all_flags],
+        "resume_code": resume_code(visit.number, visit.token),
+        "own_reason": visit.excluded.removeprefix(BY_HAND) if is_by_hand else "",
+    }
+
+
 @require_POST
 def change_participant(request: SignedIn, slug: str, number: int) -> HttpResponse:
-    visit = get_object_or_404(own_study(request, slug).visits, number=number, erased=False)
-    if "erase" in request.POST:
-        places.erase(visit, request.user)
+    visit = get_object_or_404(own_study(request, slug).visits, number=number)
+    if "erase" in request.POST or visit.erased:
+        erase(visit, request.user)
+        messages.success(request, f"{visit} is erased.")
     elif "include" in request.POST:
-        places.set_exclusion(visit, "", request.user)
+        set_exclusion(visit, "", request.user)
+        messages.success(request, f"{visit} is not excluded.")
     elif reason := request.POST.get("reason", "").replace("\0", "").strip():
-        places.set_exclusion(visit, reason, request.user)
+        set_exclusion(visit, reason, request.user)
+        messages.success(request, f"{visit} is excluded, with that reason.")
     else:
         raise InputError("an exclusion needs a reason")
     return redirect(
@@ -48,7 +78,21 @@ def change_participant(request: SignedIn, slug: str, number: int) -> HttpRespons
 @require_POST
 def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
     """Those on the page that the researcher saw, and not whoever has finished since."""
-    visits = own_study(request, slug).visits
     numbers = [number for number in request.POST.get("numbers", "").split() if number.isdecimal()]
-    visits.filter(number__in=numbers).update(paid="unpaid" not in request.POST)
+    visits = own_study(request, slug).visits.filter(number__in=numbers)
+    if "unpaid" in request.POST:
+        visits.update(paid=False)
+    else:
+        mark_as_paid(visits)
     return redirect("participants", slug)
+
+
+def prolific_export(request: SignedIn, slug: str) -> HttpResponse:
+    study = own_study(request, slug)
+    form = ProlificExportForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        export = form.cleaned_data["export"].read()
+        messages.success(request, import_submissions(study, export, request.user))
+        return redirect("participants", slug)
+    page = {"heading": f"Prolific's export for {slug}", "button": "Apply it"}
+    return render(request, "form.html", {"form": form, **page})

@@ -6,9 +6,12 @@ import pandas as pd
 
 from cropping.tables import as_text_cell
 from studysite.results.reports.spreadsheets import csv_text
-from studysite.studies.models import Study
+from studysite.studies.models import Study, UncountedAnswer
+from studysite.studies.models.visits import pseudonym
 from studysite.studies.standings import Standing
 from studysite.studies.vote_frames import vote_frames
+from studysite.voting.models import Credit
+from studysite.voting.sona import survey_code
 
 _TEXT = ("image", "dataset", "shown", "chosen", "worst", "excluded", "study")
 
@@ -32,7 +35,7 @@ def votes_csv(study: Study, found: dict[int, Standing]) -> Iterator[str]:
 def participants_csv(study: Study, found: dict[int, Standing]) -> str:
     header = (
         "participant status excluded flags place consent_version consented completed age"
-        " experience comment simulated"
+        " experience comment simulated undos"
     )
     visits = study.visits.select_related("place").defer("place__plan").order_by("number")
     rows = [
@@ -40,7 +43,7 @@ def participants_csv(study: Study, found: dict[int, Standing]) -> str:
             str(visit),
             found[visit.pk].status,
             found[visit.pk].reason,
-            " ".join(visit.flags),
+            " ".join(visit.all_flags),
             visit.place.number + 1,
             visit.consent_version,
             visit.consented,
@@ -49,6 +52,7 @@ def participants_csv(study: Study, found: dict[int, Standing]) -> str:
             visit.answers.get("experience"),
             visit.comment,
             study.simulated,
+            visit.undos,
         )
         for visit in visits
         if visit.pk in found
@@ -56,11 +60,28 @@ def participants_csv(study: Study, found: dict[int, Standing]) -> str:
     return csv_text([header.split(), *rows])
 
 
+def uncounted_csv(study: Study) -> str:
+    """The answers that were taken back, or that came after the close."""
+    columns = {
+        "image": "stimulus__name",
+        "dataset": "stimulus__dataset",
+        **{name: name for name in ("step", "kind", "shown", "chosen", "worst", "position")},
+        **{name: name for name in ("time", "milliseconds", "undone")},
+        "after_close": "is_late",
+    }
+    answers = UncountedAnswer.objects.filter(visit__study=study).order_by("visit__number", "pk")
+    rows = [
+        (pseudonym(number), *cells, study.simulated)
+        for number, *cells in answers.values_list("visit__number", *columns.values())
+    ]
+    return csv_text([("participant", *columns, "simulated"), *rows])
+
+
 def payments_csv(study: Study) -> str:
     """The one file with recruitment ids. It has no pseudonyms, so it doesn't lead to the votes."""
     rows = [
         (
-            visit.recruit_details.get("survey_code", visit.recruit),
+            survey_code(visit),
             visit.recruit_details.get("SESSION_ID"),
             bool(visit.completed),
             visit.paid,
@@ -68,4 +89,6 @@ def payments_csv(study: Study) -> str:
         )
         for visit in study.visits.exclude(recruit="").order_by("recruit")
     ]
+    owed = Credit.objects.filter(visit__study=study, visit__erased=True).exclude(survey_code="")
+    rows += [(credit.survey_code, None, True, False, "erased") for credit in owed]
     return csv_text([("id", "session", "completed", "paid", "excluded"), *rows])

@@ -10,6 +10,7 @@ of_a_study = [
     path("participants/", people_views.participants, name="participants"),
     path("participants/<int:number>/", people_views.change_participant, name="participant"),
     path("participants/paid/", people_views.mark_paid, name="mark-paid"),
+    path("participants/prolific/", people_views.prolific_export, name="prolific-export"),
     path("payments.csv", downloads.payments, name="payments"),
     path("links.csv", downloads.links, name="links"),
     path("ethics.html", downloads.ethics_packet, name="ethics"),

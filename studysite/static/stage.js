@@ -1,10 +1,13 @@
 // A trial's pictures: loading them, laying them out at equal area, and enlarging one.
 
+import { deafen } from "./slips.js";
+
 const stage = document.querySelector(".stage");
 const magnifier = document.getElementById("magnifier");
 const dialog = document.getElementById("enlarged");
 const words = magnifier.dataset;
-const CAPTION_AND_GAP = 40;
+const CAPTION_AND_GAP = 62;
+const canEnlarge = "showModal" in dialog; // not before Safari 15.4
 let shown = [];
 let enlarged = 0;
 
@@ -29,6 +32,10 @@ export function load(trial) {
   return (trial.pictures ??= Promise.all([trial.reference, ...trial.options].map(decoded)));
 }
 
+export function unload(trial) {
+  trial.pictures = null;
+}
+
 const label = (index) => (index ? `${words.picture} ${index}` : words.original);
 
 function element(tag, properties, ...children) {
@@ -39,11 +46,13 @@ function element(tag, properties, ...children) {
 
 function cell(image, index) {
   const zoom = magnifier.content.firstElementChild.cloneNode(true);
-  zoom.ariaLabel = `${words.enlarge}: ${label(index)}`;
+  zoom.setAttribute("aria-label", `${words.enlarge}: ${label(index)}`);
+  zoom.hidden = !canEnlarge;
   zoom.onclick = () => enlarge(index);
   image.alt = label(index);
   const name = element("span", { ariaHidden: "true" }, index || words.original);
   const picture = index ? element("button", { name: "option", value: index }, image) : image;
+  picture.dataset.label = words.best;
   const caption = element("div", { className: "caption" }, name, zoom);
   const made = element("div", { className: index ? "cell" : "cell reference" }, picture, caption);
   made.style.setProperty("--root", image.root);
@@ -52,7 +61,7 @@ function cell(image, index) {
 
 export function show(pictures) {
   shown = pictures;
-  dialog.close();
+  if (dialog.open) dialog.close();
   stage.classList.add("scripted");
   stage.replaceChildren(...pictures.map(cell));
   fit();
@@ -71,6 +80,8 @@ function fit() {
   if (!shown.length) return;
   const [widest, narrowest] = setExtremes(stage, shown.slice(1));
   const { clientWidth, clientHeight } = stage.parentElement;
+  stage.style.setProperty("--width", `${clientWidth}px`);
+  stage.style.setProperty("--height", `${clientHeight}px`);
   const rows = (columns) => Math.ceil(shown.length / columns);
   const unit = (columns) =>
     Math.min((clientWidth / columns - 10) / widest, (clientHeight / rows(columns) - CAPTION_AND_GAP) * narrowest);
@@ -92,7 +103,7 @@ export function displayedSizes() {
 export const isEnlarged = () => dialog.open;
 
 export function enlarge(index) {
-  if (!shown.length) return;
+  if (!shown.length || !canEnlarge) return;
   enlarged = (index + shown.length) % shown.length;
   setExtremes(dialog, shown);
   dialog.querySelector(".view").replaceChildren(shown[enlarged].cloneNode());
@@ -102,10 +113,13 @@ export function enlarge(index) {
 
 dialog.addEventListener("click", ({ target }) => {
   if (target.dataset.move) enlarge(enlarged + Number(target.dataset.move));
-  else if ("close" in target.dataset || target.closest(".view")) dialog.close();
+  else if ("close" in target.dataset || target.closest(".view")) {
+    dialog.close();
+    deafen();
+  }
 });
 dialog.addEventListener("keydown", ({ key }) => {
   const move = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (move) enlarge(enlarged + move);
 });
-addEventListener("resize", fit);
+new ResizeObserver(fit).observe(stage.parentElement);

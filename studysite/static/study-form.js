@@ -3,7 +3,7 @@
 const form = document.getElementById("study");
 const panel = document.getElementById("plan");
 const FIELDS_OF = {
-  prolific: ["screened_out_code", "no_consent_code", "prolific_signed"],
+  prolific: ["screened_out_code", "no_consent_code", "prolific_signed", "prolific_study"],
   sona: ["sona_url", "sona_experiment", "sona_token"],
 };
 let asking;

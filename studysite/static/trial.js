@@ -1,33 +1,35 @@
-// Runs the trials without reloading the page. The form beneath works without this.
+// Runs the trials without reloading the page. The forms beneath work without this.
 
-import { Outbox } from "./outbox.js";
+import { Outbox, pause } from "./outbox.js";
+import { deafen, isDeaf } from "./slips.js";
 import * as stage from "./stage.js";
 
 const $ = (id) => document.getElementById(id);
-const { trials, asksWorst, leastWindow } = JSON.parse($("trials").textContent);
+const given = JSON.parse($("trials").textContent);
+const trials = [given.answered, ...given.trials].filter(Boolean);
 const form = $("ballot");
 const isPreview = "csrfmiddlewaretoken" in form.elements;
 const PRELOADED = 2;
-const DEAF_MILLISECONDS = 250; // nobody judges a trial this fast
-const DOUBLE_CLICK_MILLISECONDS = 800;
+const BETWEEN_MILLISECONDS = 250; // two trials of one photo could otherwise pass for one
+const LAST_CHANCE_MILLISECONDS = 2500; // the last answer ends the visit, so it waits for an undo
 
-let upcoming = null; // the trial that is loading or on screen
+let round = null; // the trial that is loading or on screen, with the visit's undos at the time
 let current = null; // the trial that can be voted on
 let best = null;
-let storedUpTo = 0;
-let askedAt = 0;
 const clock = { total: 0, since: null };
 
-const outbox = new Outbox(form.action, !isPreview, {
-  stored(step) {
-    storedUpTo = Math.max(storedUpTo, step);
-    if (upcoming?.step < storedUpTo) advance(); // another tab is further on
+const outbox = new Outbox(form.action, !isPreview, given.position, {
+  stored() {
+    // Another tab may have gone on, or taken an answer back.
+    if (nextTrial() !== round.trial || outbox.position.undos !== round.undos) advance();
   },
   delayed: (isDelayed) => ($("saving").hidden = !isDelayed),
   refused: () => location.replace(location.pathname),
 });
 
 const options = () => [...form.querySelectorAll("[name=option]")];
+const nextTrial = () => trials.find((trial) => trial.step >= outbox.position.step);
+const lastAnswered = () => trials.filter((trial) => trial.step < outbox.position.step).pop();
 const canSee = () => current && !document.hidden && $("too-small").hidden;
 
 function tick() {
@@ -37,90 +39,138 @@ function tick() {
   return Math.round(clock.total);
 }
 
-function ask(question) {
-  $("question").textContent = $("question").dataset[question];
-  askedAt = performance.now();
-  const buttons = options();
-  buttons.forEach((button) => (button.ariaDisabled = "true"));
-  setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), DEAF_MILLISECONDS);
+// Shows this one in place of the pictures, or none.
+function cover(shown) {
+  for (const id of ["between", "rest", "finishing"]) $(id).hidden = id !== shown;
 }
 
-async function advance() {
-  const left = trials.filter((trial) => trial.step >= storedUpTo && !outbox.has(trial.step));
-  const trial = (upcoming = left[0]);
-  current = best = null;
+function offerUndo() {
+  const hasAnswer = nextTrial() ? outbox.position.can_undo && lastAnswered() : outbox.held;
+  $("undo").disabled = !best && !hasAnswer;
+}
+
+function markBest(button) {
+  best?.classList.remove("best");
+  best = button;
+  best?.classList.add("best");
+  $("question").textContent = $("question").dataset[best ? "worst" : "best"];
+  document.querySelector("header").classList.toggle("worst", Boolean(best));
+  offerUndo();
+  deafen();
+}
+
+async function advance(isAfterUndo = false) {
+  const trial = nextTrial();
+  const mine = (round = { trial, undos: outbox.position.undos });
+  current = null;
   stage.show([]);
-  if (!trial) return finish();
-  const slow = setTimeout(() => ($("loading").hidden = false), 1500);
-  const pictures = await stage.load(trial);
+  markBest(null);
+  $("undone").hidden = !isAfterUndo;
+  if (!trial) return finish(mine);
+  $("between").textContent = `${trial.number} / ${$("between").dataset.total}`;
+  cover("between");
+  const slow = setTimeout(() => ($("loading").hidden = mine !== round), 1500);
+  const [pictures] = await Promise.all([stage.load(trial), pause(BETWEEN_MILLISECONDS)]);
   clearTimeout(slow);
+  if (mine !== round) return;
   $("loading").hidden = true;
-  left.slice(1, 1 + PRELOADED).forEach(stage.load);
-  if (trial.rest) await rest();
-  if (trial !== upcoming) return;
-  trial.pictures = null; // lets them go once they have left the screen
+  const index = trials.indexOf(trial);
+  trials.slice(index + 1, index + 1 + PRELOADED).forEach(stage.load);
+  trials.slice(0, Math.max(index - 1, 0)).forEach(stage.unload); // the last may yet be undone
+  if (trial.rest && !isAfterUndo) await rest();
+  if (mine === round) present(trial, pictures);
+}
+
+function present(trial, pictures) {
+  cover(null);
   stage.show(pictures);
   form.elements.step.value = trial.step;
+  form.elements.undos.value = round.undos;
   $("number").textContent = trial.number;
   $("practice").hidden = !trial.practice;
   document.querySelector("progress").value = trial.number - 1;
   current = trial;
   Object.assign(clock, { total: 0, since: null });
   requestAnimationFrame(tick);
-  ask("best");
+  deafen();
 }
 
 function rest() {
   const button = $("rest").querySelector("button");
-  $("rest").hidden = false;
+  cover("rest");
   button.focus();
-  return new Promise((resolve) => (button.onclick = () => resolve(($("rest").hidden = true))));
+  return new Promise((resolve) => (button.onclick = resolve));
 }
 
-async function finish() {
-  $("finishing").hidden = false;
-  await outbox.flush();
-  location.replace(location.pathname + (isPreview ? "?page=end" : ""));
+async function finish(mine) {
+  cover("finishing");
+  if (outbox.held) await pause(LAST_CHANCE_MILLISECONDS);
+  if (mine !== round) return;
+  await release();
+  if (mine === round) location.replace(location.pathname + (isPreview ? "?page=end" : ""));
+}
+
+function release() {
+  const sent = outbox.release();
+  offerUndo();
+  return sent;
 }
 
 function pick(button) {
-  if (!canSee() || !button || button.ariaDisabled) return;
-  if (asksWorst && current.options.length > 2 && (!best || best === button)) {
-    best = best ? null : button; // picking it again takes it back
-    button.classList.toggle("best", Boolean(best));
-    return ask(best ? "worst" : "best");
+  if (!canSee() || !button || isDeaf()) return;
+  if (given.asksWorst && (!best || best === button)) {
+    return markBest(best ? null : button); // picking it again takes it back
   }
-  outbox.add({
+  const vote = {
     ...Object.fromEntries(new FormData(form)),
     step: current.step,
+    undos: round.undos,
     ...(best ? { option: best.value, worst: button.value } : { option: button.value }),
     milliseconds: tick(),
     window: `${innerWidth}x${innerHeight}@${Number(devicePixelRatio.toFixed(2))}`,
     displayed: stage.displayedSizes(),
-  });
+  };
+  delete vote.best; // of a page that was sent for a plain form's second pick
+  outbox.add(vote, current === trials[trials.length - 1]);
   advance();
 }
 
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("click", (event) => {
-  const isSecondClick = event.detail > 1 && performance.now() - askedAt < DOUBLE_CLICK_MILLISECONDS;
-  if (!isSecondClick) pick(event.target.closest("[name=option]"));
-});
+function undo() {
+  if ($("undo").disabled || isDeaf()) return;
+  if (best) return markBest(null);
+  if (outbox.held) outbox.takeBackHeld();
+  else {
+    const named = { step: lastAnswered().step, undos: outbox.position.undos, undo: "" };
+    outbox.add({ ...Object.fromEntries(new FormData($("undoing"))), ...named });
+  }
+  advance(true);
+}
+
+addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("click", (event) => pick(event.target.closest("[name=option]")));
+$("undo").addEventListener("click", undo);
 addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Backspace" && !stage.isEnlarged()) return undo();
   // By the key's place, because some layouts need Shift for digits.
-  const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1];
-  if (!digit || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const [, place, digit] = /^(Digit|Numpad)(\d)$/.exec(event.code) ?? [];
+  if (!digit || (place === "Numpad" && event.key !== digit)) return; // without Num Lock, an arrow
   if (event.shiftKey && event.key !== digit) stage.enlarge(Number(digit));
   else if (!stage.isEnlarged()) pick(options()[digit - 1]);
 });
 
 function checkWindow() {
-  $("too-small").hidden = innerWidth >= leastWindow[0] && innerHeight >= leastWindow[1];
+  const fits = innerWidth >= given.leastWindow[0] && innerHeight >= given.leastWindow[1];
+  $("too-small").hidden = fits;
   tick();
 }
 
 addEventListener("resize", checkWindow);
-document.addEventListener("visibilitychange", tick);
+addEventListener("pagehide", release);
+document.addEventListener("visibilitychange", () => {
+  tick();
+  if (document.hidden) release();
+});
 checkWindow();
-outbox.flush();
 advance();
+outbox.flush();

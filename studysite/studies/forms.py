@@ -15,20 +15,12 @@ from cropping.errors import InputError
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
 from studysite.studies.models import Study
-from studysite.studies.models.study import FLAGS, PROLIFIC, SONA
+from studysite.studies.models.study import CORRECTABLE, FLAGS, PROLIFIC, SONA
 from studysite.studies.sampling import check_is_draft, prepare
 
 MAX_OPTIONS, MAX_METHODS, MAX_LOOKS = 9, 40, 10
-CODES = (
-    "completion_code",
-    "screened_out_code",
-    "no_consent_code",
-    "sona_url",
-    "sona_experiment",
-    "sona_token",
-)
 SECTIONS = {
-    "": ("title", "slug", "image_sets", "images_per_set", "methods", "participants"),
+    "": ("title", "slug", "image_sets", "images_per_set", "methods", "participants", "contact"),
     "Design": (
         "photos_per_visit",
         "shared_photos",
@@ -65,8 +57,20 @@ SECTIONS = {
         "exclude_on",
         "abandon_minutes",
     ),
-    "Recruitment": ("recruitment", *CODES[:3], "prolific_signed", *CODES[3:], "exclude_studies"),
+    "Recruitment": (
+        "recruitment",
+        "completion_code",
+        "screened_out_code",
+        "no_consent_code",
+        "prolific_signed",
+        "prolific_study",
+        "sona_url",
+        "sona_experiment",
+        "sona_token",
+        "exclude_studies",
+    ),
 }
+_NEEDED_BY = {PROLIFIC: ("completion_code",), SONA: ("sona_url", "sona_experiment", "sona_token")}
 KEYS = [name for names in SECTIONS.values() for name in names]
 
 
@@ -86,12 +90,12 @@ class CodesForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Study
-        fields: Any = CODES
+        fields: Any = CORRECTABLE
 
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
         service = data.get("recruitment", self.instance.recruitment)
-        for name in {PROLIFIC: CODES[:1], SONA: CODES[3:]}.get(service, ()):
+        for name in _NEEDED_BY.get(service, ()):
             if data.get(name) == "":
                 self.add_error(name, "This recruitment service needs it.")
         if url := data.get("sona_url"):

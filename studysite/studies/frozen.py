@@ -7,10 +7,10 @@ from functools import lru_cache
 from django.db import connection, transaction
 
 from studysite.studies.models import Layout, Place, Study
-from studysite.studies.models.study import DRAFT
+from studysite.studies.models.study import CORRECTABLE, DRAFT
 from studysite.studies.plans import Design, Step
 
-_CHANGING = ("state", "screened_out_code", "no_consent_code", "sona_experiment")
+_CHANGING = ("state", *CORRECTABLE)
 _loading = threading.Lock()
 
 

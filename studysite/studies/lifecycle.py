@@ -2,20 +2,22 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from cropping.errors import InputError
 from studysite.crops.models import URGENT, Crop
 from studysite.imagesets.models import Upload
 from studysite.stats.wording import counted, listed
-from studysite.studies.models import Layout, Study
+from studysite.studies.models import Layout, Study, Visit
 from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOOK, OPEN, PAUSED
+from studysite.studies.models.visits import LATE, STOPPED
 from studysite.studies.plans import Design, merging_of
 from studysite.studies.rendering import discard
 from studysite.studies.sampling import prepare
@@ -120,11 +122,39 @@ def set_paused(study: Study, paused: bool, user: User | None = None) -> None:
         study.log("Paused." if paused else "Resumed.", user)
 
 
+def unfinished_visits(study: Study) -> QuerySet[Visit]:
+    """Those that could still be finished."""
+    return study.visits.filter(completed=None, erased=False).exclude(after_close=STOPPED)
+
+
+def count_under_way(study: Study) -> int:
+    """The people who have not finished, and have not been idle for long."""
+    recently = timezone.now() - timedelta(minutes=study.abandon_minutes)
+    return unfinished_visits(study).filter(last_seen__gte=recently).count()
+
+
 @transaction.atomic
-def close_study(study: Study, user: User | None = None) -> None:
+def close_study(study: Study, user: User | None = None, stop: bool = False) -> str:
+    """Makes the results final, and says what becomes of those under way.
+
+    They can finish and be paid, unless told to `stop`. Their votes do not count either way.
+    """
     study = locked(study)
-    if study.state not in (OPEN, PAUSED):
-        return
+    if study.state == DRAFT:
+        raise InputError(f"{study} is a draft, so there is nothing to close")
+    people = counted(count_under_way(study), "participant")
+    if study.state != CLOSED:
+        _record_close(study, user)
+        # A vote checks this in the statement that stores it, so none slips past the close.
+        unfinished_visits(study).update(after_close=LATE, can_undo=False)
+    if not stop:
+        return f"{study} is closed. {people} under way can finish and be paid, but will not count."
+    if unfinished_visits(study).update(after_close=STOPPED, can_undo=False):
+        study.log("Unfinished visits were stopped.", user)
+    return f"{study} is closed, and nobody can go on. This stopped {people} under way."
+
+
+def _record_close(study: Study, user: User | None) -> None:
     filled = study.places.exclude(filled_by=None).count()
     planned = study.participants or 0
     if filled >= planned or study.early_stop():

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 from statistics import median
 
 from scipy import special
@@ -15,12 +16,13 @@ POSITION_P = 0.001
 MIN_REPEATS = 3
 
 
-def flags_of(study: Study, votes: Sequence[Vote]) -> list[str]:
+def flags_of(study: Study, votes: Sequence[Vote], duration: timedelta) -> list[str]:
+    """`duration` is the time from consent to the last vote, by the server's clock."""
     answered = [vote for vote in votes if vote.kind not in (TIE, PRACTICE)]
     failed = sum(vote.kind == CHECK and vote.chosen != INTACT for vote in answered)
     raised = {
         "checks": failed > study.allowed_failed_checks,
-        "speed": _median_milliseconds(answered) < study.too_fast_ms,
+        "speed": _typical_milliseconds(answered, duration) < study.too_fast_ms,
         "position": _position_p(answered) < POSITION_P,
         "repeats": _repeats_at_chance(answered),
     }
@@ -31,11 +33,19 @@ def _chance(vote: Vote) -> float:
     return 1 / (vote.shown.count("|") + 1)
 
 
-def _median_milliseconds(votes: Sequence[Vote]) -> float:
-    """Without JavaScript, the time between votes stands in for the browser's clock."""
+def _typical_milliseconds(votes: Sequence[Vote], duration: timedelta) -> float:
+    """The median by the browser's clock, as far as the visit's whole duration bears it out.
+
+    Votes that waited offline arrive in a burst, so the gaps between them stand in only where
+    there is no JavaScript.
+    """
+    if not votes:
+        return float("inf")
+    available = duration.total_seconds() * 1000
     times = [vote.milliseconds for vote in votes if vote.milliseconds is not None]
     gaps = [(b.time - a.time).total_seconds() * 1000 for a, b in itertools.pairwise(votes)]
-    return median(times or gaps or [float("inf")])
+    credible = min(1, available / max(sum(times), 1))
+    return min(median(times or gaps or [available]) * credible, available / len(votes))
 
 
 def _position_p(votes: Sequence[Vote]) -> float:

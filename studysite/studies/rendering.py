@@ -22,11 +22,11 @@ from studysite.stats.table import CHECK
 from studysite.studies.merging import merged
 from studysite.studies.models import Stimulus, Study
 from studysite.studies.models.options import Option, Picture
+from studysite.studies.scrambling import scrambled
 from studysite.work.models import DONE
 
 MIN_PIXELS, MAX_PIXELS = 90_000, 1_200_000
 INTACT = "intact"
-_RUINED_CORNERS = ((0, 0, 0.3, 0.2), (0.75, 0.7, 1, 1), (0, 0.8, 0.2, 1))
 _ASPECT_TOLERANCE = 0.03
 
 
@@ -47,18 +47,28 @@ def option_file(token: str) -> str:
 def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[str, Any]:
     """The stimulus's new fields. `crops` are by method. It needs no database."""
     photo = stimulus.photo
+    rng = random.Random(f"{study.seed} {photo.digest}")
     if stimulus.role == CHECK:
-        return _check(decoded(photo, MASTER))
+        return _check(study, photo, crops, decoded(photo, MASTER), rng)
     if problems := [
         found for name in study.titles if (found := _problem(name, crops.get(name), study))
     ]:
         return {"problem": "; ".join(problems)}
-    master, rng = decoded(photo, MASTER), random.Random(f"{study.seed} {photo.digest}")
-    groups = merged_methods(study, crops)
+    master, groups = decoded(photo, MASTER), merged_methods(study, crops)
     drawn = [rng.choice(group) for group in groups]
     cuttings = [_cutting(crops[name], photo, master) for name in drawn]
-    labels = [(group, name, crops[name].corners) for group, name in zip(groups, drawn, strict=True)]
-    return _options(master, cuttings, labels, min(float(area(one.box)) for one in cuttings))
+    pixels = _pixels(cuttings)
+    options = [
+        Option(
+            **_stored(_resized(cutting, pixels)), methods=group, drawn=name, box=crops[name].corners
+        )
+        for cutting, group, name in zip(cuttings, groups, drawn, strict=True)
+    ]
+    return {
+        "options": options,
+        "reference": _reference(master, pixels),
+        "is_enlarged": any(area(one.box) < MIN_PIXELS for one in cuttings),
+    }
 
 
 def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
@@ -119,42 +129,67 @@ def _cutting(crop: Crop, photo: Photo, master: Image.Image) -> Cutting:
     return Cutting.of(master, to_fractions(crop.corners or (), photo.size))
 
 
-def _check(master: Image.Image) -> dict[str, Any]:
-    whole = Cutting.of(master)
-    ruined = []
-    for corner in _RUINED_CORNERS:
-        box = Cutting.of(master, corner).box
-        blocks = master.resize((6, 4), Image.Resampling.BOX, box)
-        size = (round(box[2] - box[0]), round(box[3] - box[1]))
-        ruined.append(Cutting.of(blocks.resize(size, Image.Resampling.NEAREST)))
-    names = [INTACT, *(f"ruined-{number}" for number in (1, 2, 3))]
-    labels = [([name], name, None) for name in names]
-    return _options(master, [whole, *ruined], labels, float(area(whole.box)) / 2)
-
-
-def _options(
-    master: Image.Image,
-    cuttings: list[Cutting],
-    labels: Sequence[tuple[list[str], str, Any]],
-    smallest: float,
+def _check(
+    study: Study, photo: Photo, crops: dict[str, Crop], master: Image.Image, rng: random.Random
 ) -> dict[str, Any]:
-    pixels = min(max(smallest, MIN_PIXELS), MAX_PIXELS)
-    options = [
-        Option(**_picture(cutting, pixels), methods=methods, drawn=drawn, box=box)
-        for cutting, (methods, drawn, box) in zip(cuttings, labels, strict=True)
+    """As many options as a trial of this photo, of their shapes, and all but one scrambled.
+
+    They are cut from the middle, so that the check shows off no method's crop.
+    """
+    made = {name: crop for name, crop in crops.items() if crop.state == DONE}
+    names = rng.sample(list(study.titles), study.trial_size)
+    groups = merged(
+        names,
+        lambda a, b: _overlap(made[a], made[b]) if a in made and b in made else 0,
+        study.merge_iou,
+    )
+    real = [
+        _cutting(made[name], photo, master) if name in made else Cutting.of(master)
+        for name, *_ in groups
     ]
-    # The reference is a file of its own, or its address would give the uncropped option away.
-    reference = _picture(Cutting.of(master), pixels * 0.8)
-    return {"options": options, "reference": reference, "is_enlarged": smallest < MIN_PIXELS}
+    cuttings = [_middle(master, one) for one in real]
+    if len(cuttings) < 2:
+        cuttings *= 2
+    rng.shuffle(cuttings)
+    pixels = _pixels(real)
+    intact, *others = (_resized(cutting, pixels) for cutting in cuttings)
+    images = {INTACT: intact}
+    images |= {f"ruined-{number}": scrambled(one, rng) for number, one in enumerate(others, 1)}
+    options = [
+        Option(**_stored(image), methods=[name], drawn=name, box=None)
+        for name, image in images.items()
+    ]
+    return {"options": options, "reference": _reference(master, pixels)}
 
 
-def _picture(cutting: Cutting, pixels: float) -> Picture:
+def _middle(master: Image.Image, like: Cutting) -> Cutting:
+    """The largest centred cutting of that shape."""
+    x1, y1, x2, y2 = like.box
+    wider = (x2 - x1) / (y2 - y1) / (master.width / master.height)
+    across, down = min(wider, 1) / 2, min(1 / wider, 1) / 2
+    return Cutting.of(master, (0.5 - across, 0.5 - down, 0.5 + across, 0.5 + down))
+
+
+def _pixels(cuttings: Sequence[Cutting]) -> float:
+    """How many pixels each option gets: those of the smallest, within limits."""
+    return min(max(min(float(area(one.box)) for one in cuttings), MIN_PIXELS), MAX_PIXELS)
+
+
+def _reference(master: Image.Image, pixels: float) -> Picture:
+    """A file of its own, or its address would give the uncropped option away."""
+    return _stored(_resized(Cutting.of(master), pixels * 0.8))
+
+
+def _resized(cutting: Cutting, pixels: float) -> Image.Image:
     x1, y1, x2, y2 = cutting.box
     scale = (pixels / float(area(cutting.box))) ** 0.5
     width, height = (min(max(1, int(side * scale + 1e-6)), 16_000) for side in (x2 - x1, y2 - y1))
-    image = cutting.image.resize(
+    return cutting.image.resize(
         (width, height), Image.Resampling.LANCZOS, cutting.box, reducing_gap=2
     )
+
+
+def _stored(image: Image.Image) -> Picture:
     token = secrets.token_hex(16)
     files.write_image(option_file(token), image, quality=88)
-    return {"file": token, "size": [width, height]}
+    return {"file": token, "size": list(image.size)}

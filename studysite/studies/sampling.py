@@ -29,10 +29,13 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
         for position, method in enumerate(study.methods)
     )
     versions = [(method.name, method.digest) for method in study.methods]
-    recipe = hashlib.sha256(
-        repr((versions, study.aspect, study.merge_iou, study.seed)).encode()
-    ).hexdigest()
-    wanted = dict.fromkeys((role, *photo, recipe) for role, photo in _roles(study))
+    settings = (versions, study.aspect, study.merge_iou, study.seed)
+    recipes = {
+        TRIAL: _digest(settings),
+        PRACTICE: _digest(settings),
+        CHECK: _digest((*settings, study.trial_size)),
+    }
+    wanted = dict.fromkeys((role, *photo, recipes[role]) for role, photo in _roles(study))
     fields = ("role", "photo_id", "name", "dataset", "recipe")
     stale = []
     for pk, state, problem, *key in study.stimuli.values_list("pk", "state", "problem", *fields):
@@ -49,7 +52,7 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
         (Stimulus(study=study, **dict(zip(fields, key, strict=True))) for key in wanted),
         batch_size=1000,
     )
-    waiting = study.stimuli.filter(state=PENDING).exclude(role=CHECK)
+    waiting = study.stimuli.filter(state=PENDING)
     request_crops(set(waiting.values_list("photo", flat=True)), study.methods, study.aspect)
     study.save(update_fields=["left_out"])
 
@@ -58,6 +61,10 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
 def check_is_draft(study: Study) -> None:
     if Study.objects.select_for_update().get(pk=study.pk).state != DRAFT:
         raise InputError("the study has opened, so its design can't change; clone it instead")
+
+
+def _digest(settings: tuple[object, ...]) -> str:
+    return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
 def _is_mended(study: Study, photo: int) -> bool:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from studysite.studies.models import Study
 from studysite.studies.models.study import CLOSED
 
-COMPLETED, UNDER_WAY, SURPLUS, EXCLUDED, UNFINISHED, ERASED = STATUSES = (
-    "completed", "under way", "surplus", "excluded", "did not finish", "erased"
+COMPLETED, UNDER_WAY, SURPLUS, EXCLUDED, UNFINISHED, LATE, ERASED = STATUSES = (
+    "completed", "under way", "surplus", "excluded", "did not finish", "finished after the close",
+    "erased",
 )  # fmt: skip
 
 
@@ -16,6 +18,7 @@ class Standing(NamedTuple):
     number: int
     status: str
     reason: str = ""  # as in the vote table's `excluded`
+    shares_address: bool = False
 
     @property
     def counts(self) -> bool:
@@ -27,33 +30,36 @@ def standings(study: Study, only: Collection[int] | None = None) -> dict[int, St
     if only is None and (look := study.early_stop()):
         only = look.visits
     only = None if only is None else set(only)
-    columns = (
-        "pk",
-        "number",
-        "erased",
-        "excluded",
-        "completed",
-        "place__holder",
-        "place__filled_by",
+    columns = ("pk", "number", "erased", "excluded", "completed", "after_close", "shares_address")
+    visits = study.visits.order_by("number").values_list(
+        *columns, "place__holder", "place__filled_by", named=True
     )
     found = {}
-    for pk, number, erased, excluded, completed, holder, filler in study.visits.order_by(
-        "number"
-    ).values_list(*columns):
-        if erased:
-            found[pk] = Standing(number, ERASED)
-        elif excluded:
-            found[pk] = Standing(number, EXCLUDED, excluded)
-        elif completed:
-            counts = pk == filler if only is None else pk in only
-            found[pk] = Standing(number, COMPLETED if counts else SURPLUS)
-        elif pk == holder and study.state != CLOSED and only is None:
-            found[pk] = Standing(number, UNDER_WAY)
+    for visit in visits:
+        if visit.erased:
+            status, reason = ERASED, ""
+        elif visit.excluded:
+            status, reason = EXCLUDED, visit.excluded
+        elif visit.completed and visit.after_close:
+            status, reason = LATE, UNFINISHED  # as it stood at the close
+        elif visit.completed:
+            counts = visit.pk == visit.place__filled_by if only is None else visit.pk in only
+            status, reason = COMPLETED if counts else SURPLUS, ""
+        elif visit.pk == visit.place__holder and study.state != CLOSED and only is None:
+            status, reason = UNDER_WAY, ""
         else:
-            found[pk] = Standing(number, UNFINISHED, UNFINISHED)
+            status, reason = UNFINISHED, UNFINISHED
+        found[visit.pk] = Standing(visit.number, status, reason, visit.shares_address)
     return found
 
 
-def tally(found: dict[int, Standing]) -> dict[str, int]:
+@dataclass
+class Tally:
+    by_status: dict[str, int]
+    sharing_addresses: int  # of those who count
+
+
+def tally(found: dict[int, Standing]) -> Tally:
     counts = Counter(standing.status for standing in found.values())
-    return {status: counts[status] for status in STATUSES}
+    sharing = sum(standing.counts and standing.shares_address for standing in found.values())
+    return Tally({status: counts[status] for status in STATUSES}, sharing)

@@ -16,9 +16,10 @@ from cropping.tables import column_name, read_text
 from studysite.crops import catalogue
 from studysite.imagesets.importing import existing_image_set
 from studysite.imagesets.models import ImageSet
-from studysite.studies.forms import CODES, KEYS, StudyForm
+from studysite.studies.forms import KEYS, StudyForm
 from studysite.studies.models import Study
-from studysite.studies.models.study import DRAFT
+from studysite.studies.models.study import CODES, DRAFT
+from studysite.studies.texts import DEFAULT_TITLE
 
 PRESETS = settings.PACKAGE / "fixtures" / "presets"
 _LISTS = ("image_sets", "methods", "exclude_studies", "exclude_on", "looks")
@@ -65,7 +66,7 @@ def settings_of(study: Study) -> dict[str, Any]:
 
 def form_values(given: dict[str, Any]) -> dict[str, Any]:
     """The defaults with these settings over them, as the form takes them."""
-    values = model_to_dict(Study(title="Which crop is best?"), KEYS)
+    values = model_to_dict(Study(title=DEFAULT_TITLE), KEYS)
     values["methods"] = list(catalogue.DEFAULT_METHODS)
     values["image_sets"] = list(
         ImageSet.objects.filter(holds_crops=False).values_list("pk", flat=True)

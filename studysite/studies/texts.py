@@ -3,15 +3,18 @@
 import hashlib
 
 from django.utils import translation
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 
 from studysite.studies.models import Study
 
 TEXTS = ("consent", "instructions", "debrief")
+DEFAULT_TITLE = gettext_noop("Which crop is best?")
 
 
 def fill_in_texts(study: Study) -> None:
     with translation.override(study.language):
+        if study.title == DEFAULT_TITLE:
+            study.title = gettext(DEFAULT_TITLE)
         for name, text in zip(TEXTS, _defaults(study), strict=True):
             setattr(study, name, getattr(study, name) or text)
 
@@ -35,7 +38,7 @@ def _defaults(study: Study) -> tuple[str, str, str]:
         " you.** Go by your own taste.\n\n"
         "Click or tap a picture, or press its number. The magnifier shows it larger."
     )
-    if study.best_and_worst:
+    if study.asks_for_worst:
         instructions += "\n\n" + gettext("Then pick the one that looks **worst**.")
     debrief = gettext(
         "The pictures came from different ways of cropping photos. Your choices help to show"

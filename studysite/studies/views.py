@@ -81,6 +81,7 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
         "readiness": lifecycle.readiness(study),
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
+        "under_way": lifecycle.count_under_way(study),
         "has_worker": Worker.objects.alive().exists(),
         "events": study.events.reverse()[:50],
         "settings": study_files.settings_of(study),
@@ -101,8 +102,8 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
             prepare(study)
         case "pause" | "resume" as action:
             lifecycle.set_paused(study, action == "pause", user)
-        case "close":
-            lifecycle.close_study(study, user)
+        case "close" | "stop" as action:
+            messages.success(request, lifecycle.close_study(study, user, stop=action == "stop"))
         case "reveal":
             lifecycle.lift_hold(study, user)
             return redirect("results", slug)
@@ -140,8 +141,10 @@ def codes(request: SignedIn, slug: str) -> HttpResponse:
     form = CodesForm(request.POST or None, instance=study)
     if form.is_valid():
         study.save(update_fields=list(form.fields))
-        study.log("The recruitment codes were changed.", request.user)
+        study.log("The contact or the recruitment codes were changed.", request.user)
         return redirect("study", slug)
     return render(
-        request, "form.html", {"form": form, "heading": f"Codes of {slug}", "button": "Save"}
+        request,
+        "form.html",
+        {"form": form, "heading": f"Contact and codes of {slug}", "button": "Save"},
     )

@@ -37,7 +37,16 @@ def ballot_from(data: QueryDict) -> Ballot:
         best, worst = _number(data, "best") or 0, best
     window = _matching(data, "window", r"\d{1,5}x\d{1,5}@\d{1,2}(\.\d{1,3})?")
     displayed = _matching(data, "displayed", r"\d{1,5}x\d{1,5}(\|\d{1,5}x\d{1,5}){0,8}")
-    return Ballot(step, best, worst, _number(data, "milliseconds"), window, displayed)
+    milliseconds, undos = _number(data, "milliseconds"), _number(data, "undos") or 0
+    return Ballot(step, best, worst, milliseconds, window, displayed, undos)
+
+
+def named_answer(data: QueryDict) -> tuple[int, int]:
+    """The step of the answer that an undo cancels, and how many undos came before that answer."""
+    step, undos = _number(data, "step"), _number(data, "undos")
+    if step is None or undos is None:
+        raise InputError("an undo has to name its answer")
+    return step, undos
 
 
 def window_from(data: QueryDict) -> tuple[int, int] | None:

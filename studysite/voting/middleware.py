@@ -1,16 +1,16 @@
 """Participants' requests come first, and take the shortest way."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from typing import Any
 
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.urls import resolve
 
-from studysite.middleware import Guard
+from cropping.errors import InputError
+from studysite.middleware import MAX_FORM_BYTES, content_length, is_storage_failure
+from studysite.voting.problems import is_a_participants, problem
+from studysite.voting.screens import SeeOther
 
 _MOST_RESTS, _REST_SECONDS = 8, 0.25
 
@@ -22,14 +22,12 @@ class Participants:
     """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response, self.guard = get_response, Guard(self.view)
-        # SQLite has one writer. Threads that take turns finish sooner than ones that interleave.
-        self.turn = threading.Lock() if connection.vendor == "sqlite" else nullcontext()
+        self.get_response = get_response
         self.under_way: set[HttpRequest] = set()
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if request.path.startswith("/s/") and request.path.endswith("/"):
-            return self.guard(request)
+        if is_a_participants(request):
+            return self.view(request)
         response = self.get_response(request)
         if isinstance(response, StreamingHttpResponse):
             response.streaming_content = self.giving_way(response.streaming_content)
@@ -45,15 +43,19 @@ class Participants:
                 time.sleep(_REST_SECONDS)
 
     def view(self, request: HttpRequest) -> HttpResponse:
+        if content_length(request) > MAX_FORM_BYTES:
+            return problem(request, 413)
+        if not request.path.endswith("/"):
+            return SeeOther(request.get_full_path(force_append_slash=True))
         match = resolve(request.path)
         try:
-            request.POST  # noqa: B018  (a slow phone sends its form before it gets a turn)
             self.under_way.add(request)
-            with self.turn:
-                return match.func(request, **match.kwargs)
+            return match.func(request, **match.kwargs)
+        except InputError:
+            return problem(request, 400)
         except Exception as error:
-            if response := self.guard.process_exception(request, error):
-                return response
+            if is_storage_failure(error):
+                return problem(request, 503)
             raise
         finally:
             self.under_way.discard(request)

@@ -1,6 +1,9 @@
 """The participant's pages as a researcher sees them. Nothing is recorded."""
 
-from django.http import HttpResponse, JsonResponse
+from dataclasses import replace
+from typing import Any
+
+from django.http import Http404, HttpResponse
 
 from cropping.errors import InputError
 from studysite.accounts.access import SignedIn
@@ -9,36 +12,61 @@ from studysite.studies.frozen import design_of
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.planning import minutes_a_visit
-from studysite.studies.plans import Design
+from studysite.studies.plans import Design, Step
+from studysite.studies.resuming import resume_code
 from studysite.studies.texts import fill_in_texts
 from studysite.studies.views import own_study
-from studysite.voting import screens
-from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from
+from studysite.voting import applicants, exits, screens, sona
+from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
+from studysite.voting.screens import Position, screen
 
 
 def previewed_design(study: Study) -> Design:
-    design = design_of(study.pk) if study.opened else Design.of(study, one_visit=True)
+    """With the study as it is now, because its codes can be corrected after opening."""
+    if study.opened:
+        return replace(design_of(study.pk), study=study)
+    design = Design.of(study, one_visit=True)
     if not design.roles[TRIAL]:
         raise InputError("no photo of this study is ready yet")
-    fill_in_texts(design.study)
+    fill_in_texts(study)
     return design
 
 
-def preview(request: SignedIn, slug: str) -> HttpResponse:
+def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
+    """With a `ticket`, it is a test run: the researcher came by the recruitment service's link."""
     design = previewed_design(own_study(request, slug))
     study, plan, page = design.study, design.plan(0), request.GET.get("page")
-    step = next_trial(plan, ballot_from(request.POST).step + 1 if "option" in request.POST else 0)
-    if request.headers.get("Accept") == "application/json":
-        return JsonResponse({"step": step, "ended": False})
+    tester = applicants.from_ticket(ticket, study)
+    if ticket and not tester:
+        raise Http404
+    shown: dict[str, Any] = {"tester": tester, "resume_code": resume_code(0, "")}
+    position = _position(request, plan)
+    if screens.wants_receipt(request):
+        return screens.receipt(position)
     if not page:
-        return screens.screen(
-            request, study, "consent", preview="instructions", minutes=minutes_a_visit(study)
-        )
+        minutes = minutes_a_visit(study)
+        return screen(request, study, "consent", preview="instructions", minutes=minutes, **shown)
     if page == "instructions":
         form = BackgroundForm() if study.ask_background else None
-        return screens.screen(request, study, "instructions", preview="trials", form=form)
-    if page == "trials" and step < len(plan):
-        return screens.trial_screen(request, design, plan, step, preview="trials")
+        return screen(request, study, "instructions", preview="trials", form=form, **shown)
+    ballot = ballot_from(request.POST) if "option" in request.POST else None
+    if ballot and ballot.step < len(plan) and screens.needs_worst(request, study, ballot):
+        position, shown["best"] = Position(next_trial(plan, ballot.step)), ballot.best
+    if page == "trials" and position.step < len(plan):
+        return screens.trial_screen(request, design, plan, position, preview="trials", **shown)
     if page != "done" and study.ask_comments:
-        return screens.screen(request, study, "comments", preview="done", most=MAX_COMMENT)
-    return screens.screen(request, study, "done", preview="done", code=study.completion_code)
+        return screen(request, study, "comments", preview="done", most=MAX_COMMENT, **shown)
+    if tester and "credit" in request.POST:
+        shown["sona_said"] = sona.ask_for_credit(study, tester.recruit) or "SONA granted it."
+    return exits.done(request, study, preview="done", **shown)
+
+
+def _position(request: SignedIn, plan: list[Step]) -> Position:
+    """Where the request would leave a real visit."""
+    if "undo" in request.POST:
+        step, undos = named_answer(request.POST)
+        return Position(next_trial(plan, step), undos + 1)
+    if "option" in request.POST:
+        ballot = ballot_from(request.POST)
+        return Position(next_trial(plan, ballot.step + 1), ballot.undos, can_undo=True)
+    return Position(next_trial(plan, 0))

@@ -1,65 +1,60 @@
 """What the participant's pages show. Nothing here names a method."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
 from django.utils import translation
-from django.utils.translation import gettext_lazy as _
 
 from studysite.stats.table import PRACTICE, TIE
-from studysite.studies import places
+from studysite.studies.ballots import Ballot, previous_trial
 from studysite.studies.models import Study
 from studysite.studies.models.options import Picture
-from studysite.studies.models.study import CLOSED, DRAFT, PAUSED, PROLIFIC
 from studysite.studies.plans import Design, Step
-from studysite.voting import prolific
-from studysite.voting.applicants import BAD_LINK
 
-DECLINED, SMALL_WINDOW, WITHDRAWN, TOO_MANY = "declined", "small-window", "withdrawn", "too-many"
-NOTICES = {
-    DRAFT: _("This study has not started yet. Please come back later."),
-    PAUSED: _("This study is paused for the moment. Please come back later."),
-    CLOSED: _("This study has ended. Thank you for your interest."),
-    places.FULL: _(
-        "This study has all the participants that it needs. Thank you for your interest."
-    ),
-    places.BUSY: _("All places are taken just now. One may come free, so please try again later."),
-    places.ELSEWHERE: _("You took part in a related study, so you can't join this one. Thank you."),
-    BAD_LINK: _(
-        "This link is incomplete or has expired. Please open the study again from your invitation."
-    ),
-    DECLINED: _("You have declined, and nothing about you was stored. Thank you for your time."),
-    SMALL_WINDOW: _("This study needs a larger screen. Nothing about you was stored."),
-    WITHDRAWN: _("You have withdrawn, and your answers have been erased."),
-    TOO_MANY: _("Too many people have started from your network. Please try again later."),
-}
 _FEWEST_TRIALS_AFTER_A_BREAK = 5
+
+
+class SeeOther(HttpResponseRedirect):
+    status_code = 303
+
+
+class Position(NamedTuple):
+    """Where a visit stands, as its page has to know it."""
+
+    step: int  # the next trial's
+    undos: int = 0
+    can_undo: bool = False
 
 
 def screen(
     request: HttpRequest, study: Study, template: str, status: int = 200, **context: Any
 ) -> HttpResponse:
+    context |= {"study": study, "language": study.language}
     with translation.override(study.language):
-        response = render(
-            request, f"voting/{template}.html", {"study": study, **context}, status=status
-        )
+        response = render(request, f"voting/{template}.html", context, status=status)
     response["Cache-Control"] = "no-store"  # so that Back shows where the visit really is
     return response
 
 
-def notice(request: HttpRequest, study: Study, reason: str, status: int = 200) -> HttpResponse:
-    screened_out = dict.fromkeys((SMALL_WINDOW, places.ELSEWHERE), study.screened_out_code)
-    code = {DECLINED: study.no_consent_code, **screened_out}.get(reason, "")
-    return screen(request, study, "notice", status, notice=NOTICES[reason], **way_back(study, code))
+def wants_receipt(request: HttpRequest) -> bool:
+    """Whether the page's script sent this, and not a plain form."""
+    return request.headers.get("Accept") == "application/json"
 
 
-def way_back(study: Study, code: str) -> dict[str, Any]:
-    return {
-        "code": code,
-        "return_url": prolific.return_url(code) if code and study.recruitment == PROLIFIC else "",
-    }
+def receipt(position: Position | None, has_ended: bool = False) -> HttpResponse:
+    """Without a position, it tells the script to give up and load the page again."""
+    ended = has_ended or not position
+    response = JsonResponse({**(position or Position(0))._asdict(), "ended": ended})
+    # It is not a page, and building the policy would take a tenth of a vote's time.
+    response._csp_exempt = True  # type: ignore[attr-defined]
+    return response
+
+
+def needs_worst(request: HttpRequest, study: Study, ballot: Ballot) -> bool:
+    """Without JavaScript, the worst is picked on a second page."""
+    return study.asks_for_worst and ballot.worst is None and not wants_receipt(request)
 
 
 def trials_from(design: Design, plan: Sequence[Step], start: int) -> list[dict[str, Any]]:
@@ -86,16 +81,20 @@ def trials_from(design: Design, plan: Sequence[Step], start: int) -> list[dict[s
 
 
 def trial_screen(
-    request: HttpRequest, design: Design, plan: Sequence[Step], step: int, **context: Any
+    request: HttpRequest, design: Design, plan: Sequence[Step], position: Position, **context: Any
 ) -> HttpResponse:
-    trials = trials_from(design, plan, step)
+    last = previous_trial(plan, position.step) if position.can_undo else None
+    trials = trials_from(design, plan, position.step if last is None else last)
+    answered = None if last is None else trials.pop(0)
     trial, study = trials[0], design.study
     roots = [
         (width / height) ** 0.5 for _, width, height in (trial["reference"], *trial["options"])
     ]
     script = {
         "trials": trials,
-        "asksWorst": study.best_and_worst,
+        "answered": answered,
+        "position": position._asdict(),
+        "asksWorst": study.asks_for_worst,
         "leastWindow": [study.min_window_width, study.min_window_height],
     }
     layout: dict[str, Any] = {
@@ -108,6 +107,8 @@ def trial_screen(
         study,
         "trial",
         trial=trial,
+        answered=answered,
+        undos=position.undos,
         total=trials[-1]["number"],
         script=script,
         **layout,

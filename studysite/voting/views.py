@@ -1,130 +1,104 @@
-"""The participant's pages: plain forms, whose only key is the token in their address."""
+"""A visit's pages: plain forms, whose key is the token in their address."""
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
-from django_ratelimit.core import is_ratelimited
 
 from studysite import files
-from studysite.addresses import disguised_address
-from studysite.studies import places
-from studysite.studies.ballots import Progress, cast, progress_of
-from studysite.studies.frozen import design_of, study_at
+from studysite.studies.ballots import Progress, cast, progress_of, undo
+from studysite.studies.erasure import erase
+from studysite.studies.frozen import design_of
 from studysite.studies.models import Study, Visit
 from studysite.studies.models.study import CLOSED, LAB
-from studysite.studies.planning import minutes_a_visit
+from studysite.studies.models.visits import STOPPED
 from studysite.studies.rendering import option_file
-from studysite.voting import applicants, screens
-from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from, window_from
-from studysite.voting.screens import notice, screen
-
-_COOKIE_SECONDS = 365 * 24 * 3600
-
-
-class SeeOther(HttpResponseRedirect):
-    status_code = 303
+from studysite.studies.resuming import resume_code
+from studysite.voting import applicants, exits, screens
+from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
+from studysite.voting.screens import Position, SeeOther, screen
+from studysite.voting.turns import in_turn
 
 
-def enter(request: HttpRequest, slug: str) -> HttpResponse:
-    """Only consenting takes a place, so previews and link scanners take none."""
-    study = study_at(slug.lower())
-    if not study:
-        raise Http404
-    try:
-        who = applicants.applicant(request, study)
-        if request.method == "POST" and not (obstacle := _obstacle(request, study)):
-            found = places.start_visit(study, who)
-        elif (request.POST or who.is_known) and (earlier := places.earlier_visit(study, who)):
-            found = earlier
-        elif request.method == "POST":
-            return notice(request, study, obstacle, 429 if obstacle == screens.TOO_MANY else 200)
-        else:
-            return _consent(request, study, who)
-    except places.NoPlace as refusal:
-        return notice(request, study, refusal.args[0])
-    response = SeeOther(reverse("visit", args=[study.slug, found.token]))
-    cookie = {
-        "max_age": _COOKIE_SECONDS,
-        "path": "/s/",
-        "httponly": True,
-        "secure": settings.BEHIND_PROXY,
-    }
-    response.set_cookie(applicants.COOKIE, who.browser, samesite="Lax", **cookie)
-    return response
-
-
-def _consent(request: HttpRequest, study: Study, who: places.Applicant) -> HttpResponse:
-    places.check_welcome(study, who)
-    if study.participants:
-        places.free_place(study)
-    ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)
-    unfinished = _unfinished_in_lab(study, who)
-    return screen(request, study, "consent", ticket=ticket, unfinished=unfinished, minutes=minutes)
-
-
-def _unfinished_in_lab(study: Study, who: places.Applicant) -> Visit | None:
-    if study.recruitment != LAB:
-        return None
-    last = study.visits.filter(browser=who.browser).order_by("pk").last()
-    return last if last and not last.completed else None
-
-
-def _obstacle(request: HttpRequest, study: Study) -> str:
-    width, height = window_from(request.POST) or (0, 0)
-    if width < study.min_window_width or height < study.min_window_height:
-        return screens.SMALL_WINDOW
-    address, rate = disguised_address(request), f"{settings.NEW_VISITS_AN_HOUR}/h"
-    is_over = is_ratelimited(request, "visits", key=lambda *_: address, rate=rate, increment=True)
-    return screens.TOO_MANY if is_over else ""
-
-
-def declined(request: HttpRequest, slug: str) -> HttpResponse:
-    return notice(request, get_object_or_404(Study, slug=slug), screens.DECLINED)
-
-
+@in_turn
 def visit(request: HttpRequest, slug: str, token: str) -> HttpResponse:
-    progress = progress_of(slug, token)
-    if not progress:
-        raise Http404
+    progress, study = _find(slug, token)
+    if _is_handed_over(request, study, progress):
+        return _locked_out(request, study)
+    if "undo" in request.POST:
+        return _acknowledge(request, undo(progress, *named_answer(request.POST)))
     if "option" in request.POST:
-        return _vote(request, progress)
-    design = design_of(progress.study)
+        return _vote(request, study, progress)
     if request.method == "POST":
-        _answer(request, progress.visit, design.study)
+        _answer(request, progress.visit, study)
         return SeeOther(request.path)
     if not progress.has_ended and not progress.has_begun:
-        form = BackgroundForm() if design.study.ask_background else None
-        return screen(request, design.study, "instructions", form=form)
+        form = BackgroundForm() if study.ask_background else None
+        code = resume_code(progress.number, token)
+        return screen(request, study, "instructions", form=form, resume_code=code)
     if not progress.has_ended and progress.step < len(progress.plan):
-        return screens.trial_screen(request, design, progress.plan, progress.step)
+        return _trial(request, progress)
     cast(progress, None)  # a visit of nothing but ties has no vote to complete it
     return _ending(request, Visit.objects.select_related("study").get(pk=progress.visit))
 
 
+def _find(slug: str, token: str) -> tuple[Progress, Study]:
+    progress = progress_of(token)
+    if not progress or (study := design_of(progress.study).study).slug != slug:
+        raise Http404
+    return progress, study
+
+
+def _is_handed_over(request: HttpRequest, study: Study, progress: Progress) -> bool:
+    """A lab's visit opens only with its own cookie, because its address stays in the history."""
+    cookie = request.COOKIES.get(applicants.COOKIE)
+    return study.recruitment == LAB and not progress.erased and cookie != progress.browser
+
+
+def _locked_out(request: HttpRequest, study: Study) -> HttpResponse:
+    if screens.wants_receipt(request):
+        return screens.receipt(None)
+    return exits.notice(request, Study.objects.get(pk=study.pk), exits.HANDED_OVER)
+
+
+def _position(progress: Progress) -> Position:
+    return Position(progress.step, progress.undos, bool(progress.can_undo))
+
+
+def _trial(request: HttpRequest, progress: Progress, best: int | None = None) -> HttpResponse:
+    return screens.trial_screen(
+        request,
+        design_of(progress.study),
+        progress.plan,
+        _position(progress),
+        best=best,
+        resume_code=resume_code(progress.number, progress.token),
+    )
+
+
 def _ending(request: HttpRequest, found: Visit) -> HttpResponse:
     study = found.study
+    if found.erased:
+        reason = exits.ERASED_WHEN_DONE if found.had_completed else exits.ERASED
+        return exits.notice(request, study, reason)
     if not found.completed:
-        return notice(request, study, screens.WITHDRAWN if found.erased else CLOSED)
+        return exits.notice(request, study, STOPPED, can_withdraw=True)
     if study.ask_comments and found.comment is None and study.state != CLOSED:
         return screen(request, study, "comments", most=MAX_COMMENT)
-    return screen(request, study, "done", **screens.way_back(study, study.completion_code))
+    return exits.done(request, study)
 
 
-def _vote(request: HttpRequest, progress: Progress) -> HttpResponse:
-    ballot, design = ballot_from(request.POST), design_of(progress.study)
-    awaits_worst = design.study.best_and_worst and ballot.worst is None
-    if awaits_worst and progress.awaits(ballot.step) and len(progress.plan[ballot.step].order) > 2:
-        return screens.trial_screen(request, design, progress.plan, ballot.step, best=ballot.best)
-    progress = cast(progress, ballot)
-    if request.headers.get("Accept") == "application/json":
-        receipt = JsonResponse({"step": progress.step, "ended": bool(progress.has_ended)})
-        # It is not a page, and building the policy would take a tenth of a vote's time.
-        receipt._csp_exempt = True  # type: ignore[attr-defined]
-        return receipt
+def _vote(request: HttpRequest, study: Study, progress: Progress) -> HttpResponse:
+    ballot = ballot_from(request.POST)
+    if screens.needs_worst(request, study, ballot) and progress.awaits(ballot.step, ballot.undos):
+        return _trial(request, progress, ballot.best)
+    return _acknowledge(request, cast(progress, ballot))
+
+
+def _acknowledge(request: HttpRequest, progress: Progress) -> HttpResponse:
+    if screens.wants_receipt(request):
+        return screens.receipt(_position(progress), progress.has_ended)
     return SeeOther(request.path)
 
 
@@ -142,11 +116,16 @@ def _answer(request: HttpRequest, pk: int, study: Study) -> None:
         )
 
 
+@in_turn
 def withdraw(request: HttpRequest, slug: str, token: str) -> HttpResponse:
-    found = get_object_or_404(Visit, study__slug=slug, token=token)
-    if request.method != "POST":
-        return screen(request, found.study, "withdraw")
-    places.erase(found)
+    progress, study = _find(slug, token)
+    if _is_handed_over(request, study, progress):
+        return _locked_out(request, study)
+    found = Visit.objects.get(pk=progress.visit)
+    if request.method == "POST":
+        erase(found)
+    elif not found.erased:
+        return screen(request, study, "withdraw", has_completed=bool(found.completed))
     return SeeOther(reverse("visit", args=[slug, token]))
 
 

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.environment import PLAIN_ENVIRONMENT, SERVICES
 from tests.live.installation import Installation
@@ -21,3 +24,26 @@ def install(tmp_path):
 @pytest.fixture
 def site(install):
     return install()
+
+
+@pytest.fixture
+def tab():
+    """Opens a page in a browser of its own. No page may raise an error or call another site."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        problems = []
+
+        def new(**settings):
+            page = browser.new_context(**settings).new_page()
+            page.on("pageerror", lambda error: problems.append(error))
+            page.on(
+                "console",
+                lambda line: "Content Security" in line.text and problems.append(line.text),
+            )
+            page.on("request", lambda sent: "//127.0.0.1" in sent.url or problems.append(sent.url))
+            page.on("dialog", lambda dialog: dialog.accept())
+            return page
+
+        yield new
+        browser.close()
+    assert not problems

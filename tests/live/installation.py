@@ -83,7 +83,7 @@ class Installation:
         return client
 
     def study(self, photos=6, size=(480, 360), **settings):
-        """Opens the study `test`, of three methods that never merge and need no network."""
+        """Opens the study `test`, by default of three quick methods that never merge."""
         self.run(
             "import_images",
             photo_folder(self.folder / "photos", photos, size=size),

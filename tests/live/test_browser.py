@@ -1,57 +1,14 @@
 import io
 import re
-import shutil
 import zipfile
 
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.helpers import DEMO
+from tests.live.browsing import OPTIONS, accessible, begin, on_trial, small_targets
 from tests.live.installation import PASSWORD
-
-expect.set_options(timeout=60_000)
-OPTIONS = ".scripted [name=option]"
-
-
-@pytest.fixture
-def tab():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        problems = []
-
-        def new(**settings):
-            page = browser.new_context(**settings).new_page()
-            page.on("pageerror", lambda error: problems.append(error))
-            page.on(
-                "console",
-                lambda line: "Content Security" in line.text and problems.append(line.text),
-            )
-            page.on("request", lambda sent: "//127.0.0.1" in sent.url or problems.append(sent.url))
-            page.on("dialog", lambda dialog: dialog.accept())
-            return page
-
-        yield new
-        browser.close()
-    assert not problems
-
-
-def accessible(page):
-    found = Axe().run(page)
-    assert not found.violations_count, found.generate_report()
-
-
-def begin(page, site):
-    page.goto(f"{site.url}/s/test/")
-    page.get_by_role("button", name="I agree").click()
-    page.get_by_role("button", name="Start").click()
-    return page
-
-
-def on_trial(page, number):
-    expect(page.locator("#number")).to_have_text(str(number))
-    expect(page.locator(OPTIONS).first).to_be_enabled()
 
 
 def test_from_an_empty_installation_to_an_export(site, tab):
@@ -169,17 +126,20 @@ def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(site, ta
         assert all(
             box["x"] + box["width"] <= width and box["y"] + box["height"] <= height for box in boxes
         )
+        assert not small_targets(page)
 
     page = tab(viewport={"width": 360, "height": 640})
     page.goto(f"{site.url}/s/test/")
     for _ in ("consent", "instructions"):
         accessible(page)
+        assert not small_targets(page)
         page.get_by_role("button").press("Enter")
     on_trial(page, 1)
     accessible(page)
     page.keyboard.press("Shift+Digit2")
     expect(page.get_by_role("dialog").get_by_alt_text("Picture 2")).to_be_visible()
     accessible(page)
+    assert not small_targets(page)
     page.keyboard.press("Escape")
     for number in range(1, 8):
         if number == 3:

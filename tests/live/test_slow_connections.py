@@ -7,10 +7,12 @@ import zipfile
 from contextlib import ExitStack
 
 import httpx
+import jwt
 import pytest
 
 from tests.helpers import encoded, picture
-from tests.live.crowd import Voter
+from tests.live.crowd import Voter, at_once
+from tests.mock_service import mock_service
 
 
 def stalled(site, request):
@@ -66,3 +68,19 @@ def test_large_uploads_and_downloads_pass_whole(site):
     next((site.folder / "data/media/options").iterdir()).unlink()
     with pytest.raises(httpx.RemoteProtocolError):
         admin.get("/api/studies/test/archive.zip?images")
+
+
+def test_a_silent_key_server_holds_up_no_other_study(site):
+    with mock_service() as keys:
+        keys.may_answer.clear()
+        site.environment["CROPSTUDY_PROLIFIC_KEYS"] = keys.url
+        site.study(
+            2, slug="paid", recruitment="prolific", completion_code="X", prolific_signed=True
+        )
+        site.study(2).serve("--no-worker", "--processes=1")
+        token = jwt.encode({}, "not the key of Prolific, but long enough", headers={"kid": "1"})
+        link = f"/s/paid/?PROLIFIC_PID=ann&prolific_token={token}"
+        pages = at_once(lambda _: site.client().get(link), range(20))
+        assert all("waiting for Prolific" in page.text for page in pages)
+        assert len(Voter(site).join().vote(lambda trial: 1).acknowledged) == 2
+        assert len(keys.requests) == 1

@@ -1,10 +1,13 @@
 """What admins, workers and participants do, for tests to build on."""
 
 import io
+from datetime import timedelta
 from functools import partial
+from urllib.parse import urljoin
 
 import pandas as pd
 from bs4 import BeautifulSoup
+from django.db.models import F
 from django.test import Client
 
 from cropping.sources import Entry
@@ -12,7 +15,7 @@ from studysite.crops import imports
 from studysite.crops.models import Crop
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.studies.lifecycle import open_study
-from studysite.studies.models import Stimulus
+from studysite.studies.models import Stimulus, Visit
 from studysite.studies.study_files import create_study
 from studysite.work.runner import Runner
 from tests.helpers import encoded, picture
@@ -99,6 +102,15 @@ def form_data(response, selector="main form"):
     return data
 
 
+def pass_minutes(minutes):
+    gone = timedelta(minutes=minutes)
+    Visit.objects.update(last_seen=F("last_seen") - gone, consented=F("consented") - gone)
+
+
+def statuses(client):
+    return list(table(client, "participants.csv")["status"])
+
+
 class Participant:
     """A browser without JavaScript."""
 
@@ -118,6 +130,16 @@ class Participant:
         return self._arrive(
             self.client.post(self.url, form_data(self.response) | values, follow=True)
         )
+
+    def follow(self, words):
+        """Presses the link with these words."""
+        (link,) = [one for one in self.page.select("a") if words in one.text]
+        self.url = urljoin(self.url, link["href"])
+        return self.reload()
+
+    def undo(self):
+        sent = form_data(self.response, "#undoing") | {"undo": ""}
+        return self._arrive(self.client.post(self.url, sent, follow=True))
 
     def begin(self):
         return self.send().send()

@@ -1,14 +1,23 @@
 """Every address, as an outsider, a participant, another researcher, the owner and an admin."""
 
+from ipaddress import ip_network
+
+import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from studysite.accounts.access import setup_key
+from studysite.accounts.models import Token
+from studysite.studies.admission import Applicant
 from studysite.studies.models import Visit
+from studysite.voting.applicants import ticket
 from tests.site.actors import Participant, opened, text
 
-PUBLIC = {"login", "logout", "setup", "health", "enter", "declined", "visit", "withdraw", "option"}
+PUBLIC = {
+    "login", "logout", "setup", "health", "enter", "declined", "too-small", "resume", "visit",
+    "withdraw", "option",
+}  # fmt: skip
 ANY_ACCOUNT = {
     "studies", "new-study", "image-sets", "image-set", "thumbnail", "heat-map", "methods",
     "profile", "change-password", "revoke-token", "api-studies",
@@ -23,7 +32,7 @@ def routes(resolver=None, inherited=()):
 
 def test_each_address_admits_only_those_that_it_should(signed_in, admin, photos):
     owner, other = signed_in("owner"), signed_in("other")
-    opened(owner.user)
+    study = opened(owner.user)
     participant = Participant().begin().client
     values = {
         "slug": "test",
@@ -32,6 +41,7 @@ def test_each_address_admits_only_those_that_it_should(signed_in, admin, photos)
         "number": 1,
         "kind": "svg",
         "name": "shares",
+        "ticket": ticket(Applicant("token"), study),
     }
     guarded = [(name, keys) for name, keys in routes() if name not in PUBLIC]
     assert len(guarded) > 35
@@ -99,3 +109,30 @@ def test_only_admins_may_send_large_requests_and_pages_have_a_strict_policy(phot
     policy = Participant().begin().response.headers["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize("address", ["192.168.1.7", "::ffff:192.168.1.7", "fe80::1"])
+def test_researchers_cannot_use_plain_http_from_another_machine(admin, photos, settings, address):
+    opened()
+    admin.user.set_password("a phrase for tests")
+    admin.user.save()
+    afar, login = (
+        Client(REMOTE_ADDR=address),
+        {"username": "admin", "password": "a phrase for tests"},
+    )
+    bearer = {"Authorization": f"Bearer {Token.issue(admin.user, 'notebook')}"}
+    refused = [
+        afar.get("/login/"),
+        afar.post("/login/", login),
+        afar.get(f"/setup/{setup_key()}/"),
+        afar.get("/api/studies/", headers=bearer),
+    ]
+    assert {page.status_code for page in refused} == {403}
+    assert "not encrypted" in refused[0].text
+    assert "sessionid" not in afar.cookies
+    assert Participant(client=afar).begin().options
+    assert afar.get("/health/").status_code == 200
+    assert afar.post("/login/", login, secure=True).status_code == 302
+    assert afar.get("/studies/test/").status_code == 403
+    settings.TRUSTED_NETWORKS = [ip_network("192.168.1.0/24"), ip_network("fe80::/64")]
+    assert afar.get("/studies/test/").status_code == 200

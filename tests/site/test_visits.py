@@ -1,21 +1,19 @@
-from datetime import timedelta
-
 import pytest
-from django.db.models import F
 from django.test import Client
 
 from studysite.studies.models import Visit, Vote
-from tests.site.actors import Participant, form_data, opened, results, table, work
+from tests.site.actors import (
+    Participant,
+    form_data,
+    opened,
+    pass_minutes,
+    results,
+    statuses,
+    table,
+    work,
+)
 
 pytestmark = pytest.mark.usefixtures("photos")
-
-
-def pass_an_hour():
-    Visit.objects.update(last_seen=F("last_seen") - timedelta(hours=1))
-
-
-def statuses(admin):
-    return list(table(admin, "participants.csv")["status"])
 
 
 def test_what_is_stored_is_what_was_picked(admin):
@@ -92,7 +90,7 @@ def test_an_abandoned_place_is_offered_again_and_the_late_return_is_surplus(admi
     opened(participants=1, completion_code="PAID")
     slow = Participant().begin().pick("left")
     assert "try again later" in Participant().text
-    pass_an_hour()
+    pass_minutes(60)
     Participant().begin().finish("right")
     assert "all the participants that it needs" in Participant().text
     assert "PAID" in slow.finish("left").text
@@ -115,7 +113,9 @@ def test_careless_visits_are_flagged_and_those_that_fail_checks_are_replaced(adm
     while careless.options:
         careless.send(option=1, milliseconds=200)
     assert "PAID" in careless.text
-    Participant().begin().finish("left")
+    careful = Participant().begin()
+    pass_minutes(1)
+    careful.finish("left")
     people = table(admin, "participants.csv")
     assert list(people["flags"]) == ["checks speed position repeats", ""]
     assert list(people["excluded"]) == ["failed attention checks", ""]
@@ -123,17 +123,6 @@ def test_careless_visits_are_flagged_and_those_that_fail_checks_are_replaced(adm
         results(admin)["overall"]["votes"],
         results(admin)["with_excluded"]["overall"]["votes"],
     ) == (8, 16)
-
-
-def test_pausing_lets_people_finish_and_closing_does_not(admin):
-    opened(participants=5)
-    first, second = Participant().begin(), Participant().begin().pick()
-    admin.post("/studies/test/act/", {"action": "pause"})
-    assert "paused" in Participant().text
-    first.finish()
-    admin.post("/studies/test/act/", {"action": "close"})
-    assert "has ended" in second.pick().text
-    assert (Vote.objects.count(), statuses(admin)) == (9, ["completed", "did not finish"])
 
 
 def test_withdrawing_erases_and_frees_the_place(admin):
@@ -152,32 +141,25 @@ def test_withdrawing_erases_and_frees_the_place(admin):
     assert not Vote.objects.exists()
 
 
-def test_in_a_lab_each_participant_gets_a_visit_of_their_own(admin):
-    opened(recruitment="lab")
-    first = Participant().begin().finish()
-    assert "Next participant" in first.text
-    second = Participant(first.page.form["action"], first.client).begin().pick()
-    assert Participant(client=first.client).page.select_one(".note a")["href"] == second.url
-    assert statuses(admin) == ["completed", "under way"]
-
-
-def test_a_window_that_is_too_small_is_screened_out():
+def test_a_small_window_can_be_enlarged_and_only_giving_up_screens_out():
     opened(min_window_width=800, screened_out_code="SMALL")
-    assert "SMALL" in Participant().send(width=400, height=800).text
+    person = Participant().send(width=400, height=800)
+    assert ("enlarge" in person.text, "SMALL" in person.text) == (True, False)
+    assert "SMALL" in Participant().follow("I can't make it larger").text
     assert not Visit.objects.exists()
-    assert Participant().send(width=900, height=500).send().options
+    assert person.send(width=900, height=500).send().options
 
 
-def test_texts_are_translated_and_markdown_stays_text():
+def test_markdown_and_the_contact_stay_text():
     opened(
-        language="it",
         instructions="**Hi** <script>x</script> ![a](https://example.org/a.png) [b](javascript:x)",
+        contact="Ada <ada@example.org>",
     )
     person = Participant()
-    assert "Questo studio" in person.text
+    assert "Ada <ada@example.org>" in person.text
     page = person.send().page.main
     assert (page.strong.text, page.select("script, img, [href^=javascript]")) == ("Hi", [])
-    assert "Quale ti piace di più?" in person.send().text
+    assert "Ada <ada@example.org>" in person.send().finish().text
 
 
 def test_new_visits_from_one_address_are_limited(settings):

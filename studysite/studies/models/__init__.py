@@ -1,9 +1,20 @@
 from studysite.studies.models.options import Layout, Stimulus
 from studysite.studies.models.study import Arm, Event, Source, Study
-from studysite.studies.models.visits import Invitation, Look, Place, Visit, Vote
+from studysite.studies.models.visits import (
+    Arrival,
+    Bar,
+    Invitation,
+    Look,
+    Place,
+    UncountedAnswer,
+    Visit,
+    Vote,
+)
 
 __all__ = [
     "Arm",
+    "Arrival",
+    "Bar",
     "Event",
     "Invitation",
     "Layout",
@@ -12,6 +23,7 @@ __all__ = [
     "Source",
     "Stimulus",
     "Study",
+    "UncountedAnswer",
     "Visit",
     "Vote",
 ]

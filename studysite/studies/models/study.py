@@ -18,12 +18,25 @@ if TYPE_CHECKING:
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
 LINK, LAB, PERSONAL, PROLIFIC, SONA = "link", "lab", "personal", "prolific", "sona"
+SERVICES = (PROLIFIC, SONA)
 EARLY_LOOK, EARLY_CLOSE, LATE_EXCLUSION = "early look", "early close", "late exclusion"
+# The recruitment services' codes and secrets.
+CODES = (
+    "completion_code",
+    "screened_out_code",
+    "no_consent_code",
+    "prolific_study",
+    "sona_url",
+    "sona_experiment",
+    "sona_token",
+)
+CORRECTABLE = ("contact", *CODES)  # after opening, because no trial depends on them
 FLAGS = {
     "checks": "failed attention checks",
     "speed": "answered too fast",
     "position": "kept to one position",
     "repeats": "answered repeats at chance",
+    "address": "shared a network address with many others",
 }
 
 
@@ -43,6 +56,10 @@ def _text(help_text: str) -> Any:
 
 def new_seed() -> int:
     return secrets.randbelow(10**9)
+
+
+def new_key() -> str:
+    return secrets.token_hex(32)
 
 
 def default_exclusions() -> list[str]:
@@ -136,9 +153,13 @@ class Study(models.Model):
     )
 
     language = models.CharField(max_length=10, default="en", choices=settings.LANGUAGES)
-    consent = _text(
-        "Markdown. Empty for a default text. Add your contact and your ethics approval."
+    contact = models.CharField(
+        "Contact for participants",
+        max_length=200,
+        blank=True,
+        help_text="A name and an e-mail address. It is shown with the consent, and at the end.",
     )
+    consent = _text("Markdown. Empty for a default text. Add your ethics approval.")
     instructions = _text("Markdown. Empty for a default text.")
     debrief = _text("Markdown, shown at the end. Empty for a default text.")
     ask_background = _switch("Ask for age band and experience with photography")
@@ -148,7 +169,9 @@ class Study(models.Model):
     min_window_width = _count("Least window width", 0, 0, 4000, "In CSS pixels. 0 lets phones in.")
     min_window_height = _count("Least window height", 0, 0, 4000)
 
-    checks = _count("Attention checks", 0, 0, 20, "The photo among three ruined crops.")
+    checks = _count(
+        "Attention checks", 0, 0, 20, "A trial in which all pictures but one are scrambled."
+    )
     allowed_failed_checks = _count("Checks that may be failed", 0, 0, 20)
     repeats = _count(
         "Repeated trials", 0, 0, 50, "They measure consistency, and don't count as votes."
@@ -191,6 +214,12 @@ class Study(models.Model):
     prolific_signed = _switch(
         "Check Prolific's signed links", "Needs Prolific's secure external URL to be on."
     )
+    prolific_study = models.CharField(
+        "Prolific's study id",
+        max_length=200,
+        blank=True,
+        help_text="Links from any other Prolific study are turned away. Split several by commas.",
+    )
     sona_url = models.CharField(
         "SONA address",
         max_length=200,
@@ -216,6 +245,7 @@ class Study(models.Model):
     revealed = models.DateTimeField(null=True)  # when tests stopped being held back
     was_filled = models.BooleanField(default=False)  # its planned sample was in, at some time
     revision = models.PositiveIntegerField(default=0)  # rises when who counts may have changed
+    bar_key = models.CharField(max_length=64, default=new_key)  # of the hashes in `Bar`
 
     objects = StudyQuerySet.as_manager()
 
@@ -233,6 +263,11 @@ class Study(models.Model):
     @property
     def trial_size(self) -> int:
         return min(self.options_per_trial or len(self.methods), len(self.methods))
+
+    @property
+    def asks_for_worst(self) -> bool:
+        """Of two options, the worst is the one that was not picked."""
+        return bool(self.best_and_worst) and self.trial_size > 2
 
     @property
     def photos_for_everyone(self) -> int:

@@ -7,6 +7,8 @@ from studysite.studies.models.options import Stimulus
 from studysite.studies.models.study import Study
 from studysite.work.models import Leased
 
+LATE, STOPPED = "late", "stopped"  # what a visit that was unfinished at the close may still do
+
 
 class Place(models.Model):
     """One participant's share of the balanced design. It is offered until someone fills it."""
@@ -40,7 +42,12 @@ class Visit(models.Model):
     flags = models.JSONField(default=list)
     excluded = models.CharField(max_length=200, blank=True)
     erased = models.BooleanField(default=False)
+    had_completed = models.BooleanField(default=False)  # when it was erased, so it earned its pay
     paid = models.BooleanField(default=False)
+    undos = models.PositiveIntegerField(default=0)  # with a step, this names one answer
+    can_undo = models.BooleanField(default=False)
+    after_close = models.CharField(max_length=10, blank=True)
+    shares_address = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -53,6 +60,15 @@ class Visit(models.Model):
 
     def __str__(self) -> str:
         return pseudonym(self.number)
+
+    @property
+    def all_flags(self) -> list[str]:
+        """Those raised at completion, and the one that later arrivals can raise."""
+        return [*self.flags, "address"] if self.shares_address else list(self.flags)
+
+    @property
+    def has_earned_pay(self) -> bool:
+        return bool(self.completed) or self.had_completed
 
 
 def pseudonym(number: int) -> str:
@@ -78,6 +94,41 @@ class Vote(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["visit", "step"], name="one_vote")]
+
+
+class UncountedAnswer(models.Model):
+    """An answer that was taken back, or that came after the close. It is in no result."""
+
+    visit = models.ForeignKey(Visit, models.PROTECT, related_name="uncounted_answers")
+    step = models.PositiveIntegerField()
+    stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=10)
+    shown = models.TextField()
+    chosen = models.TextField()
+    worst = models.TextField(blank=True)
+    position = models.PositiveSmallIntegerField()
+    time = models.DateTimeField()
+    milliseconds = models.PositiveIntegerField(null=True)
+    is_late = models.BooleanField(default=False)
+    undone = models.DateTimeField(null=True)
+
+
+class Bar(models.Model):
+    """A keyed hash of an id or a cookie of someone who was erased. Nothing links it to a visit."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="bars", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_bar")]
+
+
+class Arrival(models.Model):
+    """A keyed hash of the address that a visit began from. It is deleted within a day."""
+
+    visit = models.OneToOneField(Visit, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, db_index=True)
+    time = models.DateTimeField()
 
 
 class Invitation(models.Model):

@@ -1,0 +1,144 @@
+"""Who may start a visit, and who may go back into one."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from studysite.studies.bars import is_barred
+from studysite.studies.crowding import note_arrival
+from studysite.studies.exclusions import exclude_by_rules
+from studysite.studies.lifecycle import locked, note_change
+from studysite.studies.models import Place, Study, Visit
+from studysite.studies.models.study import LAB, OPEN, SERVICES, SONA
+from studysite.studies.places import FULL, NoPlace, free_place
+from studysite.studies.texts import consent_version
+
+ELSEWHERE, BARRED, UNPROVEN = "elsewhere", "barred", "unproven"
+
+
+@dataclass
+class Applicant:
+    token: str  # of the visit that they would start
+    browser: str = ""
+    recruit: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+    has_cookie: bool = False
+    is_signed: bool = False  # the recruitment service vouches for their id
+
+    @property
+    def is_known(self) -> bool:
+        """Whether they could have been here before."""
+        return self.has_cookie or bool(self.recruit)
+
+
+def earlier_visit(study: Study, who: Applicant) -> Visit | None:
+    """The visit that this ticket, id or browser has in the study. It may be someone else's."""
+    same = Q(token=who.token)
+    if who.recruit:
+        same |= Q(recruit=who.recruit)
+    elif who.browser:
+        same |= Q(browser=who.browser)
+    # Filtering by study in the query would make it read all of the study's visits.
+    found = [visit for visit in Visit.objects.filter(same) if visit.study_id == study.pk]
+    # At a lab's computer, the ticket and the cookie can name two visits.
+    return min(found, key=lambda visit: visit.token != who.token, default=None)
+
+
+def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
+    """An id at a service is no secret, and a lab's browser is everyone's."""
+    if study.recruitment == LAB:
+        return not visit.has_begun and not visit.erased
+    if study.recruitment not in SERVICES:
+        return True
+    submission = who.details.get("SESSION_ID")
+    return (
+        who.is_signed
+        or who.token == visit.token
+        or who.browser == visit.browser
+        or (submission is not None and submission == visit.recruit_details.get("SESSION_ID"))
+    )
+
+
+def check_welcome(study: Study, who: Applicant) -> None:
+    """Raises `NoPlace` if this newcomer can't take part, however many places are free."""
+    identities = _identities(study, who)
+    if is_barred(study, identities[:1]):
+        raise NoPlace(BARRED)
+    if study.state != OPEN:
+        raise NoPlace(study.state)
+    if study.simulated != (who.details.get("simulated") == "true"):
+        raise NoPlace(FULL)
+    if identities and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
+        raise NoPlace(ELSEWHERE)
+    if study.looks and study.early_stop():
+        raise NoPlace(FULL)
+
+
+def _identities(study: Study, who: Applicant) -> list[str]:
+    """What they could be known by from earlier. The first is what this study goes by."""
+    cookie = who.browser if who.has_cookie and study.recruitment != LAB else ""
+    return [identity for identity in (who.recruit, cookie) if identity]
+
+
+def _took_part(other: Study, study: Study, who: Applicant) -> bool:
+    identities = _identities(study, who)
+    # A survey code is a sign-up for one experiment, not a person.
+    if study.recruitment == SONA and study.sona_experiment != other.sona_experiment:
+        identities.remove(who.recruit)
+    visits = other.visits.filter(Q(recruit__in=identities) | Q(browser__in=identities))
+    return visits.exists() or is_barred(other, identities)
+
+
+@transaction.atomic
+def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
+    """Takes a place for them, unless they have a visit to go back to."""
+    study.state, now = locked(study, "state").state, timezone.now()
+    visit = earlier_visit(study, who)
+    if visit and may_resume(study, visit, who):
+        if study.recruitment == LAB and visit.token != who.token:
+            # Whoever agreed first may have left with its code, which a new token makes void.
+            visit.token, visit.consented, visit.last_seen = who.token, now, now
+            visit.save(update_fields=["token", "consented", "last_seen"])
+        return visit
+    if visit and (study.recruitment != LAB or visit.token == who.token):
+        raise NoPlace(UNPROVEN)
+    check_welcome(study, who)
+    place = free_place(study)
+    if place.pk:
+        note_change(study)
+    else:
+        place.save()
+    visit = Visit.objects.create(
+        study=study,
+        place=place,
+        number=(study.visits.order_by("number").values_list("number", flat=True).last() or 0) + 1,
+        token=who.token,
+        browser=secrets.token_hex(16) if study.recruitment == LAB else who.browser,
+        recruit=who.recruit,
+        recruit_details=who.details,
+        consent_version=consent_version(study),
+        consented=now,
+        last_seen=now,
+    )
+    Place.objects.filter(pk=place.pk).update(holder=visit)
+    if address and study.recruitment != LAB:
+        for flagged in note_arrival(visit, address):
+            exclude_by_rules(locked(study), flagged.pk, only="address")
+    return visit
+
+
+@transaction.atomic
+def move_visit(study: Study, visit: Visit, who: Applicant) -> str:
+    """Gives a visit to the browser that has shown its code, and returns that browser's cookie.
+
+    In a lab, the cookie is new, and no other computer holds the visit any longer.
+    """
+    if study.recruitment == LAB:
+        who.browser = secrets.token_hex(16)
+    elif not visit.recruit:
+        return visit.browser  # all that they are known by, so both devices share it
+    Visit.objects.filter(pk=visit.pk, erased=False).update(browser=who.browser)
+    return who.browser

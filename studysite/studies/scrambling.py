@@ -1,0 +1,30 @@
+"""Ruins a picture for people, and leaves its file as large as it was."""
+
+import random
+
+from PIL import Image
+
+# JPEG codes blocks of 16 pixels by themselves, so moving or turning whole ones costs no bytes.
+_BLOCK = 16
+_TILES = 30
+_TURNS = (
+    Image.Transpose.FLIP_TOP_BOTTOM,
+    Image.Transpose.ROTATE_90,
+    Image.Transpose.ROTATE_180,
+    Image.Transpose.ROTATE_270,
+)
+
+
+def scrambled(image: Image.Image, rng: random.Random) -> Image.Image:
+    """The picture as a shuffled jigsaw of square tiles."""
+    side = min(round((image.width * image.height / _TILES) ** 0.5), *image.size)
+    side = side // _BLOCK * _BLOCK or side
+    places = [
+        (x, y, x + side, y + side)
+        for x in range(0, image.width - side + 1, side)
+        for y in range(0, image.height - side + 1, side)
+    ]
+    jigsaw = image.copy()
+    for place, origin in zip(places, rng.sample(places, len(places)), strict=True):
+        jigsaw.paste(image.crop(origin).transpose(rng.choice(_TURNS)), place)
+    return jigsaw

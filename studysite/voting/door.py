@@ -1,0 +1,168 @@
+"""The way into a visit: consent, declining, and coming back with a code."""
+
+from importlib import import_module
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+from django_ratelimit.core import is_ratelimited
+
+from studysite.addresses import disguised_address
+from studysite.studies import admission, places
+from studysite.studies.admission import Applicant
+from studysite.studies.frozen import study_at
+from studysite.studies.models import Study, Visit
+from studysite.studies.models.study import LAB, SERVICES
+from studysite.studies.planning import minutes_a_visit
+from studysite.studies.resuming import visit_with_code
+from studysite.voting import applicants, exits
+from studysite.voting.forms import window_from
+from studysite.voting.screens import SeeOther, screen
+from studysite.voting.turns import turn
+
+_WRONG_CODES = "60/h"  # from one address, which a whole classroom may share
+
+
+def enter(request: HttpRequest, slug: str) -> HttpResponse:
+    """Only consenting takes a place, so previews and link scanners take none."""
+    with turn():
+        study = _study(slug)
+    if study.recruitment in SERVICES and _is_its_researcher(request, study):
+        return _test_run(request, study)
+    try:
+        who = applicants.applicant(request, study)  # it may wait for Prolific, so not in a turn
+    except places.NoPlace as refusal:
+        return exits.notice(request, study, refusal.args[0])
+    with turn():
+        if request.method == "POST":
+            return _agree(request, study, who)
+        if study.recruitment == LAB:
+            return _hand_over(request, study, who)
+        if who.is_known and (visit := admission.earlier_visit(study, who)):
+            return _go_back(request, study, who, visit)
+        return _consent(request, study, who)
+
+
+def _study(slug: str) -> Study:
+    if study := study_at(slug.lower()):
+        return study
+    raise Http404
+
+
+def _is_its_researcher(request: HttpRequest, study: Study) -> bool:
+    if not (key := request.COOKIES.get(settings.SESSION_COOKIE_NAME)):
+        return False
+    request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
+    user = auth.get_user(request)
+    return isinstance(user, User) and Study.objects.visible_to(user).filter(pk=study.pk).exists()
+
+
+def _test_run(request: HttpRequest, study: Study) -> HttpResponse:
+    """A researcher who comes by the service's own link takes no place."""
+    try:
+        ticket = applicants.ticket(applicants.applicant(request, study), study)
+    except applicants.BadLink as fault:
+        return exits.notice(request, study, applicants.BAD_LINK, fault_of_link=fault.cause)
+    except places.NoPlace as refusal:
+        return exits.notice(request, study, refusal.args[0])
+    return SeeOther(reverse("test-run", args=[study.slug, ticket]))
+
+
+def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+    """Whoever sees a lab's first page is the next person, and has no way to the last one's visit.
+
+    A visit that has not begun is nobody's yet, so going back from the instructions costs no place.
+    """
+    visit = admission.earlier_visit(study, who) if who.has_cookie else None
+    if visit and admission.may_resume(study, visit, who):
+        return _consent_page(request, study, who)
+    response = _consent(request, study, Applicant(who.token))
+    if who.has_cookie:
+        applicants.forget(response)
+    return response
+
+
+def _consent(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+    try:
+        admission.check_welcome(study, who)
+        if study.participants:
+            places.free_place(study)
+    except places.NoPlace as refusal:
+        return exits.notice(request, study, refusal.args[0])
+    return _consent_page(request, study, who)
+
+
+def _consent_page(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+    ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)
+    return screen(request, study, "consent", ticket=ticket, minutes=minutes)
+
+
+def _agree(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+    width, height = window_from(request.POST) or (0, 0)
+    if width < study.min_window_width or height < study.min_window_height:
+        return _consent(request, study, who)  # which asks for a larger window
+    address, rate = disguised_address(request), f"{settings.NEW_VISITS_AN_HOUR}/h"
+    is_over = is_ratelimited(request, "visits", key=lambda *_: address, rate=rate, increment=True)
+    if is_over and not admission.earlier_visit(study, who):
+        return exits.notice(request, study, exits.TOO_MANY)
+    try:
+        visit = admission.start_visit(study, who, address)
+    except places.NoPlace as refusal:
+        if study.recruitment == LAB and refusal.args[0] == admission.UNPROVEN:
+            return SeeOther(request.path)  # the last person's consent page, sent again
+        return exits.notice(request, study, refusal.args[0])
+    return _into(study, visit, visit.browser if study.recruitment == LAB else who.browser)
+
+
+def _go_back(request: HttpRequest, study: Study, who: Applicant, visit: Visit) -> HttpResponse:
+    if admission.may_resume(study, visit, who):
+        return _into(study, visit, who.browser)
+    return exits.notice(request, study, admission.UNPROVEN)
+
+
+def _into(study: Study, visit: Visit, browser: str) -> HttpResponse:
+    response = SeeOther(reverse("visit", args=[study.slug, visit.token]))
+    applicants.remember(response, browser)
+    return response
+
+
+def leave(request: HttpRequest, slug: str, reason: str) -> HttpResponse:
+    """Declining, perhaps from a tab that was opened before they agreed in another."""
+    study = _study(slug)
+    try:
+        who = applicants.claimed(request, study)
+    except places.NoPlace:
+        who = applicants.newcomer(request)
+    if study.recruitment == LAB:  # where it can't be known who has been here before
+        response = exits.notice(request, study, exits.HAS_VISIT)
+        applicants.forget(response)
+        return response
+    visit = admission.earlier_visit(study, who)
+    if not visit:
+        return exits.notice(request, study, reason)
+    own = visit if admission.may_resume(study, visit, who) else None
+    return exits.notice(request, study, exits.HAS_VISIT, own_visit=own)
+
+
+def resume(request: HttpRequest, slug: str) -> HttpResponse:
+    study = _study(slug)
+    if request.method != "POST":
+        return screen(request, study, "resume")
+    address = disguised_address(request)
+
+    def has_guessed_too_often(counts: bool) -> bool:
+        return bool(
+            is_ratelimited(
+                request, "codes", key=lambda *_: address, rate=_WRONG_CODES, increment=counts
+            )
+        )
+
+    if has_guessed_too_often(counts=False):
+        return screen(request, study, "resume", 429, is_over_limit=True)
+    visit = visit_with_code(study, request.POST.get("code", "")[:100])
+    if not visit:
+        has_guessed_too_often(counts=True)
+        return screen(request, study, "resume", is_wrong=True)
+    return _into(study, visit, admission.move_visit(study, visit, applicants.newcomer(request)))
