@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import aiohttp
@@ -19,7 +19,7 @@ import httpx
 import numpy as np
 
 from benchmarks.common import FCDB, installation, measured, row, run_parts
-from tests.live.crowd import ticket_on, trials_on
+from tests.live.crowd import Voter, stalled, stalling_requests, ticket_on, trials_on
 from tests.live.installation import Installation
 from tests.services import QUIET, wait_until
 
@@ -189,6 +189,16 @@ def crowd() -> None:
         assert exports and "Nothing is waiting" not in admin.get("/status/").text
 
 
+def beside_stalled() -> None:
+    with installation(MANY_VISITS) as site, ExitStack() as connections:
+        alone = _ours(open_study(site).serve())
+        row("alone")
+        voter = Voter(site).join()
+        for request in 200 * stalling_requests(voter):
+            connections.enter_context(stalled(site, request))
+        row(f"{_ours(site) / alone:.0%}", "beside 200 votes without a body, and 200 slow readers")
+
+
 COPY_VISITS = """
 from django.db import connection, transaction
 first = Visit.objects.exclude(completed=None).first()
@@ -247,4 +257,11 @@ def stored() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"beside_otree": beside_otree, "crowd": crowd, "stored": stored})
+    run_parts(
+        {
+            "beside_otree": beside_otree,
+            "crowd": crowd,
+            "beside_stalled": beside_stalled,
+            "stored": stored,
+        }
+    )

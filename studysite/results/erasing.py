@@ -3,10 +3,13 @@
 from typing import Any
 
 from studysite.crops import catalogue
+from studysite.crops.models import Refit
 from studysite.results.models import Fit, SavedFit
+from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study, Visit
 from studysite.studies.models.study import DRAFT
 from studysite.studies.rendering import discard
+from studysite.work.models import PENDING
 
 
 def erase_fits(visit: Visit, **signal: Any) -> None:
@@ -15,12 +18,21 @@ def erase_fits(visit: Visit, **signal: Any) -> None:
     if fit and (not fit.result or str(visit) in fit.participants):
         fit.delete()  # one that is being worked out may have read their votes
     saved = SavedFit.objects.filter(study=visit.study_id, method__erased=False)
-    by_name = {one.method.name: one for one in saved.select_related("method")}
-    for name, one in by_name.items():
+    affected = {one.method.name: one for one in saved.order_by("pk") if _may_hold(one, visit)}
+    for name, one in affected.items():
         catalogue.erase_versions(name)
         if one.participant != str(visit):
-            one.pk, one.method = None, catalogue.add_unfitted(one.method)
-            one.save()
+            method = catalogue.add_unfitted(one.method)
+            SavedFit.objects.create(
+                method=method, study_id=one.study_id, participant=one.participant, voters=[]
+            )
         for draft in Study.objects.filter(state=DRAFT, arms__method__name=name):
-            discard(list(draft.stimuli.values_list("pk", flat=True)))
-            draft.log(f"The weights of {name} were erased with a participant. Refresh or edit.")
+            if locked(draft).state == DRAFT:
+                discard(list(draft.stimuli.values_list("pk", flat=True)))
+                draft.log(f"The weights of {name} were erased with a participant. Refresh or edit.")
+
+
+def _may_hold(saved: SavedFit, visit: Visit) -> bool:
+    """Whether their votes are in its weights, or may be in those that a worker is fitting."""
+    is_being_fitted = Refit.objects.filter(method__name=saved.method.name, state=PENDING).exists()
+    return saved.voters is None or str(visit) in saved.voters or is_being_fitted

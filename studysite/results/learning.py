@@ -41,11 +41,15 @@ def refit_method(lease: Lease[Refit]) -> None:
     saved = SavedFit.objects.filter(method=refit.method.origin or refit.method).first()
     if not saved:
         raise InputError("the study that it was fitted to has been deleted")
-    fusion = _fusion(saved.study, *_fitted(saved.study), saved.participant)
+    result, voters = _fitted(saved.study)
+    fusion = _fusion(saved.study, result, voters, saved.participant)
     fields = catalogue.fusion_fields(refit.method.name, *fusion)
     with transaction.atomic():
         if lease.finish(refit):
             MethodVersion.objects.filter(pk=refit.method_id).update(**fields)
+            if saved.voters is not None:  # an earlier release's version keeps its weights
+                saved.voters = sorted({*saved.voters, *voters})
+                saved.save(update_fields=["voters"])
 
 
 def is_of_these_scorers(fit: Fit) -> bool:
@@ -128,7 +132,9 @@ def save_as_method(fit: Fit, participant: str = "") -> MethodVersion:
     kind = "simulated" if study.simulated else "fit"
     name = f"{kind}{study.pk}-{study.slug[:18]}-{participant or 'all'}"
     method = catalogue.add_fusion(name, *_fusion(study, fit.result, fit.participants, participant))
-    SavedFit.objects.create(method=method, study=study, participant=participant)
+    SavedFit.objects.create(
+        method=method, study=study, participant=participant, voters=fit.participants
+    )
     return method
 
 

@@ -24,6 +24,7 @@ class SavedFit(models.Model):
     method = models.OneToOneField(MethodVersion, models.CASCADE, related_name="+")
     study = models.ForeignKey(Study, models.CASCADE, related_name="+")
     participant = models.CharField(max_length=40, blank=True)  # a pseudonym; empty for the group
+    voters = models.JSONField(null=True)  # the pseudonyms in the fit; null if they are not known
 
     def __str__(self) -> str:
         return self.method.name

@@ -5,7 +5,7 @@ const TIMEOUT_MILLISECONDS = 15000;
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-function withStorage(use) {
+export function withStorage(use) {
   try {
     use(localStorage, Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)));
   } catch {
@@ -22,14 +22,23 @@ const inOrder = (a, b) => a.undos - b.undos || a.step - b.step || ("undo" in a) 
 
 export class Outbox {
   // `position` is the visit's on the server: its next `step`, its `undos` and `can_undo`.
-  // `events` has `stored()`, `delayed(isDelayed)` and `refused()`.
+  // `events` has `stored()`, `delayed(isDelayed)` and `refused(action)`.
   constructor(url, isKept, position, events) {
     Object.assign(this, { url, isKept, known: position, events });
     this.keys = new Map(); // of the waiting actions in storage
     this.held = null;
     this.sending = null;
+    this.wasRefused = false;
+    this.load();
+  }
+
+  // Takes up what an earlier page, or another tab, has left waiting.
+  load() {
+    const own = new Set(this.keys.values());
     withStorage((storage, keys) => {
-      for (const key of keys) this.keys.set({ undos: 0, ...JSON.parse(storage[key]) }, key);
+      for (const key of keys.filter((one) => !own.has(one))) {
+        this.keys.set({ undos: 0, ...JSON.parse(storage[key]) }, key);
+      }
     });
   }
 
@@ -74,7 +83,7 @@ export class Outbox {
   }
 
   get next() {
-    return this.waiting.find((action) => action !== this.held);
+    return !this.wasRefused && this.waiting.find((action) => action !== this.held);
   }
 
   async sendAll() {
@@ -86,8 +95,10 @@ export class Outbox {
       if (!receipt) {
         await pause(Math.min(250 * 2 ** failures, 4000) * (0.5 + Math.random()));
       } else if (receipt.ended || !isPast(action, receipt)) {
-        this.forget(this.waiting);
-        this.events.refused();
+        // After a lab's handover they stay in storage, for when the visit is resumed here.
+        if (receipt.why !== "locked") this.forget(this.waiting);
+        this.wasRefused = true;
+        this.events.refused(action);
       } else {
         this.known = receipt;
         this.forget(this.waiting.filter((one) => isPast(one, receipt)));

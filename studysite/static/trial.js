@@ -12,6 +12,7 @@ const isPreview = "csrfmiddlewaretoken" in form.elements;
 const PRELOADED = 2;
 const BETWEEN_MILLISECONDS = 250; // two trials of one photo could otherwise pass for one
 const LAST_CHANCE_MILLISECONDS = 2500; // the last answer ends the visit, so it waits for an undo
+const FLASH_MILLISECONDS = 5000;
 
 let round = null; // the trial that is loading or on screen, with the visit's undos at the time
 let current = null; // the trial that can be voted on
@@ -19,12 +20,14 @@ let best = null;
 const clock = { total: 0, since: null };
 
 const outbox = new Outbox(form.action, !isPreview, given.position, {
-  stored() {
-    // Another tab may have gone on, or taken an answer back.
-    if (nextTrial() !== round.trial || outbox.position.undos !== round.undos) advance();
-  },
+  stored: catchUp,
   delayed: (isDelayed) => ($("saving").hidden = !isDelayed),
-  refused: () => location.replace(location.pathname),
+  refused(action) {
+    round = {};
+    current = null;
+    if ("undo" in action) history.replaceState({ wasNotUndone: true }, "");
+    location.reload();
+  },
 });
 
 const options = () => [...form.querySelectorAll("[name=option]")];
@@ -59,13 +62,26 @@ function markBest(button) {
   deafen();
 }
 
+function flash(id) {
+  $(id).hidden = false;
+  setTimeout(() => ($(id).hidden = true), FLASH_MILLISECONDS);
+}
+
+// Another tab may have gone on, or taken an answer back. Returns whether one has.
+function catchUp() {
+  const wasUndone = outbox.position.undos !== round.undos;
+  const hasMoved = wasUndone || nextTrial() !== round.trial;
+  if (hasMoved) advance(wasUndone);
+  return hasMoved;
+}
+
 async function advance(isAfterUndo = false) {
   const trial = nextTrial();
   const mine = (round = { trial, undos: outbox.position.undos });
   current = null;
   stage.show([]);
   markBest(null);
-  $("undone").hidden = !isAfterUndo;
+  if (isAfterUndo) flash("undone");
   if (!trial) return finish(mine);
   $("between").textContent = `${trial.number} / ${$("between").dataset.total}`;
   cover("between");
@@ -138,6 +154,8 @@ function pick(button) {
 function undo() {
   if ($("undo").disabled || isDeaf()) return;
   if (best) return markBest(null);
+  outbox.load();
+  if (catchUp()) return; // the answer that this tab knows of is no longer the last
   if (outbox.held) outbox.takeBackHeld();
   else {
     const named = { step: lastAnswered().step, undos: outbox.position.undos, undo: "" };
@@ -166,11 +184,14 @@ function checkWindow() {
 }
 
 addEventListener("resize", checkWindow);
+addEventListener("beforeunload", release); // before the next page can take a lab's cookie away
 addEventListener("pagehide", release);
 document.addEventListener("visibilitychange", () => {
   tick();
   if (document.hidden) release();
 });
+if (history.state?.wasNotUndone) flash("not-undone");
+history.replaceState(null, "");
 checkWindow();
 advance();
 outbox.flush();

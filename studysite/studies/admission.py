@@ -12,7 +12,7 @@ from studysite.studies.crowding import note_arrival
 from studysite.studies.exclusions import exclude_by_rules
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Place, Study, Visit
-from studysite.studies.models.study import LAB, OPEN, SERVICES, SONA
+from studysite.studies.models.study import LAB, LINK, OPEN, SERVICES, SONA
 from studysite.studies.places import FULL, NoPlace, free_place
 from studysite.studies.texts import consent_version
 
@@ -47,10 +47,16 @@ def earlier_visit(study: Study, who: Applicant) -> Visit | None:
     return min(found, key=lambda visit: visit.token != who.token, default=None)
 
 
+def is_vacant(study: Study, visit: Visit) -> bool:
+    """Whether a lab's visit holds a place and nothing else, so the next to agree can have it."""
+    is_marked = visit.has_begun or visit.erased or visit.excluded or visit.after_close
+    return study.recruitment == LAB and not is_marked and visit.place.holder_id == visit.pk
+
+
 def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
     """An id at a service is no secret, and a lab's browser is everyone's."""
     if study.recruitment == LAB:
-        return not visit.has_begun and not visit.erased
+        return visit.token == who.token and not visit.has_begun and not visit.erased
     if study.recruitment not in SERVICES:
         return True
     submission = who.details.get("SESSION_ID")
@@ -64,17 +70,20 @@ def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
 
 def check_welcome(study: Study, who: Applicant) -> None:
     """Raises `NoPlace` if this newcomer can't take part, however many places are free."""
-    identities = _identities(study, who)
-    if is_barred(study, identities[:1]):
+    if was_erased(study, who):
         raise NoPlace(BARRED)
     if study.state != OPEN:
         raise NoPlace(study.state)
     if study.simulated != (who.details.get("simulated") == "true"):
         raise NoPlace(FULL)
-    if identities and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
+    if who.is_known and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
         raise NoPlace(ELSEWHERE)
     if study.looks and study.early_stop():
         raise NoPlace(FULL)
+
+
+def was_erased(study: Study, who: Applicant) -> bool:
+    return is_barred(study, _identities(study, who)[:1])
 
 
 def _identities(study: Study, who: Applicant) -> list[str]:
@@ -87,7 +96,7 @@ def _took_part(other: Study, study: Study, who: Applicant) -> bool:
     identities = _identities(study, who)
     # A survey code is a sign-up for one experiment, not a person.
     if study.recruitment == SONA and study.sona_experiment != other.sona_experiment:
-        identities.remove(who.recruit)
+        identities = [identity for identity in identities if identity != who.recruit]
     visits = other.visits.filter(Q(recruit__in=identities) | Q(browser__in=identities))
     return visits.exists() or is_barred(other, identities)
 
@@ -98,14 +107,16 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
     study.state, now = locked(study, "state").state, timezone.now()
     visit = earlier_visit(study, who)
     if visit and may_resume(study, visit, who):
-        if study.recruitment == LAB and visit.token != who.token:
-            # Whoever agreed first may have left with its code, which a new token makes void.
-            visit.token, visit.consented, visit.last_seen = who.token, now, now
-            visit.save(update_fields=["token", "consented", "last_seen"])
         return visit
     if visit and (study.recruitment != LAB or visit.token == who.token):
         raise NoPlace(UNPROVEN)
     check_welcome(study, who)
+    browser = secrets.token_hex(16) if study.recruitment == LAB else who.browser
+    if visit and is_vacant(study, visit):
+        # Whoever agreed first may have left with its code, which a new token makes void.
+        visit.token, visit.browser, visit.consented, visit.last_seen = who.token, browser, now, now
+        visit.save(update_fields=["token", "browser", "consented", "last_seen"])
+        return visit
     place = free_place(study)
     if place.pk:
         note_change(study)
@@ -116,7 +127,7 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
         place=place,
         number=(study.visits.order_by("number").values_list("number", flat=True).last() or 0) + 1,
         token=who.token,
-        browser=secrets.token_hex(16) if study.recruitment == LAB else who.browser,
+        browser=browser,
         recruit=who.recruit,
         recruit_details=who.details,
         consent_version=consent_version(study),
@@ -136,9 +147,8 @@ def move_visit(study: Study, visit: Visit, who: Applicant) -> str:
 
     In a lab, the cookie is new, and no other computer holds the visit any longer.
     """
-    if study.recruitment == LAB:
-        who.browser = secrets.token_hex(16)
-    elif not visit.recruit:
+    if study.recruitment == LINK:
         return visit.browser  # all that they are known by, so both devices share it
-    Visit.objects.filter(pk=visit.pk, erased=False).update(browser=who.browser)
-    return who.browser
+    browser = secrets.token_hex(16) if study.recruitment == LAB else who.browser
+    Visit.objects.filter(pk=visit.pk, erased=False).update(browser=browser)
+    return browser

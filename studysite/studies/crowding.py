@@ -15,11 +15,12 @@ def note_arrival(visit: Visit, address: str) -> list[Visit]:
     """Flags this visit if its address has sent many. Returns the earlier ones that it flags too."""
     digest = salted_hmac(f"arrival {visit.study_id}", address, algorithm="sha256").hexdigest()
     recent = Arrival.objects.filter(digest=digest, time__gt=timezone.now() - _KEPT_FOR)
-    earlier = list(recent.values_list("visit", flat=True)[:MANY_VISITS])
-    if len(earlier) < MANY_VISITS:  # more rows would tell nothing new
-        Arrival.objects.create(visit=visit, digest=digest, time=visit.consented)
+    earlier = list(recent.order_by("time").values_list("visit", flat=True))
     if len(earlier) + 1 < MANY_VISITS:
+        Arrival.objects.create(visit=visit, digest=digest, time=visit.consented)
         return []
+    # It takes the oldest one's row, because more rows would tell nothing new.
+    Arrival.objects.filter(visit=earlier[0]).update(visit=visit, time=visit.consented)
     newly = list(Visit.objects.filter(pk__in=earlier, shares_address=False))
     Visit.objects.filter(pk__in=[visit.pk, *earlier]).update(shares_address=True)
     return newly

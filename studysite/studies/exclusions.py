@@ -46,10 +46,11 @@ def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
         raise InputError(f"{visit} is already excluded: {earlier}")
     Visit.objects.filter(pk=visit.pk).update(excluded=wanted)
     if earlier and reason:
-        _reword(_logged_exclusions(visit)[-1:], f" ({reason})")
+        _reword(visit, f" ({reason})")
         study.log(f"The reason for excluding {visit} was corrected.", user)
         note_change(study)
         return
+    erase_reasons(visit)  # of an exclusion that no longer stands, which nobody could correct
     change = f"excluded by hand ({reason})" if reason else "included again by hand"
     when = "after" if study.revealed else "before"
     text = f"Participant {visit} was {change}, {when} the tests were shown."
@@ -59,15 +60,11 @@ def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
 
 def erase_reasons(visit: Visit) -> None:
     """Takes what researchers wrote about someone out of the study's log."""
-    _reword(_logged_exclusions(visit), "")
+    _reword(visit, "")
 
 
-def _logged_exclusions(visit: Visit) -> list[Event]:
+def _reword(visit: Visit, reason: str) -> None:
     start = f"Participant {visit} was excluded by hand ("
-    return list(Event.objects.filter(study=visit.study_id, text__startswith=start))
-
-
-def _reword(events: list[Event], reason: str) -> None:
-    for event in events:
+    for event in Event.objects.filter(study=visit.study_id, text__startswith=start):
         event.text = _LOGGED_REASON.sub(lambda _: reason, event.text)
         event.save(update_fields=["text"])

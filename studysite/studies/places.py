@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from studysite.studies.lifecycle import note_change
 from studysite.studies.models import Place, Study, Visit
-from studysite.studies.models.study import PROLIFIC
+from studysite.studies.models.study import LINK, PROLIFIC
 from studysite.work.doorbell import ring
 
 FULL, BUSY = "full", "busy"
@@ -31,7 +31,9 @@ def free_place(study: Study) -> Place:
     if not study.participants:
         return new
     longest_idle = unfilled.order_by(F("holder__last_seen"))
-    if place := longest_idle.filter(_is_idle(MINUTES_TO_START), holder__step=0).first():
+    # Anyone can take a public link's places by agreeing again and again.
+    unstarted = longest_idle.filter(_is_idle(MINUTES_TO_START), holder__step=0)
+    if study.recruitment == LINK and (place := unstarted.first()):
         return place
     place = longest_idle.first()
     # Prolific sends someone only when another has left, and does so sooner than we can tell.

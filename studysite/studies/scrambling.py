@@ -2,9 +2,9 @@
 
 import random
 
-from PIL import Image
+from PIL import Image, ImageOps
 
-# JPEG codes blocks of 16 pixels by themselves, so moving or turning whole ones costs no bytes.
+# JPEG codes blocks of 16 pixels by themselves, so moving, turning or inverting them costs no bytes.
 _BLOCK = 16
 _TILES = 30
 _TURNS = (
@@ -16,7 +16,10 @@ _TURNS = (
 
 
 def scrambled(image: Image.Image, rng: random.Random) -> Image.Image:
-    """The picture as a shuffled jigsaw of square tiles."""
+    """The picture as a shuffled jigsaw, with every other tile in negative.
+
+    On a phone, shuffling alone hardly shows in a picture of leaves or gravel.
+    """
     side = min(round((image.width * image.height / _TILES) ** 0.5), *image.size)
     side = side // _BLOCK * _BLOCK or side
     places = [
@@ -26,5 +29,7 @@ def scrambled(image: Image.Image, rng: random.Random) -> Image.Image:
     ]
     jigsaw = image.copy()
     for place, origin in zip(places, rng.sample(places, len(places)), strict=True):
-        jigsaw.paste(image.crop(origin).transpose(rng.choice(_TURNS)), place)
+        tile = image.crop(origin).transpose(rng.choice(_TURNS))
+        is_negative = (place[0] + place[1]) // side % 2 == 0
+        jigsaw.paste(ImageOps.invert(tile) if is_negative else tile, place)
     return jigsaw

@@ -17,6 +17,7 @@ from studysite.studies.places import NoPlace
 from studysite.voting import prolific
 
 COOKIE = "participant"
+VACATED = "-vacated"  # after a cookie, which then names a lab's visit and no longer opens it
 BAD_LINK = "bad-link"
 _COOKIE_SECONDS, _TICKET_SECONDS = 365 * 24 * 3600, 7 * 24 * 3600
 
@@ -76,11 +77,12 @@ def from_ticket(text: str, study: Study) -> Applicant | None:
         return None
 
 
-def remember(response: HttpResponse, browser: str) -> None:
+def remember(response: HttpResponse, browser: str, seconds: int | None = _COOKIE_SECONDS) -> None:
+    """Without `seconds`, until the browser is closed."""
     response.set_cookie(
         COOKIE,
         browser,
-        _COOKIE_SECONDS,
+        seconds,
         path="/s/",
         secure=settings.BEHIND_PROXY,
         httponly=True,
@@ -93,7 +95,7 @@ def forget(response: HttpResponse) -> None:
 
 
 def _with_cookie(who: Applicant, request: HttpRequest) -> Applicant:
-    cookie = request.COOKIES.get(COOKIE, "")
+    cookie = request.COOKIES.get(COOKIE, "").removesuffix(VACATED)
     if re.fullmatch("[0-9a-f]{32}", cookie):
         who.browser, who.has_cookie = cookie, True
     return who

@@ -20,7 +20,7 @@ from studysite.studies.resuming import visit_with_code
 from studysite.voting import applicants, exits
 from studysite.voting.forms import window_from
 from studysite.voting.screens import SeeOther, screen
-from studysite.voting.turns import turn
+from studysite.voting.turns import in_turn, turn
 
 _WRONG_CODES = "60/h"  # from one address, which a whole classroom may share
 
@@ -73,30 +73,33 @@ def _test_run(request: HttpRequest, study: Study) -> HttpResponse:
 def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
     """Whoever sees a lab's first page is the next person, and has no way to the last one's visit.
 
-    A visit that has not begun is nobody's yet, so going back from the instructions costs no place.
+    One that has not begun is remembered, so going back from the instructions costs no place.
     """
     visit = admission.earlier_visit(study, who) if who.has_cookie else None
-    if visit and admission.may_resume(study, visit, who):
-        return _consent_page(request, study, who)
-    response = _consent(request, study, Applicant(who.token))
-    if who.has_cookie:
+    has_place = bool(visit and admission.is_vacant(study, visit))
+    response = _consent(request, study, Applicant(who.token), has_place, is_handover=True)
+    if has_place:
+        applicants.remember(response, who.browser + applicants.VACATED)
+    elif who.has_cookie:
         applicants.forget(response)
     return response
 
 
-def _consent(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+def _consent(
+    request: HttpRequest, study: Study, who: Applicant, has_place: bool = False, **context: bool
+) -> HttpResponse:
     try:
         admission.check_welcome(study, who)
-        if study.participants:
+        if study.participants and not has_place:
             places.free_place(study)
     except places.NoPlace as refusal:
-        return exits.notice(request, study, refusal.args[0])
-    return _consent_page(request, study, who)
-
-
-def _consent_page(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
+        return exits.notice(request, study, refusal.args[0], **context)
     ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)
-    return screen(request, study, "consent", ticket=ticket, minutes=minutes)
+    response = screen(request, study, "consent", 200, ticket=ticket, minutes=minutes, **context)
+    if study.recruitment in SERVICES and not who.has_cookie:
+        # If the answer to their consent gets lost, this still shows that the visit is theirs.
+        applicants.remember(response, who.browser, seconds=None)
+    return response
 
 
 def _agree(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
@@ -128,6 +131,7 @@ def _into(study: Study, visit: Visit, browser: str) -> HttpResponse:
     return response
 
 
+@in_turn
 def leave(request: HttpRequest, slug: str, reason: str) -> HttpResponse:
     """Declining, perhaps from a tab that was opened before they agreed in another."""
     study = _study(slug)
@@ -136,16 +140,18 @@ def leave(request: HttpRequest, slug: str, reason: str) -> HttpResponse:
     except places.NoPlace:
         who = applicants.newcomer(request)
     if study.recruitment == LAB:  # where it can't be known who has been here before
-        response = exits.notice(request, study, exits.HAS_VISIT)
+        response = exits.notice(request, study, exits.HAS_VISIT, is_handover=True)
         applicants.forget(response)
         return response
     visit = admission.earlier_visit(study, who)
     if not visit:
-        return exits.notice(request, study, reason)
+        was_erased = admission.was_erased(study, who)
+        return exits.notice(request, study, admission.BARRED if was_erased else reason)
     own = visit if admission.may_resume(study, visit, who) else None
     return exits.notice(request, study, exits.HAS_VISIT, own_visit=own)
 
 
+@in_turn
 def resume(request: HttpRequest, slug: str) -> HttpResponse:
     study = _study(slug)
     if request.method != "POST":

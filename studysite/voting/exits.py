@@ -21,7 +21,7 @@ DECLINED, SMALL_WINDOW, TOO_MANY, HANDED_OVER = "declined", "small-window", "too
 ERASED, ERASED_WHEN_DONE, HAS_VISIT = "erased", "erased-when-done", "has-visit"
 
 # What is left to do at the recruitment service.
-_GIVE_UP, _WAIT, _CLAIM, _ASK, _COLLECT, _NOTHING = range(6)
+_GIVE_UP, _WAIT, _CLAIM, _ASK, _COLLECT, _SETTLE, _NOTHING = range(7)
 _ADVICE: dict[str, dict[int, "StrOrPromise"]] = {
     PROLIFIC: {
         _GIVE_UP: _(
@@ -37,6 +37,10 @@ _ADVICE: dict[str, dict[int, "StrOrPromise"]] = {
             " the study there."
         ),
         _ASK: _("If you have no code, message the researcher on Prolific, who can look it up."),
+        _SETTLE: _(
+            "If you had finished, you have earned your pay: message the researcher on Prolific if"
+            " you still need the code. If not, please return the study there."
+        ),
     },
     SONA: {
         _GIVE_UP: _(
@@ -52,6 +56,9 @@ _ADVICE: dict[str, dict[int, "StrOrPromise"]] = {
             " your time."
         ),
         _ASK: _("If you have no code, write to the researcher through SONA, who can look it up."),
+        _SETTLE: _(
+            "If you had finished, you keep your credit. If not, please cancel your sign-up on SONA."
+        ),
         _COLLECT: _("Your credit will be granted automatically."),
     },
 }
@@ -111,7 +118,8 @@ EXITS = {
         code="screened_out_code",
     ),
     admission.BARRED: Exit(
-        _("You took part in this study and your answers were erased. It can't be taken twice.")
+        _("You took part in this study and your answers were erased. It can't be taken twice."),
+        _SETTLE,
     ),
     admission.UNPROVEN: Exit(
         _("You started this study in another browser. Go on there, or here with your code."),
@@ -138,6 +146,7 @@ EXITS = {
             " answers since are stored. Go back to your visit to finish it, or to withdraw and"
             " erase them."
         ),
+        _NOTHING,
         offers_resuming=True,
     ),
     ERASED: Exit(_("Your answers have been erased."), code="no_consent_code"),
@@ -165,9 +174,8 @@ def notice(request: HttpRequest, study: Study, reason: str, **context: Any) -> H
 
 
 def done(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
-    return screen(
-        request, study, "done", **_way_back(study, _COLLECT, "completion_code"), **context
-    )
+    way_back = _way_back(study, _COLLECT, "completion_code")
+    return screen(request, study, "done", is_over=True, **way_back, **context)
 
 
 def _way_back(study: Study, next_step: int, code_field: str) -> dict[str, Any]:

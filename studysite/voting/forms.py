@@ -41,6 +41,12 @@ def ballot_from(data: QueryDict) -> Ballot:
     return Ballot(step, best, worst, milliseconds, window, displayed, undos)
 
 
+def first_pick(data: QueryDict, step: int, undos: int) -> int | None:
+    """The best that a plain form has picked, if that was on this very trial."""
+    is_of_this_trial = (_number(data, "step"), _number(data, "undos")) == (step, undos)
+    return _number(data, "best") if is_of_this_trial else None
+
+
 def named_answer(data: QueryDict) -> tuple[int, int]:
     """The step of the answer that an undo cancels, and how many undos came before that answer."""
     step, undos = _number(data, "step"), _number(data, "undos")

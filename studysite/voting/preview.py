@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse
 
@@ -18,7 +19,7 @@ from studysite.studies.texts import fill_in_texts
 from studysite.studies.views import own_study
 from studysite.voting import applicants, exits, screens, sona
 from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
-from studysite.voting.screens import Position, screen
+from studysite.voting.screens import Position, SeeOther, screen
 
 
 def previewed_design(study: Study) -> Design:
@@ -40,18 +41,18 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
     if ticket and not tester:
         raise Http404
     shown: dict[str, Any] = {"tester": tester, "resume_code": resume_code(0, "")}
-    position = _position(request, plan)
-    if screens.wants_receipt(request):
-        return screens.receipt(position)
+    if request.method == "POST" and "credit" not in request.POST:
+        return _go_on(request, study, plan)
+    if page in (exits.DECLINED, exits.SMALL_WINDOW):
+        return exits.notice(request, study, page, preview=page, **shown)
     if not page:
         minutes = minutes_a_visit(study)
         return screen(request, study, "consent", preview="instructions", minutes=minutes, **shown)
     if page == "instructions":
         form = BackgroundForm() if study.ask_background else None
         return screen(request, study, "instructions", preview="trials", form=form, **shown)
-    ballot = ballot_from(request.POST) if "option" in request.POST else None
-    if ballot and ballot.step < len(plan) and screens.needs_worst(request, study, ballot):
-        position, shown["best"] = Position(next_trial(plan, ballot.step)), ballot.best
+    step, undos = named_answer(request.GET) if "step" in request.GET else (0, 0)
+    position = Position(next_trial(plan, step), undos, "can_undo" in request.GET)
     if page == "trials" and position.step < len(plan):
         return screens.trial_screen(request, design, plan, position, preview="trials", **shown)
     if page != "done" and study.ask_comments:
@@ -61,12 +62,20 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
     return exits.done(request, study, preview="done", **shown)
 
 
-def _position(request: SignedIn, plan: list[Step]) -> Position:
-    """Where the request would leave a real visit."""
+def _go_on(request: SignedIn, study: Study, plan: list[Step]) -> HttpResponse:
+    """Answers a form as a real visit would, and keeps the position in the address."""
+    position, page = Position(0), request.GET.get("page", "")
     if "undo" in request.POST:
         step, undos = named_answer(request.POST)
-        return Position(next_trial(plan, step), undos + 1)
-    if "option" in request.POST:
+        position = Position(step, undos + 1)
+    elif "option" in request.POST:
         ballot = ballot_from(request.POST)
-        return Position(next_trial(plan, ballot.step + 1), ballot.undos, can_undo=True)
-    return Position(next_trial(plan, 0))
+        if screens.needs_worst(request, study, ballot):
+            return screens.to_the_worst(request, ballot, page=page)
+        position = Position(next_trial(plan, ballot.step + 1), ballot.undos, can_undo=True)
+    if screens.wants_receipt(request):
+        return screens.receipt(position)
+    query = {"page": page, "step": position.step, "undos": position.undos}
+    if position.can_undo:
+        query["can_undo"] = ""
+    return SeeOther(f"{request.path}?{urlencode(query)}")

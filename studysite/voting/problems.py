@@ -28,7 +28,7 @@ def is_a_participants(request: HttpRequest) -> bool:
 
 def problem(request: HttpRequest, status: int) -> HttpResponse:
     if status == 400 and screens.wants_receipt(request):
-        refusal = screens.receipt(None)  # sending it again would not help
+        refusal = screens.refusal("invalid")  # sending it again would not help
         refusal.status_code = status
         return refusal
     language = _language(request)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
@@ -12,6 +13,7 @@ from studysite.studies.ballots import Ballot, previous_trial
 from studysite.studies.models import Study
 from studysite.studies.models.options import Picture
 from studysite.studies.plans import Design, Step
+from studysite.voting.forms import first_pick
 
 _FEWEST_TRIALS_AFTER_A_BREAK = 5
 
@@ -43,18 +45,27 @@ def wants_receipt(request: HttpRequest) -> bool:
     return request.headers.get("Accept") == "application/json"
 
 
-def receipt(position: Position | None, has_ended: bool = False) -> HttpResponse:
-    """Without a position, it tells the script to give up and load the page again."""
-    ended = has_ended or not position
-    response = JsonResponse({**(position or Position(0))._asdict(), "ended": ended})
+def receipt(position: Position, ended: bool = False, **more: str) -> HttpResponse:
+    response = JsonResponse({**position._asdict(), "ended": ended, **more})
     # It is not a page, and building the policy would take a tenth of a vote's time.
     response._csp_exempt = True  # type: ignore[attr-defined]
     return response
 
 
+def refusal(why: str) -> HttpResponse:
+    """Tells the script to stop sending, and to load the page again."""
+    return receipt(Position(0), ended=True, why=why)
+
+
 def needs_worst(request: HttpRequest, study: Study, ballot: Ballot) -> bool:
     """Without JavaScript, the worst is picked on a second page."""
     return study.asks_for_worst and ballot.worst is None and not wants_receipt(request)
+
+
+def to_the_worst(request: HttpRequest, ballot: Ballot, **query: object) -> HttpResponse:
+    """That page has an address of its own, so that Back works on it."""
+    query |= {"step": ballot.step, "undos": ballot.undos, "best": ballot.best}
+    return SeeOther(f"{request.path}?{urlencode(query)}")
 
 
 def trials_from(design: Design, plan: Sequence[Step], start: int) -> list[dict[str, Any]]:
@@ -109,6 +120,7 @@ def trial_screen(
         trial=trial,
         answered=answered,
         undos=position.undos,
+        best=first_pick(request.GET, position.step, position.undos),
         total=trials[-1]["number"],
         script=script,
         **layout,

@@ -86,7 +86,9 @@ def _apply(study: Study, visit: Visit, status: str) -> str:
     if status in _REASONS and not visit.excluded:
         row.update(excluded=_REASONS[status])
     elif status == _APPROVED and visit.excluded in _REASONS.values():
-        row.update(excluded=reason_by_rules(study, visit))
+        reason = reason_by_rules(study, visit)
+        row.update(excluded=reason)
+        status = "" if reason else status
     else:
         return ""
     settle(study, visit.place_id)

@@ -38,7 +38,8 @@ def visit(request: HttpRequest, slug: str, token: str) -> HttpResponse:
         code = resume_code(progress.number, token)
         return screen(request, study, "instructions", form=form, resume_code=code)
     if not progress.has_ended and progress.step < len(progress.plan):
-        return _trial(request, progress)
+        trial = design_of(progress.study), progress.plan, _position(progress)
+        return screens.trial_screen(request, *trial)
     cast(progress, None)  # a visit of nothing but ties has no vote to complete it
     return _ending(request, Visit.objects.select_related("study").get(pk=progress.visit))
 
@@ -58,23 +59,12 @@ def _is_handed_over(request: HttpRequest, study: Study, progress: Progress) -> b
 
 def _locked_out(request: HttpRequest, study: Study) -> HttpResponse:
     if screens.wants_receipt(request):
-        return screens.receipt(None)
+        return screens.refusal("locked")
     return exits.notice(request, Study.objects.get(pk=study.pk), exits.HANDED_OVER)
 
 
 def _position(progress: Progress) -> Position:
     return Position(progress.step, progress.undos, bool(progress.can_undo))
-
-
-def _trial(request: HttpRequest, progress: Progress, best: int | None = None) -> HttpResponse:
-    return screens.trial_screen(
-        request,
-        design_of(progress.study),
-        progress.plan,
-        _position(progress),
-        best=best,
-        resume_code=resume_code(progress.number, progress.token),
-    )
 
 
 def _ending(request: HttpRequest, found: Visit) -> HttpResponse:
@@ -85,20 +75,20 @@ def _ending(request: HttpRequest, found: Visit) -> HttpResponse:
     if not found.completed:
         return exits.notice(request, study, STOPPED, can_withdraw=True)
     if study.ask_comments and found.comment is None and study.state != CLOSED:
-        return screen(request, study, "comments", most=MAX_COMMENT)
+        return screen(request, study, "comments", is_over=True, most=MAX_COMMENT)
     return exits.done(request, study)
 
 
 def _vote(request: HttpRequest, study: Study, progress: Progress) -> HttpResponse:
     ballot = ballot_from(request.POST)
-    if screens.needs_worst(request, study, ballot) and progress.awaits(ballot.step, ballot.undos):
-        return _trial(request, progress, ballot.best)
+    if screens.needs_worst(request, study, ballot):
+        return screens.to_the_worst(request, ballot)
     return _acknowledge(request, cast(progress, ballot))
 
 
 def _acknowledge(request: HttpRequest, progress: Progress) -> HttpResponse:
     if screens.wants_receipt(request):
-        return screens.receipt(_position(progress), progress.has_ended)
+        return screens.receipt(_position(progress), ended=progress.has_ended)
     return SeeOther(request.path)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -43,6 +44,28 @@ class Voter:
     def _send(self, ballot):
         response = self.client.post(self.url, data=ballot, headers={"Accept": "application/json"})
         return response.is_success and response.json()["step"] > ballot["step"]
+
+
+def stalled(site, request):
+    """A connection that sends this much, and then neither sends nor reads."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    connection.connect(("127.0.0.1", site.port))
+    connection.sendall(request.encode())
+    return connection
+
+
+def without_its_body(path, length=40, headers=""):
+    return (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}"
+        "Content-Type: application/x-www-form-urlencoded\r\n\r\nstep="
+    )
+
+
+def stalling_requests(voter):
+    """A vote whose body never comes, and requests for more pictures than a socket can hold."""
+    image = f"GET {voter.trials[0]['options'][0][0]} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    return [without_its_body(voter.url.path), image * 20]
 
 
 def at_once(action, items, threads=50):

@@ -109,3 +109,26 @@ def test_an_upgrade_copies_the_database_first_and_a_newer_one_is_refused(site):
         " R.Migration.objects.create(app='studies', name='9999')"
     )
     assert "newer release" in site.run("backup", "all.zip", fails=True).stderr
+
+
+def test_the_first_releases_visits_go_on_under_todays_rules(site):
+    """Two visits at a lab's computer, a closed study, and one SONA code that was used twice."""
+    site.run("restore", FIXTURES / "backup-format-1-visits.zip")
+    visits = json.loads(
+        site.shell(
+            "import json; print(json.dumps(list(Visit.objects.order_by('pk')"
+            ".values_list('study__slug', 'token', 'browser'))))"
+        )
+    )
+    earlier, seated, stopped, _, _, twice = (f"/s/{slug}/{token}/" for slug, token, _ in visits)
+    client = site.serve("--no-worker").client()
+    client.cookies["participant"] = visits[1][2]
+    assert client.get(earlier).status_code == 403
+    assert "have been saved" in client.post(seated, data={"step": 1, "option": 1}).text
+    assert "has stopped this study" in client.post(stopped, data={"step": 1, "option": 1}).text
+    assert "another browser" in site.client().get("/s/sona/?survey_code=4711").text
+    client.post(twice, data={"step": 1, "option": 1})
+    assert site.shell("print(*Credit.objects.values_list('survey_code', flat=True))") == "4711 4711"
+    site.run("export", "closed", "--out=closed")
+    methods = (site.folder / "closed/methods.md").read_text()
+    assert ("p002 was excluded by hand, before" in methods, "Smith" in methods) == (True, False)

@@ -122,6 +122,29 @@ def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_e
     assert "took back 2 answers" in (site.folder / "out/methods.md").read_text()
 
 
+def test_an_undo_from_a_stale_tab_cancels_nothing_and_says_so(site, tab):
+    page = begin(tab(), site.study(6).serve("--no-worker"))
+    on_trial(page, 1)
+    page.keyboard.press("1")
+    page.wait_for_function("() => !localStorage.length")
+    stale = page.context.new_page()
+    stale.goto(page.url)
+    cut_votes(page)
+    for number in (2, 3):
+        on_trial(page, number)
+        page.keyboard.press("2")
+    stale.get_by_role("button", name="Undo").click()
+    on_trial(stale, 4)
+    page.unroute("**/s/test/*/")
+    on_trial(page, 4)
+    page.keyboard.press("3")
+    page.wait_for_function("() => !localStorage.length")
+    stale.get_by_role("button", name="Undo").click()
+    expect(stale.locator("#not-undone")).to_be_visible()
+    on_trial(stale, 5)
+    assert list(site.table()["position"]) == [1, 2, 2, 3]
+
+
 def test_a_last_answer_is_sent_when_the_page_is_closed_at_once(site, tab):
     page = tab()
     page.clock.install()
@@ -180,16 +203,21 @@ def test_back_and_old_tabs_reach_nothing_after_a_handover(site, tab):
     code = page.locator("#resume-code").inner_text()
     page.get_by_role("button", name="Start").click()
     on_trial(page, 1)
+    cut_votes(page)
+    page.keyboard.press("3")
+    expect(page.locator("#saving")).to_be_visible()
     door = page.context.new_page()
     door.goto(f"{site.url}/s/test/")
-    page.keyboard.press("3")
+    expect(page.get_by_text("has been handed over")).to_be_visible()
+    page.unroute("**/s/test/*/")
     page.get_by_role("link", name="with your code").click()
     accessible(page)
     page.get_by_label("Your resume code").fill(code)
     page.keyboard.press("Enter")
-    on_trial(page, 1)
+    on_trial(page, 2)
+    page.wait_for_function("() => !localStorage.length")
     assert list(site.table("participants.csv")["status"]) == ["completed", "under way"]
-    assert len(site.table()) == 2
+    assert list(site.table()["position"]) == [1, 1, 3]
 
 
 def test_withdrawing_clears_unsent_votes_and_a_small_window_can_grow(site, tab):

@@ -2,7 +2,6 @@
 
 import io
 import json
-import socket
 import zipfile
 from contextlib import ExitStack
 
@@ -11,24 +10,8 @@ import jwt
 import pytest
 
 from tests.helpers import encoded, picture
-from tests.live.crowd import Voter, at_once
+from tests.live.crowd import Voter, at_once, stalled, stalling_requests, without_its_body
 from tests.mock_service import mock_service
-
-
-def stalled(site, request):
-    """A connection that sends this much, and then neither sends nor reads."""
-    connection = socket.socket()
-    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-    connection.connect(("127.0.0.1", site.port))
-    connection.sendall(request.encode())
-    return connection
-
-
-def without_its_body(path, length=40, headers=""):
-    return (
-        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}"
-        "Content-Type: application/x-www-form-urlencoded\r\n\r\nstep="
-    )
 
 
 def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
@@ -37,8 +20,7 @@ def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
     image = first.trials[0]["options"][0][0]
     cookies = "; ".join(f"{name}={value}" for name, value in admin.cookies.items())
     requests = [
-        *[without_its_body(first.url.path)] * 200,
-        *[f"GET {image} HTTP/1.1\r\nHost: localhost\r\n\r\n" * 20] * 200,
+        *stalling_requests(first) * 200,
         *[without_its_body("/login/")] * 20,
         *[without_its_body(first.url.path, 10**7)] * 20,
         *[without_its_body("/sets/1/upload/", 10**6, f"Cookie: {cookies}\r\n")] * 20,

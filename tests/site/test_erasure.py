@@ -65,11 +65,13 @@ def test_a_reason_can_be_corrected_and_is_erased_with_its_participant(admin):
     ann = Participant().begin().pick().undo().finish()
     Participant().begin().finish()
     assert "is published" in text(admin.get("/studies/test/participants/"))
+    for change in ({"reason": "Smith again"}, {"include": ""}):
+        admin.post("/studies/test/participants/1/", change)
     for reason in ("Ann (Smith) was drunk", r"unwell \1", r"unwell \1"):
         admin.post("/studies/test/participants/1/", {"reason": reason})
     archive = exported(admin)
     assert (r"by hand (unwell \1), after" in archive, "Smith" in archive) == (True, False)
-    assert Study.objects.get().events.filter(kind="late exclusion").count() == 1
+    assert Study.objects.get().events.filter(kind="late exclusion").count() == 3
     ann.follow("Withdraw").send()
     admin.post("/studies/test/participants/1/", {"reason": "unwell"})  # from a stale tab
     assert "unwell" not in exported(admin) + admin.get("/studies/test/").text
@@ -102,6 +104,11 @@ def test_weights_that_were_fitted_to_someone_go_with_them(admin):
     opened(slug="later", methods=[theirs, group, "source", "center"])
     voter = Participant("/s/later/").begin()
     draft(slug="planned", methods=[theirs, "source"])
+
+    admin.post("/studies/test/participants/5/", {"reason": "to free a place"})
+    Participant().begin().pick().follow("Withdraw").send()
+    admin.post("/studies/test/participants/5/", {"include": ""}, follow=True)
+    assert {name: catalogue.current(name) for name in before} == before
 
     people[0].follow("Withdraw").send()
     assert not Fit.objects.exists()

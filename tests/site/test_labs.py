@@ -85,6 +85,22 @@ def test_going_back_from_the_instructions_takes_no_second_place():
     assert "No visit has that code" in Participant("/s/test/resume/").send(code=void).text
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "exclusion", "pause", "close"])
+def test_someone_who_left_at_the_instructions_passes_nothing_on(admin, meanwhile):
+    opened(recruitment="lab")
+    first = Participant().send()
+    if meanwhile == "exclusion":
+        admin.post("/studies/test/participants/1/", {"reason": "left"})
+    admin.post("/studies/test/act/", {"action": meanwhile})
+    second = Participant(client=first.client)
+    assert is_locked_out(first)
+    if meanwhile in ("pause", "close"):
+        assert "I agree" not in second.text
+    else:
+        second.begin().finish()
+        assert statuses(admin) == ["excluded"] * (meanwhile == "exclusion") + ["completed"]
+
+
 @pytest.mark.parametrize("action", ["resume", "pause", "close"])
 def test_with_all_places_held_a_code_still_resumes(admin, action):
     opened(recruitment="lab", participants=1)

@@ -1,5 +1,6 @@
 import gettext
 import io
+import re
 
 import pytest
 from babel.messages.extract import extract
@@ -42,9 +43,9 @@ def test_no_catalogue_has_a_gap(language):
 
 
 def test_an_italian_visit_is_in_italian_from_its_first_line(photos):
-    opened(language="it")
+    opened(language="it", repeats=4, checks=8)
     person = Participant()
-    assert person.text.startswith("Qual è il ritaglio migliore? Richiede circa")
+    assert re.match(r"Qual è il ritaglio migliore\? Richiede circa \d+ minuti\.", person.text)
     assert person.page.title.text == "Qual è il ritaglio migliore?"
     assert "Quale ti piace di più?" in person.begin().text
 

@@ -199,6 +199,13 @@ def test_a_survey_code_alone_does_not_resume_nor_count_twice_after_a_correction(
         assert ("I agree" in Participant(f"/s/{slug}/?survey_code=4711").text) == is_welcome
 
 
+def test_a_consent_whose_answer_was_lost_does_not_lock_its_own_browser_out(sona):
+    opened(**sona)
+    ann = Participant("/s/test/?survey_code=4711")
+    Client().post(ann.url, form_data(ann.response))
+    assert ann.reload().send().options
+
+
 def test_sona_credit_is_granted_from_the_server_and_retried(admin, mock, sona):
     opened(**sona)
     mock.answers += [(503, ""), sona_says("Bad token hush"), sona_says(status="G")]
@@ -233,6 +240,8 @@ def test_withdrawing_keeps_a_credit_that_is_owed_and_then_forgets_the_code(admin
     opened(**sona)
     ann = Participant("/s/test/?survey_code=4711").begin().finish()
     assert "credit will be granted" in ann.follow("Withdraw").send().text
+    for link in ("/s/test/?survey_code=4711", "/s/test/declined/?survey_code=4711"):
+        assert "If you had finished, you keep your credit" in Participant(link).text
     assert b"4711,,true,false,erased" in content(admin.get("/studies/test/payments.csv"))
     admin.post("/studies/test/participants/paid/", {"numbers": "1"})
     mock.answers.append(sona_says(status="G"))
@@ -303,6 +312,7 @@ def test_a_signed_in_researcher_gets_a_test_run_that_takes_no_place(admin, signe
     assert "A test run" in run.page.aside.text
     assert "gave the id me" in run.page.aside.text
     path = run.url
+    assert way_back(Participant(path, admin).follow("I don't want")).endswith("cc=NO")
     while not run.page.select("#return"):
         run.url = path + run.page.form["action"]
         run.send(**{"option": 1} if run.options else {})

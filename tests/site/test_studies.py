@@ -36,7 +36,7 @@ def test_a_study_is_planned_made_previewed_and_opened_in_the_browser(signed_in, 
     work()
     assert "Which looks best?" in text(researcher.get("/studies/test/preview/?page=trials"))
     assert "Practice" in text(
-        researcher.post("/studies/test/preview/?page=trials", {"step": 0, "option": 1})
+        researcher.post("/studies/test/preview/?page=trials", {"step": 0, "option": 1}, follow=True)
     )
     packet = content(researcher.get("/studies/test/ethics.html")).decode()
     assert all(

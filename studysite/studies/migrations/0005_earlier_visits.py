@@ -1,6 +1,7 @@
 """Gives earlier visits what today's code reads from the visit itself."""
 
 import re
+import secrets
 from typing import Any
 
 from django.db import migrations
@@ -37,6 +38,12 @@ def erase_reasons_of_erased_visits(apps: Any, schema_editor: object) -> None:
             event.save()
 
 
+def give_each_study_its_own_key(apps: Any, schema_editor: object) -> None:
+    studies = apps.get_model("studies", "Study").objects
+    for pk in list(studies.values_list("pk", flat=True)):
+        studies.filter(pk=pk).update(bar_key=secrets.token_hex(32))
+
+
 class Migration(migrations.Migration):
     dependencies = [("studies", "0004_undos_bars_and_late_visits")]
 
@@ -47,5 +54,6 @@ class Migration(migrations.Migration):
             know_sona_participants_by_their_code,
             lock_earlier_visits_in_labs,
             erase_reasons_of_erased_visits,
+            give_each_study_its_own_key,
         )
     ]
