@@ -29,6 +29,7 @@ class Gateway:
 
     def __init__(self, django: WSGIHandler) -> None:
         self.django = django
+        self.votes = ThreadPoolExecutor(_THREADS)  # so that they don't queue behind a joining crowd
         self.participants = ThreadPoolExecutor(_THREADS)
         self.pictures = ThreadPoolExecutor(_THREADS)
         self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
@@ -47,10 +48,13 @@ class Gateway:
                 protocol.write(408, [("Connection", "close")])
                 return
         environ["wsgi.input"] = body
-        threads = self._threads_for(environ["PATH_INFO"])
+        threads = self._threads_for(environ)
         await loop.run_in_executor(threads, self._answer, environ, protocol, loop)
 
-    def _threads_for(self, path: str) -> ThreadPoolExecutor:
+    def _threads_for(self, environ: dict[str, Any]) -> ThreadPoolExecutor:
+        path = environ["PATH_INFO"]
+        if path.startswith("/s/") and environ.get("HTTP_ACCEPT") == "application/json":
+            return self.votes
         if path.startswith(("/s/", "/health/")):
             return self.participants
         if path.startswith(("/options/", "/static/")):

@@ -137,7 +137,7 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
     Place.objects.filter(pk=place.pk).update(holder=visit)
     if address and study.recruitment != LAB:
         for flagged in note_arrival(visit, address):
-            exclude_by_rules(locked(study), flagged.pk, only="address")
+            exclude_by_rules(locked(study), flagged, only="address")
     return visit
 
 

@@ -11,18 +11,18 @@ MANY_VISITS = 5
 _KEPT_FOR = timedelta(hours=23)
 
 
-def note_arrival(visit: Visit, address: str) -> list[Visit]:
+def note_arrival(visit: Visit, address: str) -> list[int]:
     """Flags this visit if its address has sent many. Returns the earlier ones that it flags too."""
     digest = salted_hmac(f"arrival {visit.study_id}", address, algorithm="sha256").hexdigest()
     recent = Arrival.objects.filter(digest=digest, time__gt=timezone.now() - _KEPT_FOR)
-    earlier = list(recent.order_by("time").values_list("visit", flat=True))
+    earlier = dict(recent.values_list("visit", "visit__shares_address"))
     if len(earlier) + 1 < MANY_VISITS:
         Arrival.objects.create(visit=visit, digest=digest, time=visit.consented)
         return []
     # It takes the oldest one's row, because more rows would tell nothing new.
-    Arrival.objects.filter(visit=earlier[0]).update(visit=visit, time=visit.consented)
-    newly = list(Visit.objects.filter(pk__in=earlier, shares_address=False))
-    Visit.objects.filter(pk__in=[visit.pk, *earlier]).update(shares_address=True)
+    Arrival.objects.filter(visit=min(earlier)).update(visit=visit, time=visit.consented)
+    newly = [pk for pk, is_flagged in earlier.items() if not is_flagged]
+    Visit.objects.filter(pk__in=[visit.pk, *newly]).update(shares_address=True)
     return newly
 
 
