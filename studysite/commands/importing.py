@@ -7,7 +7,7 @@ import click
 from studysite.commands.output import FILE, PATH, note
 
 if TYPE_CHECKING:
-    from studysite.crops.imports import Matches
+    from studysite.crops.matching import Matches
     from studysite.imagesets.importing import Arrival
     from studysite.imagesets.models import ImageSet
 
@@ -74,7 +74,7 @@ def import_boxes(
     """Add a method from its boxes, in CSV or JSON."""
     image_sets = _image_sets(sets)
     from studysite.crops.box_files import Convention
-    from studysite.crops.imports import match_boxes
+    from studysite.crops.matching import match_boxes
     from studysite.crops.previews import draw_examples
 
     convention = Convention(
@@ -96,7 +96,7 @@ def import_crops(source: Path, sets: Sequence[str], skip_faulty: bool, **method:
     image_sets = _image_sets(sets)
     import secrets
 
-    from studysite.crops.imports import match_images
+    from studysite.crops.matching import match_images
     from studysite.imagesets.importing import delete_image_set
 
     finished, _ = _import_folder(

@@ -14,7 +14,7 @@ from cropping.boxes import Box
 from cropping.errors import InputError
 from studysite import files
 from studysite.accounts.access import admin_only
-from studysite.crops import box_files, catalogue, imports
+from studysite.crops import box_files, catalogue, imports, matching
 from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
@@ -31,12 +31,12 @@ def boxes(request: HttpRequest) -> HttpResponse:
         files.write(f"imports/{data['stored']}", file.read(box_files.MAX_BYTES + 1))
     form = BoxesForm(data or None)
 
-    def match() -> imports.Matches:
+    def match() -> matching.Matches:
         stored = f"imports/{form.cleaned_data['stored']}"
         if not form.cleaned_data["stored"] or not default_storage.exists(stored):
             raise InputError("choose a file")
         sets = list(form.cleaned_data["image_sets"])
-        return imports.match_boxes(files.read(stored), form.convention(), sets)
+        return matching.match_boxes(files.read(stored), form.convention(), sets)
 
     return _check_then_confirm(request, form, "Import boxes", match)
 
@@ -46,16 +46,16 @@ def finished_images(request: HttpRequest, pk: int) -> HttpResponse:
     finished = get_object_or_404(ImageSet, pk=pk, holds_crops=True)
     form = MethodForm(request.POST or None)
 
-    def match() -> imports.Matches:
+    def match() -> matching.Matches:
         if finished.uploads.filter(state=PENDING).exists():
             raise InputError("the images are still being read; try again in a moment")
-        return imports.match_images(finished, list(form.cleaned_data["image_sets"]))
+        return matching.match_images(finished, list(form.cleaned_data["image_sets"]))
 
     return _check_then_confirm(request, form, f"Make a method of {finished}", match)
 
 
 def _check_then_confirm(
-    request: HttpRequest, form: MethodForm, heading: str, match: Callable[[], imports.Matches]
+    request: HttpRequest, form: MethodForm, heading: str, match: Callable[[], matching.Matches]
 ) -> HttpResponse:
     context: dict[str, object] = {"form": form, "heading": heading}
     try:

@@ -3,7 +3,7 @@
 from PIL import Image, ImageDraw
 
 from cropping.boxes import Box, to_fractions, to_pixels
-from studysite.crops.imports import Matches
+from studysite.crops.matching import Matches
 from studysite.imagesets.renditions import THUMBNAIL, THUMBNAIL_SIDE, decoded
 
 _COLUMNS = 3

@@ -11,7 +11,7 @@ from django.db.models import F
 from django.test import Client
 
 from cropping.sources import Entry
-from studysite.crops import imports
+from studysite.crops import imports, matching
 from studysite.crops.models import Crop
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.studies.lifecycle import open_study
@@ -46,7 +46,7 @@ def add_photos(each, names=("street", "nature")):
 
 def add_boxes(name, boxes, sets):
     content = "\n".join(f"{image},{box}" for image, box in boxes.items()).encode()
-    imports.save_method(name, imports.match_boxes(content, imports.UPRIGHT_CORNERS, sets))
+    imports.save_method(name, matching.match_boxes(content, matching.UPRIGHT_CORNERS, sets))
 
 
 def draft(owner=None, **settings):
