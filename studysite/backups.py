@@ -9,7 +9,7 @@ import itertools
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -25,41 +25,96 @@ from django.db.migrations.executor import MigrationExecutor
 
 from cropping.errors import InputError
 from cropping.sources import clean_name
+from cropping.writing import replacing
+from studysite.files import PREVIEWED_IMPORTS
+from studysite.stats.wording import counted, listed
+from studysite.stored import files_of, files_under, models_with_files
 from studysite.zipping import zipped
 
 FORMAT = 1
-_APPS = ("accounts", "imagesets", "crops", "studies", "voting", "results")
-_FOLDERS = ("uploads", "photos", "weights", "heat-maps", "options")
-_SHORT_LIVED = ("studies_arrival",)  # hashes of addresses, which must be gone within a day
-_ROWS_AT_ONCE = 2000
+# Everything else is kept, so that no new app or table can be forgotten.
+_APPS_LEFT_OUT = ("axes", "contenttypes", "sessions", "work")
+_TABLES_LEFT_OUT = (
+    "auth_group", "auth_group_permissions", "auth_permission", "auth_user_groups",
+    "auth_user_user_permissions", "accounts_submission",
+    "studies_arrival",  # hashes of addresses, which must be gone within a day
+)  # fmt: skip
+_ROWS_AT_ONCE, _MOST_SNAPSHOTS = 2000, 50
+
+Member = tuple[str, Iterable[bytes]]
 
 
 def back_up(path: Path) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    draft.touch(mode=0o600)  # it holds password hashes and recruitment ids
-    with draft.open("wb") as file:
-        file.writelines(zipped(_members()))
-    draft.replace(path)
+    """Where the store has lost files, the rest goes beside `path`, and that is an error."""
+    incomplete = path.with_name(f"{path.stem}.incomplete{path.suffix}")
+    lost: set[str] = set()
+    # Only its owner may read it: it holds password hashes and recruitment ids.
+    with replacing(path, 0o600, instead=lambda: incomplete if lost else None) as file:
+        file.writelines(zipped(_members(lost)))
+    if lost:
+        raise InputError(
+            f"the store lacks {counted(len(lost), 'file')} that the database names:"
+            f" {listed(sorted(lost), 3)}. {path} was left as it was, and all the rest is in"
+            f" {incomplete}"
+        )
 
 
-def _members() -> Iterator[tuple[str, Any]]:
+def _members(lost: set[str]) -> Iterator[Member]:
+    """Adds to `lost` the files that rows name and the store does not have."""
     leaves = MigrationExecutor(connection).loader.graph.leaf_nodes()
-    ours = [key for key in leaves if key[0] in (*_APPS, "auth")]
-    manifest = {"format": FORMAT, "cropstudy": version("cropstudy"), "migrations": ours}
+    kept = [key for key in leaves if key[0] not in _APPS_LEFT_OUT]
+    manifest = {"format": FORMAT, "cropstudy": version("cropstudy"), "migrations": kept}
     yield "manifest.json", [json.dumps(manifest).encode()]
-    with _snapshot():
-        for model in _tables(apps):
-            yield f"tables/{model._meta.db_table}.jsonl", _lines(model)
-        uploads = _stored("uploads")  # they are deleted as soon as they are read
-        yield from _files(uploads)
-    # A file is written before its row and never changed, so every row above has its file here.
-    for folder in _FOLDERS[1:]:
-        yield from _files(_stored(folder))
+    copied: set[str] = set()
+    yield from _files(_unclaimed_files(), copied)
+    yield from _files(_named_files(), copied)  # the long part, with no snapshot held
+    absent: set[str] = set()
+    for _ in range(_MOST_SNAPSHOTS):
+        with _snapshot():
+            named = _named_files()
+            yield from _files(named, copied)
+            # A file goes only after its row. If the row outlasts it by a snapshot, it is lost.
+            if set(named) - copied <= absent:
+                lost |= set(named) - copied
+                for model in _tables(apps):
+                    yield f"tables/{model._meta.db_table}.jsonl", _lines(model)
+                return
+            absent |= set(named) - copied
+    raise InputError("files are being deleted faster than they can be copied; try again later")
+
+
+def _named_files() -> list[str]:
+    """Uploads come first, because they are deleted as soon as they are read."""
+    ordered = sorted(models_with_files(), key=lambda model: model.FOLDER != "uploads")
+    return [name for model in ordered for name in files_of(model.objects.all())]
+
+
+def _unclaimed_files() -> list[str]:
+    """Those in folders of which no model says which files it needs."""
+    claimed = {PREVIEWED_IMPORTS, *(model.FOLDER for model in models_with_files())}
+    try:
+        folders, _ = default_storage.listdir("")
+    except FileNotFoundError:
+        return []
+    return [name for folder in set(folders) - claimed for name in files_under(folder)]
+
+
+def _files(names: Iterable[str], copied: set[str]) -> Iterator[Member]:
+    for name in (name for name in names if name not in copied):
+        try:
+            with default_storage.open(name) as file:
+                parts = file.chunks(2**20)
+                first = next(parts, b"")  # a store fetches the file only now
+                yield f"media/{name}", itertools.chain([first], parts)
+            copied.add(name)
+        except Exception as error:
+            if default_storage.exists(name):
+                raise error from None
 
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Votes go on being stored meanwhile."""
+    """Shows the database as it is at one moment, while votes go on being stored."""
     is_sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
         cursor.execute(
@@ -72,12 +127,11 @@ def _snapshot() -> Iterator[None]:
 
 
 def _tables(registry: Any) -> list[type[models.Model]]:
-    found = registry.get_models(include_auto_created=True)
     return [
         model
-        for model in found
-        if model._meta.app_label in _APPS or model._meta.db_table == "auth_user"
-        if model._meta.db_table not in _SHORT_LIVED
+        for model in registry.get_models(include_auto_created=True)
+        if model._meta.app_label not in _APPS_LEFT_OUT
+        and model._meta.db_table not in _TABLES_LEFT_OUT
     ]
 
 
@@ -89,32 +143,15 @@ def _lines(model: type[models.Model]) -> Iterator[bytes]:
             else value.isoformat()
         )
 
-    rows, last = model._default_manager.order_by("pk").values(), 0
-    while some := list(rows.filter(pk__gt=last)[:_ROWS_AT_ONCE]):
+    rows = model._default_manager.order_by("pk").values()
+    some = list(rows[:_ROWS_AT_ONCE])
+    while some:
         yield "".join(json.dumps(row, default=text) + "\n" for row in some).encode()
-        last = some[-1]["id"]
+        some = list(rows.filter(pk__gt=some[-1][model._meta.pk.attname])[:_ROWS_AT_ONCE])
 
 
-def _stored(folder: str) -> Iterator[str]:
-    try:
-        folders, names = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    yield from (f"{folder}/{name}" for name in names)
-    for inner in folders:
-        yield from _stored(f"{folder}/{inner}")
-
-
-def _files(names: Iterator[str]) -> Iterator[tuple[str, Any]]:
-    for name in names:
-        try:
-            with default_storage.open(name) as file:
-                yield f"media/{name}", file.chunks(2**20)
-        except FileNotFoundError:
-            continue  # deleted since it was listed, along with its row
-
-
-def restore(path: Path) -> None:
+def restore(path: Path, allow_missing: bool = False) -> None:
+    """Checks the whole archive before it writes anything."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read("manifest.json"))
@@ -125,7 +162,18 @@ def restore(path: Path) -> None:
             _check_empty()
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-            _restore_files(archive)
+            named = set(_files_named_in(archive))
+            present = {name[6:] for name in archive.namelist() if name.startswith("media/")}
+            if (missing := sorted(named - present)) and not allow_missing:
+                raise InputError(
+                    f"this backup lacks {counted(len(missing), 'file')} that its rows name:"
+                    f" {listed(missing, 3)}. Nothing was restored; --allow-missing takes the rest"
+                )
+            claimed = tuple(f"{model.FOLDER}/" for model in models_with_files())
+            # The others' rows were deleted, some while the backup was being made.
+            _restore_files(
+                archive, [name for name in present if name in named or not name.startswith(claimed)]
+            )
             _restore_rows(archive, targets)
     except (zipfile.BadZipFile, zlib.error, KeyError, FileNotFoundError) as error:
         raise InputError(
@@ -134,23 +182,30 @@ def restore(path: Path) -> None:
     call_command("migrate", verbosity=0)
 
 
+def _files_named_in(archive: zipfile.ZipFile) -> Iterator[str]:
+    for model in models_with_files():
+        if (table := f"tables/{model._meta.db_table}.jsonl") in archive.NameToInfo:
+            with archive.open(table) as lines:
+                for row in map(json.loads, lines):
+                    yield from model.files_named_by(*(row[name] for name in model.FILE_FIELDS))
+
+
 def _check_empty() -> None:
     present = connection.introspection.table_names()
     for model in _tables(apps):
-        is_listing = model._meta.db_table == "crops_methodversion"  # looking at methods adds these
-        if model._meta.db_table in present and not is_listing and model._default_manager.exists():
+        rows = model._default_manager.all()
+        if model._meta.db_table == "crops_methodversion":  # looking at methods adds these
+            rows = rows.filter(is_built_in=False)
+        if model._meta.db_table in present and rows.exists():
             raise InputError(
                 "this installation has data; restore into a new data folder or database"
             )
 
 
-def _restore_files(archive: zipfile.ZipFile) -> None:
-    for member in archive.infolist():
-        if member.filename.startswith("media/") and not member.is_dir():
-            with archive.open(member) as content:
-                default_storage.save(
-                    clean_name(member.filename.removeprefix("media/")), File(content)
-                )
+def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
+    for name in names:
+        with archive.open(f"media/{name}") as content:
+            default_storage.save(clean_name(name), File(content))
 
 
 def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> None:

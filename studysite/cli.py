@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from studysite.commands import cropper, importing, keeping, running, statistics, studies
+from studysite.commands import cropper, importing, keeping, running, statistics, studies, upkeep
 
 SECTIONS = {
     "Run the site": (running.demo, running.serve, running.worker),
@@ -25,6 +25,21 @@ SECTIONS = {
         studies.export,
         statistics.analyse,
     ),
+    "Correct mistakes": (
+        upkeep.rename_set,
+        upkeep.remove_photos,
+        upkeep.clear_left_out,
+        upkeep.delete_set,
+        upkeep.show_method,
+        upkeep.rename_method,
+        upkeep.revert_method,
+        upkeep.retire_method,
+        upkeep.delete_method,
+        upkeep.archive_study,
+        upkeep.delete_study,
+        upkeep.queue,
+        upkeep.unlock_account,
+    ),
     "Crop without the site": (
         cropper.crop,
         cropper.score,
@@ -34,6 +49,9 @@ SECTIONS = {
     ),
     "Keep the data": (keeping.backup, keeping.restore),
 }
+# Of Django's commands, those that need no installation, and those that may make one.
+_WITHOUT_DATA = ("check", "compilemessages", "makemessages", "makemigrations", "showmigrations")
+_FROM_NOTHING = ("createsuperuser", "migrate", "shell")
 
 
 class Commands(click.Group):
@@ -70,6 +88,10 @@ class Commands(click.Group):
                 raise click.ClickException(str(error)) from error
             if isinstance(error, OperationalError):
                 raise click.ClickException(f"the database can't be used: {error}") from error
+            from studysite.troubles import in_plain_words, is_storage_failure
+
+            if is_storage_failure(error):
+                raise click.ClickException(in_plain_words(error)) from error
             raise
 
 
@@ -91,7 +113,10 @@ def _of_django(name: str) -> click.Command | None:
     def forward(arguments: tuple[str, ...]) -> None:
         from studysite.database import open_database, start_django
 
-        start_django() if name in ("check", "makemigrations", "showmigrations") else open_database()
+        if name in _WITHOUT_DATA:
+            start_django()
+        else:
+            open_database(create=name in _FROM_NOTHING)
         execute_from_command_line(["cropstudy", name, *arguments])
 
     return forward

@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,10 +11,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import Http404, HttpResponse
 from PIL.Image import Image
+
+UPLOADS, PREVIEWED_IMPORTS = "uploads", "imports"  # folders of files that are kept only until read
 
 
 class DurableStorage(FileSystemStorage):
@@ -45,6 +48,10 @@ def scratch_folder() -> Iterator[Path]:
 
 def write(name: str, content: bytes) -> str:
     return default_storage.save(name, ContentFile(content))
+
+
+def keep_upload(file: "File[bytes]") -> str:
+    return default_storage.save(f"{UPLOADS}/{secrets.token_hex(16)}", file)
 
 
 def write_image(name: str, image: Image, **options: Any) -> str:

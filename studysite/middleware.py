@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 
 from django.contrib import messages
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from cropping.errors import InputError
 from studysite.addresses import is_trusted
+from studysite.troubles import in_plain_words, is_storage_failure, will_pass
 
 MAX_FORM_BYTES = 500_000
 MAX_RESEARCHER_BYTES = 50 * 10**6
@@ -38,10 +38,11 @@ class Guard:
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
-            return _refusal(request, str(error))
+            return _refusal(request, in_plain_words(error))
         if is_storage_failure(error):
-            cause = "The server could not reach or write its storage, which may be full."
-            return _problem(f"{cause} Please try again in a moment.", 503)
+            log_failure(error)
+            retry = " Please try again in a moment." if will_pass(error) else ""
+            return _problem(f"That could not be done, because {in_plain_words(error)}.{retry}", 503)
         return None
 
 
@@ -56,12 +57,9 @@ def content_length(request: HttpRequest) -> int:
     return int(length) if str(length).isdecimal() else 0
 
 
-def is_storage_failure(error: Exception) -> bool:
-    """Logs it if it is one, because its page gives no details."""
-    if isinstance(error, OperationalError | InterfaceError | OSError):
-        logging.getLogger(__name__).error("A request failed: %s", error)
-        return True
-    return False
+def log_failure(error: Exception) -> None:
+    """Its page gives no details."""
+    logging.getLogger(__name__).error("A request failed: %s", error)
 
 
 def _is_exposed(request: HttpRequest) -> bool:

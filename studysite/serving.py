@@ -14,7 +14,7 @@ from typing import Any
 
 from cropping.errors import InputError
 
-_SECONDS_TO_STOP, _SECONDS_TO_FORGET = 5, 60
+_SECONDS_TO_STOP = 5
 
 
 def supervise(roles: Sequence[Sequence[str]], when_started: Callable[[], None]) -> None:
@@ -80,22 +80,16 @@ def _load_site(target: str) -> Any:
     from studysite.gateway import Gateway
     from studysite.wsgi import application
 
+    # isort: split
+    from studysite.upkeep.chores import start_chores  # its models need Django to have started
+
     render_to_string("404.html")  # loads the views and templates now, not in a vote
-    _keep_forgetting()
+    start_chores()
     # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
     gc.freeze()
     gc.set_threshold(20_000, 20, 100)
     sys.setswitchinterval(0.001)  # a vote waits this long, at each query, behind an export
     return Gateway(application)
-
-
-def _keep_forgetting() -> None:
-    """Here and not in a worker, because a site can run without one."""
-    from studysite.studies.forgetting import forget
-    from studysite.work.runner import repeat
-
-    chore = (forget, _SECONDS_TO_FORGET, threading.Event())
-    threading.Thread(target=repeat, args=chore, daemon=True).start()
 
 
 def _web(host: str, port: str, processes: str) -> None:

@@ -1,6 +1,7 @@
 """One machine by default. Environment variables choose PostgreSQL, Redis, S3 and HTTPS."""
 
 import secrets
+from datetime import timedelta
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,11 @@ from csp.constants import NONCE, NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from studysite.locations import SQLITE_FILE, data_folder
+
 env = environ.Env()
 PACKAGE = Path(__file__).parent
-DATA = Path(env.str("CROPSTUDY_DATA", "") or "cropstudy-data").expanduser().resolve()
+DATA = data_folder()
 DATA.mkdir(mode=0o700, parents=True, exist_ok=True)
 FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
 FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
@@ -76,7 +79,7 @@ _SQLITE: dict[str, Any] = {
     },
     "TEST": {"NAME": DATA / "test.sqlite3"},
 }
-_database: dict[str, Any] = {"ENGINE": "sqlite", "NAME": DATA / "cropstudy.sqlite3"}
+_database: dict[str, Any] = {"ENGINE": "sqlite", "NAME": DATA / SQLITE_FILE}
 if env.str("DATABASE_URL", ""):
     _database = env.db()
 if "sqlite" in _database["ENGINE"]:
@@ -84,16 +87,28 @@ if "sqlite" in _database["ENGINE"]:
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-_S3 = {
-    "BACKEND": "storages.backends.s3.S3Storage",
-    "OPTIONS": {
+
+def _s3() -> dict[str, Any]:
+    from botocore.config import Config
+
+    client = Config(
+        # Several stores refuse the checksums that boto3 sends by default.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        connect_timeout=5,
+        retries={"mode": "standard", "total_max_attempts": 3},
+    )
+    options = {
         "bucket_name": S3_BUCKET,
         "endpoint_url": env.str("CROPSTUDY_S3_ENDPOINT", "") or None,
         "max_memory_size": 50_000_000,
-    },
-}
+        "client_config": client,
+    }
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+
+
 STORAGES = {
-    "default": _S3 if S3_BUCKET else {"BACKEND": "studysite.files.DurableStorage"},
+    "default": _s3() if S3_BUCKET else {"BACKEND": "studysite.files.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 CACHES: dict[str, dict[str, Any]] = {
@@ -169,7 +184,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "studies"
 AXES_FAILURE_LIMIT = 10
-AXES_COOLOFF_TIME = 0.25  # hours
+AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "studysite.addresses.disguised_address"
 AXES_DISABLE_ACCESS_LOG = AXES_RESET_ON_SUCCESS = True

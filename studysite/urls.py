@@ -5,5 +5,5 @@ handler404 = "studysite.voting.problems.not_found"
 handler500 = "studysite.voting.problems.server_error"
 urlpatterns = [
     path("", include(f"studysite.{app}.urls"))
-    for app in ("voting", "results", "studies", "crops", "imagesets", "work", "accounts")
+    for app in ("voting", "upkeep", "results", "studies", "crops", "imagesets", "work", "accounts")
 ]

@@ -26,3 +26,12 @@ class Token(models.Model):
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Submission(models.Model):
+    """A form that is being handled or just was, so that a second copy gets the same answer."""
+
+    key = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+    location = models.TextField(blank=True)
+    message = models.TextField(blank=True)

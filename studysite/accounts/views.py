@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import auth, messages
+from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
@@ -13,7 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
+from studysite.accounts import changes
 from studysite.accounts.access import SignedIn, admin_only, setup_key
+from studysite.accounts.actions import Done, once
 from studysite.accounts.models import Token
 
 
@@ -57,49 +59,57 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
 
 
 @admin_only
+@once
 def accounts(request: SignedIn) -> HttpResponse:
     form = AccountForm(request.POST or None)
     if form.is_valid():
-        messages.success(request, f"{form.save()} can now sign in.")
-        return redirect("accounts")
-    people = User.objects.order_by("username")
-    return render(request, "accounts/accounts.html", {"form": form, "people": people})
+        return Done(request, f"{form.save()} can now sign in.", "accounts")
+    people, locked = User.objects.order_by("username"), changes.locked_names()
+    context = {"form": form, "people": people, "locked": locked}
+    return render(request, "accounts/accounts.html", context)
 
 
 @admin_only
 @require_POST
 def change_account(request: SignedIn, pk: int) -> HttpResponse:
-    person = get_object_or_404(User, pk=pk)
-    if person == request.user:
+    """Each change names the state that it wants, so a stale tab can't reverse one."""
+    person, wanted = get_object_or_404(User, pk=pk), request.POST.get("make")
+    if wanted == "unlocked":
+        said = changes.unlock(person)
+    elif person == request.user:
         raise InputError("another admin has to change your own account")
-    person.is_staff ^= "admin" in request.POST
-    person.is_active ^= "active" in request.POST
-    person.save()
-    return redirect("accounts")
+    elif wanted in ("admin", "researcher"):
+        said = changes.set_role(person, wanted == "admin")
+    elif wanted in ("on", "off"):
+        said = changes.set_active(person, wanted == "on")
+    else:
+        raise InputError("that page was out of date, so nothing was changed")
+    return Done(request, said, "accounts")
 
 
 @admin_only
 def set_password(request: SignedIn, pk: int) -> HttpResponse:
     form = SetPasswordForm(get_object_or_404(User, pk=pk), request.POST or None)
     if form.is_valid():
-        messages.success(request, f"{form.save()} has a new password.")
-        return redirect("accounts")
+        return Done(request, f"{form.save()} has a new password.", "accounts")
     page = {"heading": f"New password for {form.user}", "button": "Set password"}
     return render(request, "form.html", {"form": form, **page})
 
 
 @never_cache
+@once
 def profile(request: SignedIn) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
     if form.is_valid():
-        form, secret = TokenForm(), Token.issue(request.user, form.cleaned_data["label"])
+        request.session["new_token"] = Token.issue(request.user, form.cleaned_data["label"])
+        request.session.save()  # now, because a second click may be waiting to show it
+        return Done(request, "The token was made.", "profile")
     tokens = Token.objects.filter(user=request.user).order_by("created")
-    return render(
-        request, "accounts/profile.html", {"form": form, "secret": secret, "tokens": tokens}
-    )
+    context = {"form": form, "secret": request.session.pop("new_token", None), "tokens": tokens}
+    return render(request, "accounts/profile.html", context)
 
 
 @require_POST
 def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
-    get_object_or_404(Token, pk=pk, user=request.user).delete()
-    return redirect("profile")
+    Token.objects.filter(pk=pk, user=request.user).delete()
+    return Done(request, "That token no longer works.", "profile")

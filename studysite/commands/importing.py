@@ -26,6 +26,10 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         _sets,
         click.option(
+            "--aspect", default="", help="Their shape, like 16:9, or free. Default: as they show."
+        ),
+        click.option("--afresh", is_flag=True, help="Keep none of the method's earlier crops."),
+        click.option(
             "--skip-faulty", is_flag=True, help="Import the rest when some can't be used."
         ),
     )
@@ -37,9 +41,15 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command("import_images")
 @click.argument("source", metavar="FOLDER_OR_ZIP", type=PATH)
 @click.option("--name", required=True, help="The set's name. One that exists is added to.")
-def import_images(source: Path, name: str) -> None:
+@click.option(
+    "--replace",
+    "replaces",
+    is_flag=True,
+    help="Delete the set's photos of the same names, with the crops imported for them.",
+)
+def import_images(source: Path, name: str, replaces: bool) -> None:
     """Make an image set of a folder or a ZIP."""
-    _report(*_import_folder(source, name, holds_crops=False))
+    _report(*_import_folder(source, name, holds_crops=False, replaces=replaces))
 
 
 @click.command("import_boxes")
@@ -71,7 +81,7 @@ def import_boxes(
     yes: bool,
     **method: Any,
 ) -> None:
-    """Add a method from its boxes, in CSV or JSON."""
+    """Add a method from its boxes, in CSV, JSON or a workbook."""
     image_sets = _image_sets(sets)
     from studysite.crops.box_files import Convention
     from studysite.crops.matching import match_boxes
@@ -80,8 +90,8 @@ def import_boxes(
     convention = Convention(
         layout, units, frame, size.casefold() if units == "pixels" else "original"
     )
-    matches = match_boxes(file.read_bytes(), convention, image_sets)
-    _check(matches, method.pop("skip_faulty"))
+    matches = match_boxes(_read_boxes(file), convention, image_sets)
+    _check(matches, method.pop("skip_faulty"), method)
     if matches.crops and not yes:
         draw_examples(matches).save(preview)
         click.confirm(f"Are the boxes in {preview} where they should be?", abort=True, err=True)
@@ -97,14 +107,14 @@ def import_crops(source: Path, sets: Sequence[str], skip_faulty: bool, **method:
     import secrets
 
     from studysite.crops.matching import match_images
-    from studysite.imagesets.importing import delete_image_set
+    from studysite.imagesets.removing import delete_image_set
 
     finished, _ = _import_folder(
         source, f"finished images {secrets.token_hex(4)}", holds_crops=True
     )
     try:
         matches = match_images(finished, image_sets)
-        _check(matches, skip_faulty)
+        _check(matches, skip_faulty, method)
         _save(matches, **method)
     finally:
         delete_image_set(finished)
@@ -120,10 +130,10 @@ def import_weights(file: Path, name: str, title: str) -> None:
     """Add a method from weights that `train` made."""
     from studysite.database import open_database
 
-    open_database()
-    from studysite.crops.catalogue import add_weights
+    open_database(create=True)
+    from studysite.crops.catalogue import add_weights, ready_for_studies
 
-    note(f"{add_weights(name, file, title)} is ready for studies.")
+    note(ready_for_studies(add_weights(name, file, title)))
 
 
 @click.command("import_dataset")
@@ -135,7 +145,7 @@ def import_dataset(source: Path, name: str, split: str, images: Path | None) -> 
     """Add FCDB, FLMS, ICDB or GAICD, with the method `human`."""
     from studysite.database import open_database
 
-    open_database()
+    open_database(create=True)
     from studysite.crops import datasets
     from studysite.imagesets.importing import image_set_named
 
@@ -155,30 +165,40 @@ def import_people(file: Path, sets: Sequence[str]) -> None:
     image_sets = _image_sets(sets)
     from studysite.crops import imports
 
-    note(f"{imports.import_people(file.read_bytes(), image_sets):,} photos have given people.")
+    said, faults = imports.import_people(_read_boxes(file), image_sets)
+    for line in (*faults, said):
+        note(line)
+
+
+def _read_boxes(file: Path) -> bytes:
+    from studysite.crops.imports import check_size
+
+    check_size(file.stat().st_size)
+    return file.read_bytes()
 
 
 def _import_folder(
-    source: Path, name: str, holds_crops: bool
+    source: Path, name: str, holds_crops: bool, replaces: bool = False
 ) -> tuple["ImageSet", list["Arrival"]]:
     from tqdm import tqdm
 
-    from cropping.sources import entries_of
+    from cropping.sources import clean_name, entries_of
     from studysite.database import open_database
 
+    folder = clean_name(source.resolve().name if source.is_dir() else source.stem)
     with entries_of(source) as entries:
-        open_database()
+        open_database(create=True)
         from studysite.imagesets.importing import image_set_named, import_entries
 
         image_set = image_set_named(name, holds_crops)
-        arrivals = import_entries(image_set, entries)
+        arrivals = import_entries(image_set, entries, folder, replaces)
         return image_set, list(tqdm(arrivals, "importing", len(entries), leave=False, disable=None))
 
 
 def _report(image_set: "ImageSet", arrivals: Sequence["Arrival"]) -> None:
     for arrival in arrivals:
-        if arrival.cause:
-            note(f"{arrival.name}: {arrival.cause}")
+        if arrival.cause or arrival.remark:
+            note(f"{arrival.name}: {arrival.cause or arrival.remark}")
     usable = sum(not arrival.cause for arrival in arrivals)
     if not usable:
         _drop_if_empty(image_set)
@@ -204,19 +224,24 @@ def _image_sets(names: Sequence[str]) -> list["ImageSet"]:
     )
 
 
-def _check(matches: "Matches", skip_faulty: bool) -> None:
-    for line in (*matches.faults, *(f"{name}: it has no crop" for name in matches.missing)):
+def _check(matches: "Matches", skip_faulty: bool, method: dict[str, Any]) -> None:
+    """Says what can't be used, and what importing the rest would do."""
+    from studysite.crops.imports import plan_import
+
+    plan = plan_import(method["name"], matches, method["aspect"], method["afresh"])
+    for line in (*matches.faults, *(f"{name}: it has no crop" for name in plan.missing())):
         note(line)
     if matches.faults and not skip_faulty:
         raise click.ClickException(
             "nothing was imported; mend the faults above, or add --skip-faulty"
         )
+    if matches.crops:
+        note(" ".join(plan.effects()))
 
 
-def _save(matches: "Matches", name: str, title: str, description: str) -> None:
+def _save(matches: "Matches", **method: Any) -> None:
     from studysite.crops.imports import save_method
 
-    note(
-        f"{save_method(name, matches, title, description)} has crops of"
-        f" {len(matches.crops):,} photos."
-    )
+    version = save_method(matches=matches, **method)
+    photos = version.crops.values("photo").distinct().count()
+    note(f"{version} has crops of {photos:,} photos.")

@@ -32,7 +32,7 @@ def serve(**server: Any) -> None:
     """Serve the site, with a worker."""
     from studysite.database import open_database
 
-    open_database()
+    open_database(create=True)
     from django.contrib.auth.models import User
 
     from studysite.accounts.access import setup_key
@@ -51,7 +51,7 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
     """Serve a ready study of bundled photos."""
     from studysite.database import open_database
 
-    open_database()
+    open_database(create=True)
     from django.contrib.auth.models import User
 
     from studysite.demo import make_demo
@@ -76,7 +76,8 @@ def worker() -> None:
     from studysite.database import open_database
     from studysite.serving import supervise
 
-    open_database()
+    # With a shared database, it may be the first of the machines to start.
+    open_database(create=bool(os.environ.get("DATABASE_URL")))
     supervise([["worker"]], lambda: note("The worker is starting. Ctrl-C stops it."))
 
 

@@ -26,7 +26,10 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     if owner and not user:
         raise click.ClickException(f"there is no account named {owner}")
     given = study_files.read_study_file(study_file)
+    earlier = study_files.draft_for(given)
     study = study_files.create_study(given, user)
+    if earlier:
+        note(f"The draft {study} now has this file's settings, in place of its own.")
     study = lifecycle.open_when_ready(study) if opens else study
     for reason, count in study.left_out.items():
         note(f"Photos left out: {count:,}, each because {reason}.")
@@ -87,6 +90,7 @@ def export(slug: str, out: Path, images: bool) -> None:
     from studysite.database import open_database
 
     open_database()
+    from cropping.writing import replacing
     from studysite.results.exports import export_files
     from studysite.results.reports.files import write_files
     from studysite.studies.study_files import study_named
@@ -95,7 +99,7 @@ def export(slug: str, out: Path, images: bool) -> None:
     study = study_named(slug)
     if out.suffix.casefold() == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)
-        with out.open("wb") as file:
+        with replacing(out) as file:
             file.writelines(zipped(export_files(study, images)))
     else:
         write_files(export_files(study, images), out)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
 import cropping
 from cropping.cards import Card
@@ -17,7 +18,7 @@ from cropping.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.registry import Loader
 from studysite import files
 from studysite.crops.loading import source_of
-from studysite.crops.models import COMPUTED, MethodVersion, People, Refit
+from studysite.crops.models import COMPUTED, Method, MethodVersion, People, Refit
 from studysite.work.doorbell import ring
 
 DEFAULT_METHODS = ("aesthetic", "composition", "semantic", "acs", "source")
@@ -28,16 +29,29 @@ _ERASED = "A fusion that was fitted to votes. Its weights were erased with a par
 
 
 def method_names() -> list[str]:
-    own = MethodVersion.objects.filter(is_built_in=False, erased=False).order_by("name")
+    """Those that a new study can use."""
+    own = _own_methods().filter(retired=False).order_by("name")
     return list(dict.fromkeys([*_library_names(), *own.values_list("name", flat=True)]))
 
 
-def current(name: str) -> MethodVersion:
+def retired_names() -> list[str]:
+    return sorted(_own_methods().filter(retired=True).values_list("name", flat=True))
+
+
+def name_today(version: MethodVersion) -> str:
+    """Its method may have been renamed since."""
+    return version.family.name if version.family else version.name
+
+
+def current(name: str, or_retired: bool = False) -> MethodVersion:
     """The version of a method that new studies and sheets use."""
     name = name.strip().casefold()
-    brought = MethodVersion.objects.filter(name=name, is_built_in=False, origin=None, erased=False)
-    if own := brought.order_by("pk").last():
-        return _in_this_release(own) if own.kind == COMPUTED else own
+    method = _own_methods().select_related("current").filter(name=name).first()
+    if method and (own := method.current):
+        if or_retired or not method.retired:
+            return _in_this_release(own) if own.kind == COMPUTED else own
+        if name not in _library_names():
+            raise InputError(f"the method {name} is retired; an admin can offer it again")
     if name not in _library_names():
         raise InputError(
             f"there is no method named {name!r}; there are {', '.join(method_names())}"
@@ -55,26 +69,44 @@ def library_version(name: str) -> str:
     return str(fields["library_version"])
 
 
-def check_name(name: str, may_replace_built_in: bool = False) -> str:
+def check_name(name: str) -> str:
     name = name.strip().casefold()
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise InputError("a method's name is up to 40 letters, digits, '-', '_' and '.'")
-    if name == SOURCE or (name in _library_names() and not may_replace_built_in):
+    if name in _library_names():
         raise InputError(f"{name} is a built-in method; choose another name, such as {name}-own")
     return name
 
 
-def add_version(name: str, card: Card, **fields: Any) -> MethodVersion:
-    """It becomes the one that new studies use. Open studies keep theirs."""
-    earlier = MethodVersion.objects.filter(name=name).count()
-    digest = _digest(name, earlier, card, fields.get("library_version"), fields.pop("content", ""))
-    return MethodVersion.objects.create(
-        **fields | {"name": name, "digest": digest, "card_json": card.to_json()}
-    )
+def locked_method(name: str) -> Method:
+    """The method of that name, which is made if there is none, for this transaction to change."""
+    return Method.objects.select_for_update().get_or_create(name=name)[0]
+
+
+@transaction.atomic
+def add_version(name: str, card: Card, content: object = None, **fields: Any) -> MethodVersion:
+    """It becomes the one that new studies use. Open studies keep theirs.
+
+    The same again gives the same version, so `content` has to hold whatever else sets it apart.
+    """
+    method = locked_method(name)
+    erased = method.versions.filter(erased=True).count()
+    digest = _digest(method.pk, name, erased, card, fields.get("library_version"), content)
+    fields |= {"family": method, "card_json": card.to_json()}
+    version, _ = MethodVersion.objects.get_or_create(fields, name=name, digest=digest)
+    Method.objects.filter(pk=method.pk).update(current=version, retired=False)
+    return version
+
+
+def add_copy(name: str, card: Card, version: MethodVersion) -> MethodVersion:
+    """A version that computes the same, under another name or card."""
+    same = ("recipe", "library_version", "weights", "people_id", "uses_network", "training_marks")
+    fields = {field: getattr(version, field) for field in same}
+    return add_version(name, card, version.people_id, **fields)
 
 
 def add_weights(name: str, path: Path, title: str = "") -> MethodVersion:
-    name = check_name(name, may_replace_built_in=True)
+    name = check_name(name)
     if path.is_file() and path.stat().st_size > MAX_WEIGHTS_BYTES:
         raise InputError(f"weights can be up to {MAX_WEIGHTS_BYTES // 10**6} MB")
     method = Loader().trained(path)
@@ -82,7 +114,17 @@ def add_weights(name: str, path: Path, title: str = "") -> MethodVersion:
     stored = files.write(f"weights/{hashlib.sha256(content).hexdigest()}.safetensors", content)
     card = replace(method.card, title=title or f"{method.card.title} (own weights: {name})")
     people = People.objects.only("pk").last() if method.uses_people else None
-    return add_version(name, card, weights=stored, people=people, **_fields(method))
+    return add_version(
+        name, card, people and people.pk, weights=stored, people=people, **_fields(method)
+    )
+
+
+def ready_for_studies(version: MethodVersion) -> str:
+    """Says so, and what it has taken the place of."""
+    others = MethodVersion.objects.filter(family=version.family_id).exclude(pk=version.pk)
+    if others.filter(origin=None).exists():
+        return f"{version} has a new version for new studies. Its page can go back to the last."
+    return f"{version} is ready for studies."
 
 
 def add_fusion(name: str, recipe: str, training: str, fitted_on: Fingerprints) -> MethodVersion:
@@ -100,20 +142,20 @@ def fusion_fields(name: str, recipe: str, training: str, fitted_on: Fingerprints
     return _fields(method, fitted_on) | {"recipe": recipe, "card_json": card.to_json()}
 
 
-def add_unfitted(earlier: MethodVersion) -> MethodVersion:
+def add_unfitted(method: Method, earlier: MethodVersion) -> MethodVersion:
     """A new version of a saved fit, which a worker completes."""
-    card = Card(earlier.card.title, _UNFITTED)
-    version = add_version(
-        earlier.name, card, uses_network=True, training_marks=earlier.training_marks
-    )
+    title = method.current.card.title if method.current else earlier.card.title
+    fields = {"uses_network": True, "training_marks": earlier.training_marks}
+    version = add_version(method.name, Card(title, _UNFITTED), **fields)
+    Method.objects.filter(pk=method.pk).update(retired=method.retired)
     Refit.objects.create(method=version)
     ring()
     return version
 
 
-def erase_versions(name: str) -> None:
+def erase_versions(method: Method) -> None:
     """Erases a saved fit's weights and crops. Opened studies keep its title and their options."""
-    for version in MethodVersion.objects.filter(name=name, weights="", kind=COMPUTED, erased=False):
+    for version in method.versions.filter(weights="", kind=COMPUTED, erased=False):
         Refit.objects.filter(method=version).delete()
         version.crops.all().delete()
         version.card_json = Card(version.card.title, _ERASED).to_json()
@@ -126,6 +168,10 @@ def is_for_this_release(version: MethodVersion) -> bool:
     assert version.origin
     fields, _ = _described(source_of(version.origin))
     return version.digest == _digest(version.origin.digest, fields["library_version"])
+
+
+def _own_methods() -> QuerySet[Method]:
+    return Method.objects.filter(current__erased=False)
 
 
 def _in_this_release(origin: MethodVersion) -> MethodVersion:
@@ -153,7 +199,7 @@ def _in_this_release(origin: MethodVersion) -> MethodVersion:
             "training_marks": seen.astype("<u8").tobytes(),
         }
     with transaction.atomic():
-        inherited = {"origin": origin, "people_id": origin.people_id}
+        inherited = {"origin": origin, "family_id": origin.family_id, "people_id": origin.people_id}
         version, is_new = MethodVersion.objects.get_or_create(fields | inherited, **key)
         if is_new and not origin.weights:
             Refit.objects.create(method=version)

@@ -35,6 +35,17 @@ class MethodForm(SetsForm):
         widget=forms.Textarea({"rows": 2}),
         help_text="What it is and what it was trained on. This goes into every export.",
     )
+    aspect = forms.CharField(
+        label="Their shape",
+        max_length=20,
+        required=False,
+        help_text="Like 16:9, or free. Empty to go by the crops. A method keeps each shape apart.",
+    )
+    afresh = forms.BooleanField(
+        label="Keep none of this method's earlier crops",
+        required=False,
+        help_text="Otherwise, a new crop replaces only that photo's crop of the same shape.",
+    )
     field_order = ["file", "name", "title", "description"]
 
     def clean_name(self) -> str:
@@ -48,7 +59,7 @@ class BoxesForm(MethodForm):
     """The convention has no defaults: a wrong guess would give plausible, wrong crops."""
 
     file = forms.FileField(
-        required=False, help_text="CSV or JSON: an image's name and four numbers."
+        required=False, help_text="CSV, .xlsx or JSON: an image's name and four numbers."
     )
     stored = forms.RegexField(r"^[0-9a-f]{32}$", required=False, widget=forms.HiddenInput)
     layout = forms.ChoiceField(

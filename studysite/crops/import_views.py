@@ -5,34 +5,39 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django import forms
-from django.contrib import messages
 from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 
 from cropping.boxes import Box
 from cropping.errors import InputError
 from studysite import files
 from studysite.accounts.access import admin_only
-from studysite.crops import box_files, catalogue, imports, matching
+from studysite.accounts.actions import Done, once
+from studysite.crops import catalogue, imports, matching
 from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
 from studysite.imagesets.models import ImageSet
+from studysite.troubles import in_plain_words
 from studysite.work.doorbell import ring
 from studysite.work.models import PENDING
 
+_FAULTS_SHOWN = 10
+
 
 @admin_only
+@once
 def boxes(request: HttpRequest) -> HttpResponse:
     data = request.POST.copy()
     if file := request.FILES.get("file"):  # kept, so that another convention can be tried on it
+        imports.check_size(file.size or 0)
         data["stored"] = secrets.token_hex(16)
-        files.write(f"imports/{data['stored']}", file.read(box_files.MAX_BYTES + 1))
+        files.write(f"{files.PREVIEWED_IMPORTS}/{data['stored']}", file.read())
     form = BoxesForm(data or None)
 
     def match() -> matching.Matches:
-        stored = f"imports/{form.cleaned_data['stored']}"
+        stored = f"{files.PREVIEWED_IMPORTS}/{form.cleaned_data['stored']}"
         if not form.cleaned_data["stored"] or not default_storage.exists(stored):
             raise InputError("choose a file")
         sets = list(form.cleaned_data["image_sets"])
@@ -42,6 +47,7 @@ def boxes(request: HttpRequest) -> HttpResponse:
 
 
 @admin_only
+@once
 def finished_images(request: HttpRequest, pk: int) -> HttpResponse:
     finished = get_object_or_404(ImageSet, pk=pk, holds_crops=True)
     form = MethodForm(request.POST or None)
@@ -61,18 +67,17 @@ def _check_then_confirm(
     try:
         if form.is_valid():
             matches, data = match(), form.cleaned_data
+            how = {"aspect": data["aspect"], "afresh": data["afresh"]}
+            plan = imports.plan_import(data["name"], matches, **how)
+            effects = list(plan.effects()) if matches.crops else []
             # Only what was just looked at can be confirmed.
-            seen = repr(
-                (matches.origin, data.get("stored"), [one.pk for one in matches.image_sets])
-            )
+            sets = [one.pk for one in matches.image_sets]
+            seen = repr((matches.origin, data.get("stored"), sets, effects))
             if request.POST.get("confirm") == seen:
-                version = imports.save_method(
-                    data["name"], matches, data["title"], data["description"]
-                )
+                imports.save_method(plan.name, matches, data["title"], data["description"], **how)
                 if data.get("stored"):
-                    default_storage.delete(f"imports/{data['stored']}")
-                messages.success(request, f"{version} has crops of {len(matches.crops):,} photos.")
-                return redirect("methods")
+                    default_storage.delete(f"{files.PREVIEWED_IMPORTS}/{data['stored']}")
+                return Done(request, f"Imported. {' '.join(effects)}", "method", plan.name)
             examples = [
                 {
                     "member": member,
@@ -82,12 +87,14 @@ def _check_then_confirm(
                 for member, crop in matches.examples()
             ]
             context |= {"matches": matches, "examples": examples, "seen": seen}
+            context |= {"effects": effects, "missing": plan.missing()}
     except InputError as error:
-        form.add_error(None, str(error))
+        form.add_error(None, in_plain_words(error))
     return render(request, "crops/import.html", context)
 
 
 @admin_only
+@once
 def weights(request: HttpRequest) -> HttpResponse:
     form = WeightsForm(request.POST or None, request.FILES or None)
 
@@ -102,36 +109,39 @@ def weights(request: HttpRequest) -> HttpResponse:
                 raise InputError(
                     str(error).replace(str(path), Path(data["file"].name).name)
                 ) from error
-        messages.success(request, f"{version} is ready for studies.")
-        return redirect("methods")
+        return Done(request, catalogue.ready_for_studies(version), "method", version.name)
 
     return _simple(request, form, "Import weights", save)
 
 
 @admin_only
+@once
 def people(request: HttpRequest) -> HttpResponse:
     form = PeopleForm(request.POST or None, request.FILES or None)
 
     def save() -> HttpResponse:
-        content = form.cleaned_data["file"].read(box_files.MAX_BYTES + 1)
-        count = imports.import_people(content, list(form.cleaned_data["image_sets"]))
-        messages.success(request, f"{count:,} photos have given people.")
-        return redirect("methods")
+        file, sets = form.cleaned_data["file"], list(form.cleaned_data["image_sets"])
+        imports.check_size(file.size)
+        said, faults = imports.import_people(file.read(), sets)
+        if faults:
+            said += f" Left out: {'; '.join(faults[:_FAULTS_SHOWN])} ({len(faults):,} in all)."
+        return Done(request, said, "methods")
 
     return _simple(request, form, "Give boxes of people", save)
 
 
 @admin_only
+@once
 def dataset(request: HttpRequest) -> HttpResponse:
     form = DatasetForm(request.POST or None, request.FILES or None)
 
     def save() -> HttpResponse:
         data = form.cleaned_data
         image_set = image_set_named(data["name"])
-        stored = default_storage.save(f"uploads/{secrets.token_hex(16)}", data["file"])
+        stored = files.keep_upload(data["file"])
         DatasetUpload.objects.create(image_set=image_set, file=stored, split=data["split"])
         ring()
-        return redirect("image-set", image_set.pk)
+        return Done(request, "The dataset was uploaded.", "image-set", image_set.pk)
 
     return _simple(request, form, "Import a dataset with its human crops", save)
 
@@ -143,5 +153,5 @@ def _simple(
         if form.is_valid():
             return save()
     except InputError as error:
-        form.add_error(None, str(error))
+        form.add_error(None, in_plain_words(error))
     return render(request, "form.html", {"form": form, "heading": heading, "button": "Import"})

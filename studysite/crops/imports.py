@@ -1,66 +1,194 @@
-"""Stores another method's boxes or finished images as a version."""
+"""Stores another method's boxes or finished images as a version, beside the crops that it has."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from django.db import transaction
 
 from cropping.boxes import Box
+from cropping.candidates import parse_aspect
 from cropping.cards import Card
 from cropping.errors import InputError
-from studysite.crops import catalogue
+from studysite.crops import box_files, catalogue, shapes
 from studysite.crops.matching import Matches, match_people
-from studysite.crops.models import BOXES, IMAGES, Crop, MethodVersion, People
-from studysite.imagesets.models import ImageSet
+from studysite.crops.models import BOXES, COMPUTED, IMAGES, Crop, Method, MethodVersion, People
+from studysite.imagesets.models import ImageSet, Member
+from studysite.stats.wording import counted, listed
 from studysite.work.models import DONE
+
+
+@dataclass
+class Import:
+    """What storing some matches under a name would do."""
+
+    name: str
+    matches: Matches
+    shape: str
+    earlier: MethodVersion | None
+    new: list[Crop]
+    kept: list[Crop] = field(default_factory=list)
+    replaced: list[Crop] = field(default_factory=list)
+
+    def effects(self) -> Iterator[str]:
+        yield f"{self.name} gets {_by_shape(self.new)}."
+        if self.earlier and self.earlier.kind == COMPUTED:
+            yield "They take the place of its weights."
+        if self.replaced:
+            yield f"They replace {_by_shape(self.replaced)}."
+        if self.kept:
+            yield f"From its last version, it keeps {_by_shape(self.kept)}."
+        if self.earlier and (self.replaced or self.earlier.kind == COMPUTED):
+            yield "Opened studies keep theirs, and the method's page can go back to that version."
+
+    def missing(self) -> list[str]:
+        """The photos of the chosen sets that will have no crop of this shape."""
+        cropped = {crop.photo_id for crop in self.kept + self.new if _serves(crop, self.shape)}
+        members = Member.objects.filter(image_set__in=self.matches.image_sets).order_by("pk")
+        return [
+            f"{image_set}/{name}"
+            for photo, image_set, name in members.values_list("photo", "image_set__name", "name")
+            if photo not in cropped
+        ]
+
+
+def check_size(size: int) -> None:
+    """Refuses a file of boxes by its size, before it is read."""
+    if size > box_files.MAX_BYTES:
+        raise InputError(
+            f"that file has {size / 1e6:,.0f} MB, and a file of boxes can be up to"
+            f" {box_files.MAX_BYTES // 10**6} MB"
+        )
+
+
+def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = False) -> Import:
+    """A new crop replaces only that photo's crop of the same shape, unless all start `afresh`.
+
+    The shape is `aspect`, or else the one that all the crops have.
+    """
+    name = catalogue.check_name(name)
+    new = [
+        Crop(photo=member.photo, corners=list(crop))
+        if isinstance(crop, Box)
+        else Crop(photo=member.photo, image=crop)
+        for member, crop in matches.crops.items()
+    ]
+    method = Method.objects.filter(name=name, current__erased=False).first()
+    plan = Import(name, matches, _shape(new, aspect), method.current if method else None, new)
+    for crop in new:
+        crop.aspect = plan.shape
+    by_photo = {crop.photo_id: crop for crop in new}
+    for old in _imported_crops(plan.earlier):
+        successor = by_photo.get(old.photo_id)
+        if successor and len(new) == 1 and not aspect and _serves(successor, old.aspect):
+            plan.shape = successor.aspect = old.aspect  # one crop alone shows no shape
+        if afresh or (successor and _takes_the_place_of(old, successor.aspect)):
+            plan.replaced.append(old)
+        else:
+            plan.kept.append(old)
+    return plan
 
 
 @transaction.atomic
 def save_method(
-    name: str, matches: Matches, title: str = "", description: str = ""
+    name: str,
+    matches: Matches,
+    title: str = "",
+    description: str = "",
+    aspect: str = "",
+    afresh: bool = False,
 ) -> MethodVersion:
-    """The method's crops of other sets carry over, so that sets can be imported one by one."""
-    name = catalogue.check_name(name)
+    """Stores what `plan_import` describes, and makes it the version for new studies."""
     if not matches.crops:
         raise InputError("nothing matched a photo, so there is nothing to import")
-    crops = {
-        member.photo_id: Crop(corners=list(crop)) if isinstance(crop, Box) else Crop(image=crop)
-        for member, crop in matches.crops.items()
-    }
-    kind = IMAGES if any(crop.image_id for crop in crops.values()) else BOXES
-    sets = ", ".join(image_set.name for image_set in matches.image_sets)
-    origin = f"Imported for {sets}, not computed by cropstudy. {matches.origin}"
+    catalogue.locked_method(catalogue.check_name(name))  # two imports at once must both be kept
+    plan = plan_import(name, matches, aspect, afresh)
+    sets = sorted({member.image_set_id for member in matches.crops})
+    names = ", ".join(ImageSet.objects.filter(pk__in=sets).values_list("name", flat=True))
+    origin = f"Imported for {names}, not computed by cropstudy. {matches.origin}"
     training = description or "Not stated."
-    if earlier := MethodVersion.objects.filter(name=name, kind=kind).order_by("pk").last():
-        kept = earlier.crops.exclude(photo__members__image_set__in=matches.image_sets)
-        for photo, corners, image in kept.values_list("photo", "corners", "image"):
-            crops[photo] = Crop(corners=corners, image_id=image)
-        title = title or earlier.card.title
-        if kept.exists():
-            origin = _joined(earlier.card.architecture, origin)
-            training = _joined(earlier.card.training, description)
-    content = sorted((photo, crop.corners, crop.image_id) for photo, crop in crops.items())
-    version = catalogue.add_version(
-        name, Card(title or name, origin, training), kind=kind, content=content
+    if plan.earlier and plan.earlier.kind != COMPUTED:
+        title = title or plan.earlier.card.title
+        if plan.kept:
+            origin = _joined(plan.earlier.card.architecture, origin)
+            training = _joined(plan.earlier.card.training, description)
+    return add_imported(plan.name, Card(title or plan.name, origin, training), plan.kept + plan.new)
+
+
+def add_imported(name: str, card: Card, crops: Sequence[Crop]) -> MethodVersion:
+    """A version with copies of these crops. Of a photo's several shapes, the newest comes last."""
+    rows = sorted(
+        ((crop.photo_id, crop.aspect, crop.corners, crop.image_id) for crop in crops),
+        key=lambda row: row[0],
     )
-    for photo, crop in crops.items():
-        crop.photo_id, crop.method, crop.state = photo, version, DONE
-    Crop.objects.bulk_create(crops.values(), batch_size=1000)
+    kind = IMAGES if any(crop.image_id for crop in crops) else BOXES
+    version = catalogue.add_version(name, card, kind=kind, content=rows)
+    copies = (
+        Crop(method=version, photo_id=photo, aspect=shape, corners=box, image_id=image, state=DONE)
+        for photo, shape, box, image in rows
+    )
+    Crop.objects.bulk_create(copies, batch_size=1000, ignore_conflicts=True)
     return version
 
 
-def import_people(content: bytes, image_sets: Sequence[ImageSet]) -> int:
+def import_people(content: bytes, image_sets: Sequence[ImageSet]) -> tuple[str, list[str]]:
+    """Stores the rows that can be used. Returns what it did, and the other rows' faults."""
     boxes, faults = match_people(content, image_sets)
-    if faults:
-        raise InputError(f"nothing was imported, because of {len(faults)} rows; {faults[0]}")
-    return save_people(boxes)
+    if not boxes:
+        raise InputError(f"nothing was imported, because no row can be used: {listed(faults, 3)}")
+    save_people(boxes)
+    return f"{counted(len(boxes), 'photo')} got people from this file.", faults
 
 
-def save_people(boxes: dict[str, list[list[int]]]) -> int:
+def save_people(boxes: dict[str, list[list[int]]]) -> None:
     earlier = People.objects.last()
     merged = {**(earlier.boxes if earlier else {}), **boxes}
     if boxes and (not earlier or merged != earlier.boxes):
         People.objects.create(boxes=merged)
-    return len(merged)
+
+
+def _shape(crops: Sequence[Crop], aspect: str = "") -> str:
+    """The shape that was stated, which they must then have, or else the one that they show."""
+    aspect = aspect.replace(" ", "").casefold()
+    if not aspect:
+        return shapes.shape_of([crop.size for crop in crops], [crop.photo.size for crop in crops])
+    if aspect == shapes.FREE:
+        return ""
+    parse_aspect(aspect)
+    if others := [crop for crop in crops if not _serves(crop, aspect)]:
+        raise InputError(
+            f"{counted(len(others), 'crop')} would not be {aspect}, such as that of"
+            f" {others[0].photo}, which is {others[0].size[0]} x {others[0].size[1]}"
+        )
+    return aspect
+
+
+def _imported_crops(version: MethodVersion | None) -> list[Crop]:
+    if not version or version.kind == COMPUTED:
+        return []
+    crops = list(version.crops.select_related("photo", "image").order_by("pk"))
+    if not any(crop.aspect for crop in crops):  # the first release did not note their shape
+        shape = _shape(crops)
+        for crop in crops:
+            crop.aspect = shape
+    return crops
+
+
+def _serves(crop: Crop, shape: str) -> bool:
+    return shapes.is_of_shape(crop.size, shape)
+
+
+def _takes_the_place_of(old: Crop, shape: str) -> bool:
+    """A free crop that happens to have the new ones' shape is taken to be corrected by them."""
+    return shapes.are_alike(old.aspect, shape) or (not old.aspect and _serves(old, shape))
+
+
+def _by_shape(crops: Sequence[Crop]) -> str:
+    counts = Counter(crop.aspect for crop in crops)
+    return listed(
+        f"{counted(count, 'crop')} {f'at {shape}' if shape else 'of free shape'}"
+        for shape, count in counts.items()
+    )
 
 
 def _joined(*texts: str) -> str:

@@ -23,7 +23,7 @@ def loader() -> Loader:
 def loaded(pk: int) -> tuple[MethodVersion, cropping.Method]:
     """A version with its method, which must compute here what the version stands for."""
     if refit := Refit.objects.filter(method=pk).exclude(state=DONE).first():
-        raise InputError(f"{refit} could not be fitted again: {refit.error or refit.state}")
+        raise InputError(f"{refit} could not be fitted again: {refit.trouble or refit.state}")
     version = MethodVersion.objects.get(pk=pk)
     method = loader().load(source_of(version))
     if method.version != version.library_version:

@@ -3,10 +3,12 @@ from functools import cached_property
 import numpy as np
 from django.db import models
 
-from cropping.boxes import Box
+from cropping.boxes import Box, Size
 from cropping.cards import Card
 from cropping.fingerprints import Fingerprints
+from studysite.files import UPLOADS
 from studysite.imagesets.models import ImageSet, Photo
+from studysite.stored import WithFiles
 from studysite.work.models import Leased
 
 COMPUTED, BOXES, IMAGES = "computed", "boxes", "images"
@@ -19,14 +21,28 @@ class People(models.Model):
     boxes = models.JSONField()  # by the photo's digest
 
 
-class MethodVersion(models.Model):
+class Method(models.Model):
+    """One that an admin brought, or that was fitted to votes."""
+
+    name = models.CharField(max_length=40, unique=True)
+    current = models.ForeignKey("MethodVersion", models.SET_NULL, null=True, related_name="+")
+    retired = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class MethodVersion(WithFiles, models.Model):
     """Never changed once it can crop. Other weights, candidates or boxes make another version.
 
     Where a release changes what an admin's method computes, that release's version of it has the
     admin's own as its `origin`.
     """
 
-    name = models.CharField(max_length=40, db_index=True)
+    FOLDER, FILE_FIELDS = "weights", ("weights",)
+
+    family = models.ForeignKey(Method, models.CASCADE, null=True, related_name="versions")
+    name = models.CharField(max_length=40, db_index=True)  # its method's, when it was made
     digest = models.CharField(max_length=64)
     kind = models.CharField(max_length=10, default=COMPUTED)
     is_built_in = models.BooleanField(default=False)
@@ -65,10 +81,12 @@ class Refit(Leased):
         return self.method.name
 
 
-class Crop(Leased):
+class Crop(WithFiles, Leased):
+    FOLDER, FILE_FIELDS = "heat-maps", ("heat_map",)
+
     photo = models.ForeignKey(Photo, models.CASCADE, related_name="crops")
     method = models.ForeignKey(MethodVersion, models.CASCADE, related_name="crops")
-    aspect = models.CharField(max_length=20, blank=True)  # empty for any shape, and for imports
+    aspect = models.CharField(max_length=20, blank=True)  # empty for a free shape
     priority = models.PositiveSmallIntegerField(default=BACKGROUND)
     corners = models.JSONField(null=True)
     image = models.ForeignKey(Photo, models.PROTECT, null=True, related_name="+")  # or corners
@@ -89,9 +107,18 @@ class Crop(Leased):
     def box(self) -> Box | None:
         return Box(*self.corners) if self.corners else None
 
+    @property
+    def size(self) -> Size:
+        """Of a crop that is done."""
+        shown = self.image or self.box
+        assert shown
+        return shown.width, shown.height
 
-class DatasetUpload(Leased):
+
+class DatasetUpload(WithFiles, Leased):
     """A ZIP of a dataset as its authors published it."""
+
+    FOLDER, FILE_FIELDS = UPLOADS, ("file",)
 
     image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="dataset_uploads")
     file = models.CharField(max_length=100)

@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from studysite.crops import catalogue
 from studysite.crops.models import BACKGROUND, COMPUTED, URGENT, Crop, MethodVersion
+from studysite.crops.shapes import are_alike, is_of_shape
 from studysite.imagesets.models import Photo
 from studysite.work.doorbell import ring
 from studysite.work.models import CANCELLED, PENDING
@@ -16,11 +17,29 @@ _PHOTOS_AT_ONCE = 500
 
 
 def crops_of(methods: Sequence[MethodVersion], aspect: str) -> QuerySet[Crop]:
-    """Imported crops have the shape that they came with."""
+    """A crop a photo and method. Imported ones have the shapes that they came with."""
     computed = [method.pk for method in methods if method.kind == COMPUTED]
-    imported = [method.pk for method in methods if method.kind != COMPUTED]
-    wanted = Q(method__in=computed, aspect=aspect) | Q(method__in=imported, aspect="")
+    wanted = Q(method__in=computed, aspect=aspect)
+    for method in methods:
+        if method.kind != COMPUTED:
+            wanted |= _imported(method, aspect)
     return Crop.objects.filter(wanted).defer("candidate_scores")
+
+
+def is_usable(crop: Crop, method: MethodVersion, aspect: str) -> bool:
+    """A computed crop was made for the shape that was asked. An imported one has to have it."""
+    return method.kind == COMPUTED or is_of_shape(crop.size, aspect)
+
+
+def _imported(method: MethodVersion, aspect: str) -> Q:
+    """Of each photo's crops, the one of that shape, or else the free one, or else the newest."""
+    shapes = list(method.crops.values_list("aspect", flat=True).distinct())
+    if len(shapes) < 2:
+        return Q(method=method)
+    alike = [shape for shape in shapes if are_alike(shape, aspect)]
+    rank = Case(When(aspect__in=alike, then=0), When(aspect="", then=1), default=2)
+    of_photo = Crop.objects.filter(method=method, photo=OuterRef("photo"))
+    return Q(method=method, pk=Subquery(of_photo.order_by(rank, "-pk").values("pk")[:1]))
 
 
 def request_crops(

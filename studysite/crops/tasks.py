@@ -1,7 +1,4 @@
-from functools import partial
-
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import Q
 
 from cropping.sources import unpack_zip
@@ -9,6 +6,7 @@ from studysite import files
 from studysite.crops.computing import compute_crops
 from studysite.crops.datasets import import_dataset
 from studysite.crops.models import BACKGROUND, URGENT, Crop, DatasetUpload, Refit
+from studysite.stored import delete_rows
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
 from studysite.work.models import PENDING
@@ -17,12 +15,13 @@ from studysite.work.models import PENDING
 def read_dataset_upload(lease: Lease[DatasetUpload]) -> None:
     (upload,) = lease.rows
     with files.scratch_folder() as folder, default_storage.open(upload.file) as archive:
-        unpack_zip(archive, folder / upload.image_set.name.replace("/", " ").strip("."))
+        # Its name titles the dataset, within what a file system takes.
+        name = upload.image_set.name.replace("/", " ").strip(".")[:60]
+        unpack_zip(archive, folder / name)
         import_dataset(next(folder.iterdir(), folder), upload.image_set, upload.split)
     with lease.storing() as held:
         if held:
-            upload.delete()
-            transaction.on_commit(partial(default_storage.delete, upload.file))
+            delete_rows(lease.held())
 
 
 def _crops(title: str, rank: int, priority: int) -> Job[Crop]:
@@ -31,6 +30,7 @@ def _crops(title: str, rank: int, priority: int) -> Job[Crop]:
         rank,
         lambda: Crop.objects.filter(priority=priority).order_by("photo_id"),
         compute_crops,
+        "photo__members__image_set__name",
         batch=80,
         gpu_batch=640,
         is_ready=~Q(method__in=Refit.objects.filter(state=PENDING).values("method")),
@@ -38,6 +38,14 @@ def _crops(title: str, rank: int, priority: int) -> Job[Crop]:
     )
 
 
-declare(Job("Datasets", 15, lambda: DatasetUpload.objects.order_by("pk"), read_dataset_upload))
+declare(
+    Job(
+        "Datasets",
+        15,
+        lambda: DatasetUpload.objects.order_by("pk"),
+        read_dataset_upload,
+        "image_set__name",
+    )
+)
 declare(_crops("Crops for studies", 20, URGENT))
 declare(_crops("Crops for sheets", 90, BACKGROUND))

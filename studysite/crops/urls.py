@@ -9,6 +9,7 @@ urlpatterns = [
     path("sets/dataset/", import_views.dataset, name="import-dataset"),
     path("heat-maps/<int:pk>.png", views.heat_map, name="heat-map"),
     path("methods/", views.methods, name="methods"),
+    path("method/<str:name>/", views.method, name="method"),
     path("methods/boxes/", import_views.boxes, name="import-boxes"),
     path("methods/weights/", import_views.weights, name="import-weights"),
     path("methods/people/", import_views.people, name="import-people"),

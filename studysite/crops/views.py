@@ -1,36 +1,53 @@
+from typing import Any
+
 from django.core.paginator import Paginator
-from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from cropping.candidates import parse_aspect
 from studysite import files
 from studysite.accounts.access import admin_only
+from studysite.accounts.actions import Done
 from studysite.crops import catalogue
+from studysite.crops.holdings import holdings, versions_of
 from studysite.crops.models import BACKGROUND, COMPUTED, Crop
 from studysite.crops.requesting import crops_of, request_crops
 from studysite.imagesets.models import ImageSet
-from studysite.work.models import DONE, FAILED, PENDING, Worker
+from studysite.work.models import CANCELLED, DONE, GIVEN_UP, PENDING, Worker
 
 _PHOTOS_A_PAGE, _REJECTIONS_SHOWN = 20, 1000
 
 
 def methods(request: HttpRequest) -> HttpResponse:
     versions = [catalogue.current(name) for name in catalogue.method_names()]
-    return render(request, "crops/methods.html", {"methods": versions})
+    context = {"methods": versions, "retired": catalogue.retired_names()}
+    return render(request, "crops/methods.html", context)
+
+
+def method(request: HttpRequest, name: str) -> HttpResponse:
+    version = catalogue.current(name, or_retired=True)
+    context = {
+        "name": catalogue.name_today(version),
+        "method": version,
+        "holdings": holdings(version),
+        "versions": versions_of(version),
+    }
+    return render(request, "crops/method.html", context)
 
 
 def sheet(request: HttpRequest, pk: int) -> HttpResponse:
     """Each photo of a set, with each method's box and crop."""
     image_set = get_object_or_404(ImageSet, pk=pk)
     names = request.GET.getlist("method") or list(catalogue.DEFAULT_METHODS[:-1])
-    shown = (
-        [] if image_set.holds_crops else [catalogue.current(name) for name in dict.fromkeys(names)]
-    )
+    names = [] if image_set.holds_crops else list(dict.fromkeys(names))
+    shown = [catalogue.current(name, or_retired=True) for name in names]
+    aspect = _aspect(request.GET)
     members = image_set.members.select_related("photo").order_by("name")
     page = Paginator(members, _PHOTOS_A_PAGE).get_page(request.GET.get("page"))
-    crops = crops_of(shown, "")
+    crops = crops_of(shown, aspect)
     on_page = crops.filter(photo__in=[member.photo_id for member in page])
     found = {(crop.photo_id, crop.method_id): crop for crop in on_page}
     in_set = crops.filter(photo__members__image_set=image_set, method__kind=COMPUTED)
@@ -45,13 +62,16 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
         "chosen": [method.name for method in shown],
         "reading": sum(rows.filter(state=PENDING).count() for rows in unread),
         "unreadable": [
-            row for rows in unread for row in rows.filter(state=FAILED)[:_REJECTIONS_SHOWN]
+            row for rows in unread for row in rows.exclude(state=PENDING)[:_REJECTIONS_SHOWN]
         ],
+        "delay": _delay(image_set.uploads.all(), image_set.dataset_uploads.all(), in_set),
+        "aspect": aspect,
+        "cancelled": states.get(CANCELLED, 0),
         "rejections": image_set.rejections.order_by("name")[:_REJECTIONS_SHOWN],
         "wanted": wanted,
         "done": states.get(DONE, 0),
         "pending": states.get(PENDING, 0),
-        "unasked": wanted - sum(states.get(state, 0) for state in (DONE, PENDING, FAILED)),
+        "unasked": wanted - sum(states.get(state, 0) for state in (DONE, PENDING, *GIVEN_UP)),
         "has_worker": Worker.objects.alive().exists(),
     }
     return render(request, "crops/sheet.html", context)
@@ -62,10 +82,23 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
 def compute(request: HttpRequest, pk: int) -> HttpResponse:
     photos = get_object_or_404(ImageSet, pk=pk).members.values_list("photo", flat=True)
     versions = [catalogue.current(name) for name in request.POST.getlist("method")]
-    request_crops(photos, versions, priority=BACKGROUND)
-    return redirect(
-        reverse("image-set", args=[pk], query={"method": [one.name for one in versions]})
-    )
+    aspect = _aspect(request.POST)
+    request_crops(photos, versions, aspect, priority=BACKGROUND)
+    query = {"method": [one.name for one in versions], "aspect": aspect}
+    page = reverse("image-set", args=[pk], query=query)
+    return Done(request, "The missing crops were asked for.", page)
+
+
+def _aspect(data: QueryDict) -> str:
+    aspect = data.get("aspect", "")[:20]
+    parse_aspect(aspect or None)
+    return aspect
+
+
+def _delay(*awaited: QuerySet[Any]) -> str:
+    """Why some of this work has to wait, if it does."""
+    causes = (rows.filter(state=PENDING).exclude(error="").first() for rows in awaited)
+    return next((row.error for row in causes if row), "")
 
 
 def heat_map(request: HttpRequest, pk: int) -> HttpResponse:

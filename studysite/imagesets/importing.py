@@ -2,19 +2,24 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from django.core.files.base import File
 from django.core.files.storage import default_storage
-from django.db import transaction
-from django.db.models import ProtectedError
+from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.dispatch import Signal
 
 from cropping.errors import InputError, PhotoError
 from cropping.parallel import map_ahead
 from cropping.sources import Entry
-from studysite.imagesets.models import MAX_NAME, ImageSet, Member, Photo, Rejection
-from studysite.imagesets.renditions import RENDITIONS, normalise
+from studysite import files
+from studysite.imagesets.models import MAX_NAME, THUMBNAIL, ImageSet, Photo, Rejection
+from studysite.imagesets.removing import drop_unused_photos
+from studysite.imagesets.renditions import normalise
+from studysite.stored import delete_files
+from studysite.work.doorbell import ring
 
 photos_added = Signal()  # with `photos`, inside the transaction that adds them
 _AT_ONCE = 32
@@ -26,12 +31,20 @@ class Arrival:
     photo: Photo | None = None
     orientation: int = 1
     cause: str = ""  # why it was left out
+    folder: str = ""  # that it came in, which tells it from another photo of its name
+    replaces: bool = False  # that photo, instead
+    remark: str = ""  # what became of it, if its name was taken
 
 
-def image_set_named(name: str, holds_crops: bool = False) -> ImageSet:
+def checked_set_name(name: str) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InputError("an image set needs a name of up to 100 characters")
+    return name
+
+
+def image_set_named(name: str, holds_crops: bool = False) -> ImageSet:
+    name = checked_set_name(name)
     found = find_image_set(name) or ImageSet.objects.create(name=name, holds_crops=holds_crops)
     if found.holds_crops != holds_crops:
         raise InputError(f"the name {found} is taken by another kind of set")
@@ -50,10 +63,28 @@ def existing_image_set(name: str) -> ImageSet:
     raise InputError(f"there is no image set named {name!r}; the sets are: {known}")
 
 
-def import_entries(image_set: ImageSet, entries: Iterable[Entry]) -> Iterator[Arrival]:
-    arrivals = map_ahead(check, entries)
+def store_upload(image_set: ImageSet, name: str, file: "File[bytes]", replaces: bool) -> None:
+    """Keeps a file for a worker to read."""
+    stored = files.keep_upload(file)
+    try:
+        image_set.uploads.create(name=name, file=stored, replaces=replaces)
+    except IntegrityError as error:
+        default_storage.delete(stored)
+        raise InputError(f"the set {image_set} has been deleted") from error
+    ring()
+
+
+def import_entries(
+    image_set: ImageSet, entries: Iterable[Entry], folder: str = "", replaces: bool = False
+) -> Iterator[Arrival]:
+    checked = map_ahead(check, entries)
+    arrivals = (replace(arrival, folder=folder, replaces=replaces) for arrival in checked)
     while some := list(itertools.islice(arrivals, _AT_ONCE)):
-        admit(image_set, some)
+        try:
+            admit(image_set, some)
+        except InputError:
+            discard_unsaved(some)
+            raise
         yield from some
 
 
@@ -70,27 +101,10 @@ def check(entry: Entry) -> Arrival:
 @transaction.atomic
 def admit(image_set: ImageSet, arrivals: list[Arrival]) -> None:
     """Adding a file again under its name changes nothing, so an import can be repeated."""
-    ImageSet.objects.select_for_update().get(pk=image_set.pk)
-    checked = [arrival.photo for arrival in arrivals if arrival.photo]
-    Photo.objects.bulk_create(checked, ignore_conflicts=True)
-    saved = Photo.objects.in_bulk([photo.digest for photo in checked], field_name="digest")
-    known = Member.objects.filter(photo__in=saved.values()).values_list(
-        "photo", "name", "image_set"
-    )
-    names = {photo: name for photo, name, owner in known if owner == image_set.pk}
-    added = []
-    for arrival in arrivals:
-        if not arrival.photo:
-            continue
-        photo = arrival.photo = saved[arrival.photo.digest]
-        if photo.pk not in names:
-            names[photo.pk] = _free_name(image_set, arrival.name)
-            image_set.members.create(
-                photo=photo, name=names[photo.pk], orientation=arrival.orientation
-            )
-            added.append(photo)
-        elif names[photo.pk] != arrival.name:
-            arrival.cause = f"a duplicate of {names[photo.pk]}"
+    if not ImageSet.objects.select_for_update().filter(pk=image_set.pk).first():
+        raise InputError(f"the set {image_set} has been deleted")
+    _save_photos(arrivals)
+    added = [one.photo for one in arrivals if one.photo and _add_member(image_set, one, one.photo)]
     image_set.rejections.filter(name__in=[arrival.name for arrival in arrivals]).delete()
     Rejection.objects.bulk_create(
         Rejection(image_set=image_set, name=one.name, cause=one.cause)
@@ -99,6 +113,56 @@ def admit(image_set: ImageSet, arrivals: list[Arrival]) -> None:
     )
     if not image_set.holds_crops:
         photos_added.send(ImageSet, photos=added)
+    if any(arrival.replaces and arrival.remark for arrival in arrivals):
+        transaction.on_commit(drop_unused_photos)
+
+
+def discard_unsaved(arrivals: Iterable[Arrival]) -> None:
+    """Deletes the files that were written for photos which got no row after all."""
+    digests = {arrival.photo.digest for arrival in arrivals if arrival.photo}
+    digests -= set(Photo.objects.filter(digest__in=digests).values_list("digest", flat=True))
+    delete_files([name for digest in digests for name in Photo.files_named_by(digest)])
+
+
+def _save_photos(arrivals: list[Arrival]) -> None:
+    """Gives each arrival the row of its pixels."""
+    digests = [arrival.photo.digest for arrival in arrivals if arrival.photo]
+    rows = Photo.objects.filter(digest__in=digests)
+    known = set(rows.select_for_update().values_list("digest", flat=True))
+    for arrival in arrivals:
+        photo = arrival.photo
+        if (
+            photo
+            and photo.digest not in known
+            and not default_storage.exists(photo.file(THUMBNAIL))
+        ):
+            arrival.photo, arrival.cause = None, "it was being deleted just then; add it again"
+    Photo.objects.bulk_create((one.photo for one in arrivals if one.photo), ignore_conflicts=True)
+    saved = {photo.digest: photo for photo in rows}
+    for arrival in arrivals:
+        arrival.photo = arrival.photo and saved[arrival.photo.digest]
+
+
+def _add_member(image_set: ImageSet, arrival: Arrival, photo: Photo) -> bool:
+    """Whether the set has gained the photo."""
+    name, members = arrival.name, image_set.members
+    in_its_folder = f"{arrival.folder}/{name}"[-MAX_NAME + 10 :] if arrival.folder else name
+    # A browser puts the folder's name first, which an earlier import may not have.
+    spellings = [in_its_folder, name, name.partition("/")[2]]
+    found = list(members.filter(Q(photo=photo) | Q(name__in=spellings)))
+    if same := next((member for member in found if member.photo_id == photo.pk), None):
+        arrival.cause = "" if same.name in spellings else f"a duplicate of {same.name}"
+        return False
+    taken = {member.name: member for member in found}
+    if arrival.replaces and taken:
+        name = next(spelling for spelling in spellings if spelling in taken)
+        taken[name].delete()
+        arrival.remark = f"it replaced {name}"
+    elif name in taken:
+        name = _free_name(image_set, in_its_folder)
+        arrival.remark = f"another photo has that name, so this one is {name}"
+    members.create(photo=photo, name=name, orientation=arrival.orientation)
+    return True
 
 
 def _free_name(image_set: ImageSet, name: str) -> str:
@@ -106,21 +170,3 @@ def _free_name(image_set: ImageSet, name: str) -> str:
     numbered = (f"{name.removesuffix(suffix)} ({number}){suffix}" for number in itertools.count(2))
     names = itertools.chain([name], numbered)
     return next(one for one in names if not image_set.members.filter(name=one).exists())
-
-
-def delete_image_set(image_set: ImageSet) -> None:
-    """Its photos go too, but for those that another set, a method or a study still has."""
-    photos = list(Photo.objects.filter(members__image_set=image_set))
-    unread = list(image_set.uploads.values_list("file", flat=True))
-    try:
-        image_set.delete()
-    except ProtectedError as error:
-        raise InputError(f"a study uses {image_set}, so it can't be deleted") from error
-    for photo in photos:
-        try:
-            photo.delete()
-        except ProtectedError:
-            continue
-        unread += map(photo.file, reversed(RENDITIONS))
-    for name in unread:
-        default_storage.delete(name)

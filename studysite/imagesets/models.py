@@ -1,8 +1,13 @@
+from typing import Any
+
 from django.db import models
 
+from studysite.files import UPLOADS
+from studysite.stored import WithFiles
 from studysite.work.models import Leased
 
 MAX_NAME = 500
+MASTER, PREVIEW, THUMBNAIL = RENDITIONS = ("master.jpg", "preview.png", "thumbnail.jpg")
 
 
 class ImageSet(models.Model):
@@ -19,8 +24,10 @@ class ImageSet(models.Model):
         return self.name
 
 
-class Photo(models.Model):
+class Photo(WithFiles, models.Model):
     """Upright sRGB pixels, kept once however many sets and names they have."""
+
+    FOLDER, FILE_FIELDS = "photos", ("digest",)
 
     digest = models.CharField(max_length=64, unique=True)
     width = models.PositiveIntegerField()  # of the upright original, which boxes refer to
@@ -35,7 +42,16 @@ class Photo(models.Model):
         return self.width, self.height
 
     def file(self, rendition: str) -> str:
-        return f"photos/{self.digest[:2]}/{self.digest}-{rendition}"
+        return _file(self.digest, rendition)
+
+    @staticmethod
+    def files_named_by(*values: Any) -> list[str]:
+        # The thumbnail goes first, because it is taken to show that the others are there.
+        return [_file(values[0], rendition) for rendition in reversed(RENDITIONS)]
+
+
+def _file(digest: str, rendition: str) -> str:
+    return f"photos/{digest[:2]}/{digest}-{rendition}"
 
 
 class Member(models.Model):
@@ -57,12 +73,16 @@ class Rejection(models.Model):
     cause = models.TextField()
 
 
-class Upload(Leased):
+class Upload(WithFiles, Leased):
     """A file as it arrived. It is deleted once read, and its location metadata with it."""
+
+    FOLDER, FILE_FIELDS = UPLOADS, ("file",)
 
     image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="uploads")
     name = models.TextField()
     file = models.CharField(max_length=100)
+    folder = models.TextField(blank=True)  # the name of the ZIP that it came from
+    replaces = models.BooleanField(default=False)  # a photo of the same name
 
     def __str__(self) -> str:
         return f"{self.image_set}: {self.name}"

@@ -1,52 +1,82 @@
 """Reads what was uploaded. A ZIP first becomes one upload for each of its files."""
 
 import itertools
-from collections.abc import Iterator
+import secrets
+from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 
 from cropping.errors import InputError, PhotoError
 from cropping.parallel import map_ahead
 from cropping.sources import Entry, is_zip, zip_entries
 from studysite import files
-from studysite.imagesets.importing import Arrival, admit, check
-from studysite.imagesets.models import Upload
+from studysite.imagesets.importing import Arrival, admit, check, discard_unsaved
+from studysite.imagesets.models import ImageSet, Upload
+from studysite.stored import delete_files, delete_rows
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
 
 
 def read_uploads(lease: Lease[Upload]) -> None:
-    photos = [upload for upload in lease.rows if not is_zip(upload.name)]
-    entries = (Entry(upload.name, partial(files.read, upload.file)) for upload in photos)
-    found: dict[Upload, list[Arrival | Upload]] = {
-        upload: [arrival] for upload, arrival in zip(photos, map_ahead(check, entries), strict=True)
-    }
-    found |= {upload: list(_unpack(upload)) for upload in lease.rows if is_zip(upload.name)}
-    with lease.storing() as held:
-        for image_set, uploads in itertools.groupby(held, lambda upload: upload.image_set):
-            parts = [part for upload in uploads for part in found[upload]]
-            admit(image_set, [part for part in parts if isinstance(part, Arrival)])
-            Upload.objects.bulk_create(part for part in parts if isinstance(part, Upload))
-        lease.held().delete()
-        for upload in held:
-            transaction.on_commit(partial(default_storage.delete, upload.file))
-
-
-def _unpack(upload: Upload) -> Iterator[Arrival | Upload]:
+    """Whatever it writes for an upload that is gone or cancelled by the end is deleted again."""
+    found: dict[Upload, list[Arrival | Upload]] = {upload: [] for upload in lease.rows}
+    stored: list[Upload] = []
     try:
-        with default_storage.open(upload.file) as archive, zip_entries(archive) as entries:
-            for number, entry in enumerate(entries):
-                try:
-                    content = entry.source()
-                    assert isinstance(content, bytes)
-                    file = files.write(f"{upload.file}-{number}", content)
-                    yield Upload(image_set=upload.image_set, name=entry.name, file=file)
-                except PhotoError as error:
-                    yield Arrival(entry.name, cause=str(error))
-    except InputError as error:
-        yield Arrival(upload.name, cause=str(error))
+        _read(found)
+        with lease.storing() as held:
+            for image_set, uploads in itertools.groupby(held, lambda upload: upload.image_set):
+                parts = [part for upload in uploads for part in found[upload]]
+                admit(image_set, [part for part in parts if isinstance(part, Arrival)])
+                Upload.objects.bulk_create(part for part in parts if isinstance(part, Upload))
+            delete_rows(lease.held())
+        stored = held
+    finally:
+        for upload in set(found) - set(stored):
+            delete_files([part.file for part in found[upload] if isinstance(part, Upload)])
+            # While the set is there, another worker may be about to store the same photos.
+            if not ImageSet.objects.filter(pk=upload.image_set_id).exists():
+                discard_unsaved(part for part in found[upload] if isinstance(part, Arrival))
 
 
-declare(Job("Uploads", 10, lambda: Upload.objects.order_by("pk"), read_uploads, batch=16))
+def _read(found: dict[Upload, list[Arrival | Upload]]) -> None:
+    """Adds to each upload's list as it goes, so that a failure can be cleaned up after."""
+    photos = [upload for upload in found if not is_zip(upload.name)]
+    entries = (Entry(upload.name, partial(files.read, upload.file)) for upload in photos)
+    for upload, arrival in zip(photos, map_ahead(check, entries), strict=True):
+        found[upload].append(replace(arrival, folder=upload.folder, replaces=upload.replaces))
+    for upload in (upload for upload in found if is_zip(upload.name)):
+        try:
+            with default_storage.open(upload.file) as archive, zip_entries(archive) as members:
+                for member in members:
+                    found[upload].append(_unpacked(member, upload))
+        except InputError as error:
+            found[upload].append(Arrival(upload.name, cause=str(error)))
+
+
+def _unpacked(member: Entry, upload: Upload) -> Arrival | Upload:
+    try:
+        content = member.source()
+    except PhotoError as error:
+        return Arrival(member.name, cause=str(error))
+    assert isinstance(content, bytes)
+    return Upload(
+        image_set_id=upload.image_set_id,
+        name=member.name,
+        file=files.write(f"{files.UPLOADS}/{secrets.token_hex(16)}", content),
+        folder=PurePosixPath(upload.name).stem,
+        replaces=upload.replaces,
+    )
+
+
+declare(
+    Job(
+        "Uploads",
+        10,
+        lambda: Upload.objects.order_by("pk"),
+        read_uploads,
+        "image_set__name",
+        batch=16,
+    )
+)

@@ -6,6 +6,5 @@ urlpatterns = [
     path("sets/", views.image_sets, name="image-sets"),
     path("sets/new/", views.create, name="create-image-set"),
     path("sets/<int:pk>/upload/", views.upload, name="upload"),
-    path("sets/<int:pk>/delete/", views.delete, name="delete-image-set"),
     path("photos/<int:pk>.jpg", views.thumbnail, name="thumbnail"),
 ]

@@ -1,11 +1,7 @@
-import secrets
-
 from django import forms
-from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
@@ -13,10 +9,10 @@ from cropping.photos import MAX_BYTES, MAX_PIXELS
 from cropping.sources import clean_name, is_litter
 from studysite import files
 from studysite.accounts.access import SignedIn, admin_only
-from studysite.imagesets.importing import delete_image_set, find_image_set, image_set_named
+from studysite.accounts.actions import Done, once
+from studysite.imagesets.importing import find_image_set, image_set_named, store_upload
 from studysite.imagesets.models import ImageSet, Photo
 from studysite.imagesets.renditions import THUMBNAIL
-from studysite.work.doorbell import ring
 
 
 class ImageSetForm(forms.Form):
@@ -30,11 +26,13 @@ def image_sets(request: SignedIn) -> HttpResponse:
 
 @admin_only
 @require_POST
+@once
 def create(request: HttpRequest) -> HttpResponse:
     name = request.POST.get("name", "")
     if taken := find_image_set(name):
         raise InputError(f"there is already a set named {taken}")
-    return redirect("upload", image_set_named(name, "holds_crops" in request.POST).pk)
+    made = image_set_named(name, "holds_crops" in request.POST)
+    return Done(request, f"The set {made} was made.", "upload", made.pk)
 
 
 @admin_only
@@ -47,21 +45,15 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     path = request.POST.get("path")
     if not request.FILES:
         return HttpResponse("Choose at least one file.", status=400, content_type="text/plain")
+    # A finished image can only be meant as a correction, and its method keeps the earlier one.
+    replaces = image_set.holds_crops or "replace" in request.POST
     for file in request.FILES.getlist("files"):
         name = clean_name(path or file.name or "") or "photo"
         if not is_litter(name):
-            stored = default_storage.save(f"uploads/{secrets.token_hex(16)}", file)
-            image_set.uploads.create(name=name, file=stored)
-    ring()
-    return HttpResponse(status=204) if path else redirect("image-set", pk)
-
-
-@admin_only
-@require_POST
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_image_set(get_object_or_404(ImageSet, pk=pk))
-    messages.success(request, "The set was deleted.")
-    return redirect("image-sets")
+            store_upload(image_set, name, file, replaces)
+    if path:
+        return HttpResponse(status=204)
+    return Done(request, "The files were uploaded.", "image-set", pk)
 
 
 def thumbnail(request: HttpRequest, pk: int) -> HttpResponse:

@@ -26,8 +26,8 @@ from studysite.results.reports import spreadsheets
 from studysite.studies.ballots import next_trial
 from studysite.studies.bars import barred_among
 from studysite.studies.models import Study
+from studysite.studies.models.options import option_file
 from studysite.studies.planning import minutes_a_visit
-from studysite.studies.rendering import option_file
 from studysite.studies.standings import standings
 from studysite.studies.views import own_study
 from studysite.studies.vote_frames import rules_of, vote_frames

@@ -18,21 +18,22 @@ def erase_fits(visit: Visit, **signal: Any) -> None:
     if fit and (not fit.result or str(visit) in fit.participants):
         fit.delete()  # one that is being worked out may have read their votes
     saved = SavedFit.objects.filter(study=visit.study_id, method__erased=False)
-    affected = {one.method.name: one for one in saved.order_by("pk") if _may_hold(one, visit)}
-    for name, one in affected.items():
-        catalogue.erase_versions(name)
+    affected = {one.method.family: one for one in saved.order_by("pk") if _may_hold(one, visit)}
+    for method, one in affected.items():
+        assert method
+        catalogue.erase_versions(method)
         if one.participant != str(visit):
-            method = catalogue.add_unfitted(one.method)
+            unfitted = catalogue.add_unfitted(method, one.method)
             SavedFit.objects.create(
-                method=method, study_id=one.study_id, participant=one.participant, voters=[]
+                method=unfitted, study_id=one.study_id, participant=one.participant, voters=[]
             )
-        for draft in Study.objects.filter(state=DRAFT, arms__method__name=name):
+        for draft in Study.objects.filter(state=DRAFT, arms__method__family=method):
             if locked(draft).state == DRAFT:
                 discard(list(draft.stimuli.values_list("pk", flat=True)))
-                draft.log(f"The weights of {name} were erased with a participant. Refresh or edit.")
+                draft.log(f"The weights of {method} were erased with a participant.")
 
 
 def _may_hold(saved: SavedFit, visit: Visit) -> bool:
     """Whether their votes are in its weights, or may be in those that a worker is fitting."""
-    is_being_fitted = Refit.objects.filter(method__name=saved.method.name, state=PENDING).exists()
-    return saved.voters is None or str(visit) in saved.voters or is_being_fitted
+    refits = Refit.objects.filter(method__family=saved.method.family, state=PENDING)
+    return saved.voters is None or str(visit) in saved.voters or refits.exists()

@@ -15,8 +15,8 @@ from studysite.results.reports.files import json_text, report_files
 from studysite.stats.analysis import Rules, analyse
 from studysite.stats.archive import DESIGN_FILE, FORMAT, VOTES_FILE
 from studysite.stats.table import read_votes
+from studysite.stored import files_of
 from studysite.studies.models import Study
-from studysite.studies.rendering import files_of
 from studysite.studies.standings import standings
 from studysite.studies.study_files import settings_of
 from studysite.studies.vote_frames import rules_of
@@ -64,7 +64,7 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
         "cropstudy": version("cropstudy"),
         "simulated": study.simulated,
         "opened": study.opened,
-        "settings": settings_of(study),
+        "settings": settings_of(study) | {"image_sets": study.set_names_at_opening()},
         "rules": asdict(rules),
         "left_out": study.left_out,
         "methods": {

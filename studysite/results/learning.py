@@ -38,7 +38,7 @@ def refit_method(lease: Lease[Refit]) -> None:
     (refit,) = lease.rows
     if refit.method.origin and not catalogue.is_for_this_release(refit.method):
         raise InputError("it was asked of another release; run one release on every machine")
-    saved = SavedFit.objects.filter(method=refit.method.origin or refit.method).first()
+    saved = SavedFit.objects.filter(method__family=refit.method.family).order_by("pk").last()
     if not saved:
         raise InputError("the study that it was fitted to has been deleted")
     result, voters = _fitted(saved.study)
@@ -130,11 +130,11 @@ def save_as_method(fit: Fit, participant: str = "") -> MethodVersion:
     if not is_of_these_scorers(fit):
         raise InputError("the scorers have changed since these weights were fitted; fit them again")
     kind = "simulated" if study.simulated else "fit"
-    name = f"{kind}{study.pk}-{study.slug[:18]}-{participant or 'all'}"
+    # Every researcher sees methods, so neither the name nor the card says which study this is.
+    name = f"{kind}{study.pk}-{participant or 'all'}"
     method = catalogue.add_fusion(name, *_fusion(study, fit.result, fit.participants, participant))
-    SavedFit.objects.create(
-        method=method, study=study, participant=participant, voters=fit.participants
-    )
+    source = {"study": study, "participant": participant, "voters": fit.participants}
+    SavedFit.objects.get_or_create(source, method=method)
     return method
 
 
@@ -148,8 +148,8 @@ def _fusion(
         weights = result["personal"][participants.index(participant)]
         whose = f"participant {participant}'s"
     else:
-        raise InputError(f"no votes of participant {participant} count in the study {study.slug}")
+        raise InputError(f"no votes of participant {participant} count in its study")
     votes = "simulated votes" if study.simulated else "votes"
-    training = f"The fusion's weights were fitted to {whose} {votes} in the study {study.slug}."
+    training = f"The fusion's weights were fitted to {whose} {votes} in a study on this site."
     marks = study.stimuli.filter(role=TRIAL).values_list("photo__fingerprint", flat=True)
     return recipe(weights), training, np.array([int(mark, 16) for mark in marks], dtype=np.uint64)

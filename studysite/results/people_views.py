@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
 from studysite.accounts.access import SignedIn
+from studysite.accounts.actions import Done, once
+from studysite.stats.wording import counted
 from studysite.studies.erasure import erase
 from studysite.studies.exclusions import BY_HAND, set_exclusion
 from studysite.studies.models import Visit
@@ -84,15 +86,17 @@ def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
         visits.update(paid=False)
     else:
         mark_as_paid(visits)
-    return redirect("participants", slug)
+    state = "unpaid" if "unpaid" in request.POST else "paid"
+    said = f"Marked {counted(visits.count(), 'participant')} as {state}."
+    return Done(request, said, "participants", slug)
 
 
+@once
 def prolific_export(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     form = ProlificExportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         export = form.cleaned_data["export"].read()
-        messages.success(request, import_submissions(study, export, request.user))
-        return redirect("participants", slug)
+        return Done(request, import_submissions(study, export, request.user), "participants", slug)
     page = {"heading": f"Prolific's export for {slug}", "button": "Apply it"}
     return render(request, "form.html", {"form": form, **page})

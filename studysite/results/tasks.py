@@ -3,5 +3,21 @@ from studysite.results.learning import fit_weights, refit_method
 from studysite.results.models import Fit
 from studysite.work.jobs import Job, declare
 
-declare(Job("Refitting saved fits", 18, lambda: Refit.objects.order_by("pk"), refit_method))
-declare(Job("Fitting weights to votes", 40, lambda: Fit.objects.order_by("pk"), fit_weights))
+declare(
+    Job(
+        "Refitting saved fits",
+        18,
+        lambda: Refit.objects.order_by("pk"),
+        refit_method,
+        "method__name",
+    )
+)
+declare(
+    Job(
+        "Fitting weights to votes",
+        40,
+        lambda: Fit.objects.order_by("pk"),
+        fit_weights,
+        "study__slug",
+    )
+)

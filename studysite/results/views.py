@@ -1,13 +1,13 @@
 """The researcher's pages of results."""
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 
 from cropping.errors import InputError
 from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
+from studysite.accounts.actions import Done
 from studysite.crops.colours import colours
 from studysite.results import gallery, learning
 from studysite.results.current import results_of
@@ -119,16 +119,15 @@ def tastes(request: SignedIn, slug: str) -> HttpResponse:
             saved = learning.save_as_method(
                 get_object_or_404(Fit, study=study), request.POST["save"]
             )
-            messages.success(
-                request, f"Saved as the method {saved}. Studies of it leave these photos out."
-            )
+            said = f"Saved as the method {saved}. Studies of it leave these photos out."
         elif not study.revealed:
             raise InputError("weights can be fitted once the study has finished")
         else:
             fresh = {**UNTRIED, "revision": study.revision, "result": None}
             Fit.objects.update_or_create(fresh, study=study)
             ring()
-        return redirect("tastes", slug)
+            said = "The weights are being fitted."
+        return Done(request, said, "tastes", slug)
     fit = Fit.objects.filter(study=study).first()
     context: dict[str, object] = {"study": study, "fit": fit, "criteria": CRITERIA}
     if fit and fit.result and not learning.is_of_these_scorers(fit):

@@ -32,5 +32,11 @@ function showServiceFields() {
 form.addEventListener("change", () => (showServiceFields(), plan()));
 form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
 form.querySelector("[name=plan]").addEventListener("click", (event) => (event.preventDefault(), plan()));
+// Enter would otherwise press the form's first button, which saves the draft.
+form.querySelector(".aside").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target.matches("button")) return;
+  event.preventDefault();
+  plan();
+});
 showServiceFields();
 plan();

@@ -10,7 +10,8 @@ const AT_ONCE = 3;
 function send(file, url) {
   const data = new FormData();
   data.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
-  data.set("path", file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name);
+  data.set("path", file.webkitRelativePath || file.name);
+  if (form.elements.replace?.checked) data.set("replace", "");
   data.set("files", file);
   return new Promise((resolve) => {
     const request = new XMLHttpRequest(); // fetch can't report the progress of an upload
@@ -29,8 +30,15 @@ function send(file, url) {
 }
 
 function cause(code) {
-  const causes = { 0: "the connection was lost", 413: "it is too large", 503: "the server's storage is full or out of reach" };
-  return causes[code] ?? "you may have been signed out";
+  const causes = {
+    0: "the connection was lost",
+    200: "you have been signed out, or the set is gone",
+    403: "you have been signed out",
+    404: "the set has been deleted",
+    413: "it is too large",
+    503: "the server's storage is full or out of reach",
+  };
+  return causes[code] ?? `the server failed (status ${code})`;
 }
 
 form.addEventListener("submit", async (event) => {

@@ -3,13 +3,20 @@
 import itertools
 from typing import Any
 
+from studysite.crops import catalogue
 from studysite.studies.models import Study
+from studysite.studies.sampling import names_today
 from studysite.studies.study_files import settings_of
 
 
 def clone_settings(original: Study) -> dict[str, Any]:
     settings = settings_of(original)
+    today, offered = names_today(original), catalogue.method_names()
+    methods = [name for name in today.values() if name in offered]
+    primary = today.get(original.primary, "")
     return settings | {
+        "methods": methods,
+        "primary": primary if primary in methods else "",
         "slug": _free_slug(original.slug),
         "same_photos_as": original.slug,
         "exclude_studies": [*settings["exclude_studies"], original.slug],
@@ -19,7 +26,9 @@ def clone_settings(original: Study) -> dict[str, Any]:
 def newer_methods(study: Study) -> list[str]:
     """The titles of the methods that have another version than in the study that it follows."""
     original = study.same_photos_as
-    earlier = {method.name: method for method in original.methods} if original else {}
+    earlier = (
+        {catalogue.name_today(method): method for method in original.methods} if original else {}
+    )
     return [one.card.title for one in study.methods if earlier.get(one.name, one) != one]
 
 

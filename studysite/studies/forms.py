@@ -16,7 +16,7 @@ from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
 from studysite.studies.models import Study
 from studysite.studies.models.study import CORRECTABLE, FLAGS, PROLIFIC, SONA
-from studysite.studies.sampling import check_is_draft, prepare
+from studysite.studies.sampling import check_is_draft, names_today, prepare
 
 MAX_OPTIONS, MAX_METHODS, MAX_LOOKS = 9, 40, 10
 SECTIONS = {
@@ -146,7 +146,9 @@ class StudyForm(CodesForm):
             described: Any = Study._meta.get_field(name)
             fields[name].label, fields[name].help_text = described.verbose_name, described.help_text
         if self.instance.pk:
-            self.initial["methods"] = list(self.instance.titles)
+            today = names_today(self.instance)
+            self.initial["methods"] = list(today.values())
+            self.initial["primary"] = today.get(self.instance.primary, "")
 
     def sections(self) -> Iterator[tuple[str, list[forms.BoundField], bool]]:
         for title, names in SECTIONS.items():
@@ -214,4 +216,7 @@ class SharingForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Study
         fields = ("collaborators",)
         widgets = {"collaborators": forms.CheckboxSelectMultiple}
-        help_texts = {"collaborators": "They can do all that the owner can, except share it."}
+        help_texts = {
+            "collaborators": "They can do all that the owner can, except share it or delete its"
+            " votes. Admins see every study, whether or not it is shared with them."
+        }

@@ -19,7 +19,6 @@ from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOOK, OPEN, PAUSED
 from studysite.studies.models.visits import LATE, STOPPED
 from studysite.studies.plans import Design, merging_of
-from studysite.studies.rendering import discard
 from studysite.studies.sampling import prepare
 from studysite.studies.texts import fill_in_texts
 from studysite.work.models import DONE, PENDING
@@ -78,7 +77,7 @@ def readiness(study: Study) -> Readiness:
         troubled=Count("pk", filter=troubled),
     )
     some = study.stimuli.filter(troubled).order_by("name")[:_PROBLEMS_SHOWN]
-    problems = [f"{one.name}: {one.problem or one.error or one.state}" for one in some]
+    problems = [f"{one.name}: {one.problem or one.trouble}" for one in some]
     return Readiness(**counts, problems=problems, study=study)
 
 
@@ -94,9 +93,14 @@ def note_change(study: Study) -> None:
 
 
 def open_study(study: Study, user: User | None = None) -> None:
-    if Upload.objects.filter(image_set__study=study, state=PENDING).exists():
-        raise InputError("the study can't open while photos are being added to its sets")
-    prepare(study)
+    """Does nothing to one that has been opened."""
+    with transaction.atomic():
+        study = locked(study)
+        if study.state != DRAFT:
+            return
+        if Upload.objects.filter(image_set__study=study, state=PENDING).exists():
+            raise InputError("the study can't open while photos are being added to its sets")
+        prepare(study)  # what it asks for is kept, even if the study can't open yet
     with transaction.atomic():
         study = locked(study)
         if study.state != DRAFT:
@@ -188,16 +192,6 @@ def lift_hold(study: Study, user: User | None = None) -> None:
         study.revealed = timezone.now()
         study.save(update_fields=["revealed"])
         note_change(study)
-
-
-@transaction.atomic
-def delete_study(study: Study) -> None:
-    if locked(study).visits.exists():
-        raise InputError("people have taken part in this study, so it can't be deleted")
-    if drafts := study.clones.filter(state=DRAFT).values_list("slug", flat=True):
-        raise InputError(f"the draft {drafts[0]} uses this study's photos, so it can't be deleted")
-    discard(list(study.stimuli.values_list("pk", flat=True)))
-    study.delete()
 
 
 def open_when_ready(study: Study) -> Study:

@@ -11,11 +11,11 @@ from django.db.models import QuerySet
 from cropping.fingerprints import was_trained_on
 from studysite.crops.models import COMPUTED
 from studysite.crops.requesting import crops_of
+from studysite.crops.shapes import is_of_shape
 from studysite.imagesets.models import ImageSet, Member
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.rendering import has_shape
-from studysite.work.models import FAILED
+from studysite.work.models import GIVEN_UP
 
 
 class Candidate(NamedTuple):
@@ -60,7 +60,7 @@ def pool_of(study: Study, image_sets: Iterable[ImageSet]) -> Pool:
         usable = judged = [candidate for _, candidate in sorted(photos)]
         original = study.same_photos_as
         if original and original.image_sets.filter(name=dataset).exists():
-            roles = set(original.stimuli.filter(dataset=dataset).values_list("photo", "role"))
+            roles = set(original.stimuli.values_list("photo", "role"))
             its_photos = {photo for photo, _ in roles}
             usable = [one for one in usable if one.photo in its_photos]
             judged = [one for one in usable if (one.photo, TRIAL) in roles]
@@ -78,10 +78,10 @@ def _lacking(study: Study, members: QuerySet[Member]) -> dict[str, set[int]]:
     for method in study.methods:
         photos = crops_of([method], study.aspect).values_list("photo", flat=True)
         if method.kind == COMPUTED:
-            lacking[method.name] = set(photos.filter(state=FAILED))
+            lacking[method.name] = set(photos.filter(state__in=GIVEN_UP))
         else:
             crops = method.crops.select_related("image")
             lacking[method.name] = everything - {
-                c.photo_id for c in crops if has_shape(c, study.aspect)
+                c.photo_id for c in crops if is_of_shape(c.size, study.aspect)
             }
     return lacking

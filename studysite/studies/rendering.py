@@ -3,31 +3,27 @@
 import random
 import secrets
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.core.files.storage import default_storage
-from django.db import transaction
-from django.db.models import QuerySet
 from PIL import Image
 
 from cropping.boxes import Box, area, iou, to_fractions
-from cropping.candidates import parse_aspect
 from studysite import files
-from studysite.crops.models import Crop
+from studysite.crops.models import Crop, MethodVersion
+from studysite.crops.requesting import is_usable
 from studysite.imagesets.models import Photo
 from studysite.imagesets.renditions import MASTER, decoded
 from studysite.stats.table import CHECK
+from studysite.stored import delete_rows
 from studysite.studies.merging import merged
 from studysite.studies.models import Stimulus, Study
-from studysite.studies.models.options import Option, Picture
+from studysite.studies.models.options import Option, Picture, option_file
 from studysite.studies.scrambling import scrambled
 from studysite.work.models import DONE
 
 MIN_PIXELS, MAX_PIXELS = 90_000, 1_200_000
 INTACT = "intact"
-_ASPECT_TOLERANCE = 0.03
 
 
 class Cutting(NamedTuple):
@@ -40,10 +36,6 @@ class Cutting(NamedTuple):
         return cls(image, (x1, y1, x2, y2))
 
 
-def option_file(token: str) -> str:
-    return f"options/{token}.jpg"
-
-
 def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[str, Any]:
     """The stimulus's new fields. `crops` are by method. It needs no database."""
     photo = stimulus.photo
@@ -51,7 +43,7 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
     if stimulus.role == CHECK:
         return _check(study, photo, crops, decoded(photo, MASTER), rng)
     if problems := [
-        found for name in study.titles if (found := _problem(name, crops.get(name), study))
+        found for one in study.methods if (found := _problem(one, crops.get(one.name), study))
     ]:
         return {"problem": "; ".join(problems)}
     master, groups = decoded(photo, MASTER), merged_methods(study, crops)
@@ -76,40 +68,15 @@ def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
     return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
 
 
-def files_of(stimuli: QuerySet[Stimulus]) -> list[str]:
-    return [
-        option_file(picture["file"])
-        for reference, options in stimuli.values_list("reference", "options")
-        for picture in (reference, *options)
-        if picture
-    ]
-
-
 def discard(stimuli: Sequence[int]) -> None:
     for start in range(0, len(stimuli), 500):
-        some = Stimulus.objects.filter(pk__in=stimuli[start : start + 500])
-        for name in files_of(some):
-            transaction.on_commit(partial(default_storage.delete, name))
-        some.delete()
+        delete_rows(Stimulus.objects.filter(pk__in=stimuli[start : start + 500]))
 
 
-def _problem(name: str, crop: Crop | None, study: Study) -> str:
+def _problem(method: MethodVersion, crop: Crop | None, study: Study) -> str:
     if not crop or crop.state != DONE:
-        return f"{name} has no crop" + (f" ({crop.error})" if crop and crop.error else "")
-    # A computed crop was made for the study's shape. An imported one has to have it.
-    return (
-        ""
-        if crop.aspect or has_shape(crop, study.aspect)
-        else f"{name}'s crop is not {study.aspect}"
-    )
-
-
-def has_shape(crop: Crop, aspect: str) -> bool:
-    wanted, shape = parse_aspect(aspect or None), crop.image or crop.box
-    if not wanted or not shape:
-        return True
-    slack = _ASPECT_TOLERANCE + 1 / min(shape.width, shape.height)
-    return bool(abs(np.log(shape.width / shape.height / wanted)) <= slack)
+        return f"{method} has no crop" + (f" ({crop.trouble})" if crop and crop.trouble else "")
+    return "" if is_usable(crop, method, study.aspect) else f"{method}'s crop is not {study.aspect}"
 
 
 def _overlap(first: Crop, second: Crop) -> float:

@@ -8,21 +8,24 @@ from django.db import transaction
 
 from cropping.errors import InputError
 from studysite.crops import catalogue
-from studysite.crops.requesting import crops_of, request_crops
+from studysite.crops.requesting import crops_of, is_usable, request_crops
 from studysite.stats.table import CHECK, PRACTICE
 from studysite.studies.models import Arm, Stimulus, Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import DRAFT
 from studysite.studies.pools import Candidate, pool_of
-from studysite.studies.rendering import discard, has_shape
-from studysite.work.models import CANCELLED, FAILED, PENDING
+from studysite.studies.rendering import discard
+from studysite.work.models import CANCELLED, GIVEN_UP, PENDING
 
 
 @transaction.atomic
 def prepare(study: Study, methods: list[str] | None = None) -> None:
     """Brings a draft up to date with its settings, sets and methods. Finished work is kept."""
     check_is_draft(study)
-    study.methods = [catalogue.current(name) for name in methods or list(study.titles)]
+    if not methods:
+        today = names_today(study)
+        methods, study.primary = list(today.values()), today.get(study.primary, "")
+    study.methods = [catalogue.current(name) for name in methods]
     study.arms.all().delete()
     Arm.objects.bulk_create(
         Arm(study=study, method=method, position=position)
@@ -54,7 +57,12 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
     )
     waiting = study.stimuli.filter(state=PENDING)
     request_crops(set(waiting.values_list("photo", flat=True)), study.methods, study.aspect)
-    study.save(update_fields=["left_out"])
+    study.save(update_fields=["left_out", "primary"])
+
+
+def names_today(study: Study) -> dict[str, str]:
+    """The names of its methods now, by the names that it has for them."""
+    return {method.name: catalogue.name_today(method) for method in study.methods}
 
 
 @transaction.atomic
@@ -69,8 +77,13 @@ def _digest(settings: tuple[object, ...]) -> str:
 
 def _is_mended(study: Study, photo: int) -> bool:
     """Whether the crops that a photo lacked have been retried since."""
-    crops = crops_of(study.methods, study.aspect).filter(photo=photo).exclude(state=FAILED)
-    fitting = [crop for crop in crops if crop.aspect or has_shape(crop, study.aspect)]
+    crops = crops_of(study.methods, study.aspect).filter(photo=photo)
+    methods = {method.pk: method for method in study.methods}
+    fitting = [
+        crop
+        for crop in crops.exclude(state__in=GIVEN_UP)
+        if is_usable(crop, methods[crop.method_id], study.aspect)
+    ]
     return len(fitting) == len(study.methods)
 
 

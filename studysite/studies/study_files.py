@@ -1,13 +1,16 @@
 """Study files: TOML whose keys are the study's settings. Presets are study files too."""
 
 import difflib
+import hashlib
+import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.forms import model_to_dict
 from django.utils.text import slugify
 
@@ -24,6 +27,13 @@ from studysite.studies.texts import DEFAULT_TITLE
 PRESETS = settings.PACKAGE / "fixtures" / "presets"
 _LISTS = ("image_sets", "methods", "exclude_studies", "exclude_on", "looks")
 _CHOICES = ("methods", "primary", "exclude_on", "recruitment", "language")
+_ORIGIN = "made from"  # among a file's settings; no key of a file has a space
+
+
+class Origin(NamedTuple):
+    preset: str = ""
+    path_hash: str = ""
+    names_its_slug: bool = True
 
 
 def presets() -> dict[str, Path]:
@@ -38,18 +48,23 @@ def read_study_file(path: Path) -> dict[str, Any]:
     given = {column_name(key): value for key, value in table.items()}
     if len(given) < len(table):
         raise InputError(f"{path.name} gives one setting twice, in two spellings")
-    if preset := given.pop("preset", None):
-        given = preset_settings(str(preset)) | given
+    given[_ORIGIN] = Origin(
+        preset=str(given.pop("preset", "")),
+        path_hash=hashlib.sha256(os.fsencode(path.resolve())).hexdigest(),
+        names_its_slug="slug" in given,
+    )
     given.setdefault("slug", slugify(path.stem)[:50] or "study")
-    return given
+    return preset_settings(given[_ORIGIN].preset) | given if given[_ORIGIN].preset else given
 
 
 def preset_settings(name: str) -> dict[str, Any]:
-    """A preset keeps its participants apart from those studies of its list that exist."""
+    """A preset keeps its participants apart from the studies made from those on its list."""
     if name not in presets():
         raise InputError(f"there is no preset {name!r}; there are {', '.join(presets())}")
     given = read_study_file(presets()[name])
-    apart = Study.objects.filter(slug__in=given.get("exclude_studies", []))
+    del given[_ORIGIN]
+    others = given.get("exclude_studies", [])
+    apart = Study.objects.filter(Q(slug__in=others) | Q(preset__in=others))
     return given | {"exclude_studies": list(apart.values_list("slug", flat=True))}
 
 
@@ -72,6 +87,8 @@ def form_values(given: dict[str, Any]) -> dict[str, Any]:
         ImageSet.objects.filter(holds_crops=False).values_list("pk", flat=True)
     )
     for key, value in given.items():
+        if key == _ORIGIN:
+            continue
         if key not in KEYS:
             near = "".join(
                 f"; did you mean {one}?" for one in difflib.get_close_matches(key, KEYS, 1)
@@ -91,15 +108,27 @@ def form_values(given: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def draft_for(given: dict[str, Any]) -> Study | None:
+    """The draft that these settings would replace. Two files' names may agree by accident."""
+    draft = Study.objects.filter(slug=str(given.get("slug", "")).lower(), state=DRAFT).first()
+    origin = given.get(_ORIGIN, Origin())
+    if draft and not origin.names_its_slug and draft.made_from not in ("", origin.path_hash):
+        raise InputError(
+            f"the draft {draft} was made from another file; give this one a slug of its own, or"
+            f' slug = "{draft}" to replace that draft'
+        )
+    return draft
+
+
 def create_study(
     given: dict[str, Any], owner: User | None = None, simulated: bool = False
 ) -> Study:
     values = form_values(given)
     if not values["image_sets"]:
         raise InputError("the study has no image set; `cropstudy import_images` makes one")
-    study = Study.objects.filter(slug=str(values["slug"]).lower(), state=DRAFT).first()
-    study = study or Study(simulated=simulated)
+    study, origin = draft_for(given) or Study(simulated=simulated), given.get(_ORIGIN, Origin())
     study.owner = owner or study.owner
+    study.preset, study.made_from = origin.preset, origin.path_hash
     form = StudyForm(values | {"seed": given.get("seed", study.seed)}, instance=study)
     if not form.is_valid():
         raise InputError(" ".join(f"{key}: {errors[0]}" for key, errors in form.errors.items()))

@@ -64,13 +64,14 @@ def take_look(lease: Lease[Look]) -> None:
 
 
 _awaits_crops = Exists(Crop.objects.filter(state=PENDING, priority=URGENT, photo=OuterRef("photo")))
-declare(Job("Early looks", 5, lambda: Look.objects.order_by("pk"), take_look))
+declare(Job("Early looks", 5, lambda: Look.objects.order_by("pk"), take_look, "study__slug"))
 declare(
     Job(
         "Options",
         30,
         lambda: Stimulus.objects.order_by("pk"),
         render_options,
+        "study__slug",
         batch=16,
         is_ready=Q(~_awaits_crops),
     )

@@ -3,18 +3,19 @@
 import secrets
 from typing import Any
 
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
 from studysite.accounts.access import SignedIn
+from studysite.accounts.actions import Done, once
 from studysite.addresses import public_url
-from studysite.imagesets.models import ImageSet
+from studysite.imagesets.models import ImageSet, Upload
+from studysite.stats.wording import counted, listed
 from studysite.studies import lifecycle, study_files
 from studysite.studies.cloning import clone_settings, newer_methods
 from studysite.studies.forms import CodesForm, SharingForm, StudyForm
@@ -23,7 +24,7 @@ from studysite.studies.models.study import DRAFT, PROLIFIC, SONA
 from studysite.studies.planning import PlanForm
 from studysite.studies.sampling import check_is_draft, prepare
 from studysite.studies.standings import standings, tally
-from studysite.work.models import Worker
+from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
 _PLACEHOLDERS = {
     PROLIFIC: "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
@@ -41,9 +42,15 @@ def studies(request: SignedIn) -> HttpResponse:
     filled = Count("places", filter=Q(places__filled_by__isnull=False))
     found = Study.objects.visible_to(request.user).annotate(filled=filled).order_by("-pk")
     has_photos = ImageSet.objects.filter(members__isnull=False).exists()
-    return render(request, "studies/list.html", {"studies": found, "has_photos": has_photos})
+    context = {
+        "studies": found.filter(archived="archived" in request.GET),
+        "archived": found.filter(archived=True).count(),
+        "has_photos": has_photos,
+    }
+    return render(request, "studies/list.html", context)
 
 
+@once
 def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
     study = own_study(request, slug) if slug else Study(owner=request.user)
     if slug:
@@ -60,7 +67,7 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
         if request.POST["plan"] == "alone":
             return render(request, "studies/plan.html", context)
     elif form.is_valid():
-        return redirect("study", form.save_draft().slug)
+        return Done(request, "The draft was saved.", "study", form.save_draft().slug)
     return render(request, "studies/edit.html", context)
 
 
@@ -82,6 +89,8 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
         "under_way": lifecycle.count_under_way(study),
+        "cancelled_uploads": Upload.objects.filter(image_set__study=study, state=CANCELLED).count(),
+        "stalled_looks": study.taken_looks.exclude(state__in=[PENDING, DONE]),
         "has_worker": Worker.objects.alive().exists(),
         "events": study.events.reverse()[:50],
         "settings": study_files.settings_of(study),
@@ -91,36 +100,42 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
 
 @require_POST
 def act(request: SignedIn, slug: str) -> HttpResponse:
+    """Each action names the state that it wants, and is answered with the state that there is."""
     study, user = own_study(request, slug), request.user
     match request.POST.get("action"):
         case "open":
             lifecycle.open_study(study, user)
+        case "pause" | "resume" as action:
+            lifecycle.set_paused(study, action == "pause", user)
         case "leave-out":
             Study.objects.filter(pk=study.pk, state=DRAFT).update(leave_out_missing=True)
             prepare(own_study(request, slug))
+            return Done(request, "Photos that lack a crop are left out.", "study", slug)
         case "refresh":
             prepare(study)
-        case "pause" | "resume" as action:
-            lifecycle.set_paused(study, action == "pause", user)
+            return Done(request, "The draft has today's photos and methods.", "study", slug)
         case "close" | "stop" as action:
-            messages.success(request, lifecycle.close_study(study, user, stop=action == "stop"))
+            said = lifecycle.close_study(study, user, stop=action == "stop")
+            return Done(request, said, "study", slug)
         case "reveal":
             lifecycle.lift_hold(study, user)
-            return redirect("results", slug)
+            return Done(request, "The tests are no longer held back.", "results", slug)
         case "invite":
-            count = request.POST.get("count", "")
-            if not count.isdecimal() or not 0 < int(count) <= _MAX_INVITATIONS:
-                raise InputError(f"make from 1 to {_MAX_INVITATIONS:,} links at a time")
-            Invitation.objects.bulk_create(
-                Invitation(study=study, token=secrets.token_hex(16)) for _ in range(int(count))
-            )
-        case "delete":
-            lifecycle.delete_study(study)
-            messages.success(request, "The study was deleted.")
-            return redirect("studies")
+            return _invite(request, study)
         case _:
             raise Http404
-    return redirect("study", slug)
+    return Done(request, f"The study is {own_study(request, slug).state}.", "study", slug)
+
+
+@once
+def _invite(request: SignedIn, study: Study) -> HttpResponse:
+    count = request.POST.get("count", "")
+    if not count.isdecimal() or not 0 < int(count) <= _MAX_INVITATIONS:
+        raise InputError(f"make from 1 to {_MAX_INVITATIONS:,} links at a time")
+    Invitation.objects.bulk_create(
+        Invitation(study=study, token=secrets.token_hex(16)) for _ in range(int(count))
+    )
+    return Done(request, f"Made {counted(int(count), 'new link')}.", "study", study.slug)
 
 
 def share(request: SignedIn, slug: str) -> HttpResponse:
@@ -130,7 +145,8 @@ def share(request: SignedIn, slug: str) -> HttpResponse:
     form = SharingForm(request.POST if request.method == "POST" else None, instance=study)
     if form.is_valid():
         study.collaborators.set(form.cleaned_data["collaborators"])
-        return redirect("study", slug)
+        names = listed(sorted(map(str, form.cleaned_data["collaborators"]))) or "nobody"
+        return Done(request, f"The study is shared with {names}.", "study", slug)
     return render(
         request, "form.html", {"form": form, "heading": f"Share {slug}", "button": "Save"}
     )
@@ -140,9 +156,10 @@ def codes(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     form = CodesForm(request.POST or None, instance=study)
     if form.is_valid():
-        study.save(update_fields=list(form.fields))
-        study.log("The contact or the recruitment codes were changed.", request.user)
-        return redirect("study", slug)
+        if form.has_changed():
+            study.save(update_fields=form.changed_data)
+            study.log("The contact or the recruitment codes were changed.", request.user)
+        return Done(request, "The contact and the codes are saved.", "study", slug)
     return render(
         request,
         "form.html",

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.urls import resolve
 
 from cropping.errors import InputError
-from studysite.middleware import MAX_FORM_BYTES, content_length, is_storage_failure
+from studysite.middleware import MAX_FORM_BYTES, content_length, log_failure
+from studysite.troubles import is_storage_failure
 from studysite.voting.problems import is_a_participants, problem
 from studysite.voting.screens import SeeOther
 
@@ -55,6 +56,7 @@ class Participants:
             return problem(request, 400)
         except Exception as error:
             if is_storage_failure(error):
+                log_failure(error)
                 return problem(request, 503)
             raise
         finally:

@@ -13,7 +13,7 @@ from studysite.studies.models.study import SONA
 from studysite.voting.models import Credit
 from studysite.work.doorbell import ring
 from studysite.work.leases import Lease
-from studysite.work.models import CANCELLED, DONE, FAILED
+from studysite.work.models import CANCELLED, DONE, GIVEN_UP
 
 _PATH = "/services/SonaAPI.svc/WebstudyCredit"
 _ALREADY_CREDITED = re.compile(r"already\b.{0,30}\b(credit|participated)", re.IGNORECASE)
@@ -50,7 +50,7 @@ def grant_credit(lease: Lease[Credit]) -> None:
 def mark_as_paid(visits: QuerySet[Visit]) -> None:
     """By hand. It settles credits that were given up on, and leaves those still being tried."""
     visits.update(paid=True)
-    given_up = Credit.objects.filter(visit__in=visits, state__in=[FAILED, CANCELLED])
+    given_up = Credit.objects.filter(visit__in=visits, state__in=[*GIVEN_UP, CANCELLED])
     given_up.update(state=DONE, error="", survey_code="")
 
 

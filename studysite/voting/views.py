@@ -11,9 +11,9 @@ from studysite.studies.ballots import Progress, cast, progress_of, undo
 from studysite.studies.erasure import erase
 from studysite.studies.frozen import design_of
 from studysite.studies.models import Study, Visit
+from studysite.studies.models.options import option_file
 from studysite.studies.models.study import CLOSED, LAB
 from studysite.studies.models.visits import STOPPED
-from studysite.studies.rendering import option_file
 from studysite.studies.resuming import resume_code
 from studysite.voting import applicants, exits, screens
 from studysite.voting.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer

@@ -18,6 +18,7 @@ class Job(Generic[Row]):
     rank: int  # the lowest goes first
     rows: Callable[[], QuerySet[Row]]  # in the order to work in
     run: Callable[[Lease[Row]], None]
+    owner: str  # the way from a row to the name of its set or study
     batch: int = 1
     gpu_batch: int | None = None
     is_ready: Q | None = None  # rows that wait for other work are not

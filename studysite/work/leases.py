@@ -36,16 +36,16 @@ class Lease(Generic[Row]):
         """In a transaction, other results can be stored with it if this returns true."""
         return bool(self.held(row).update(state=DONE, holder="", error="", **fields))
 
-    def fail(self, row: Row, error: object) -> None:
-        self.held(row).update(state=FAILED, holder="", error=str(error))
+    def fail(self, row: Row, error: str) -> None:
+        self.held(row).update(state=FAILED, holder="", error=error)
 
-    def postpone(self, seconds: float, error: object, *rows: Row, counts: bool = False) -> None:
+    def postpone(self, seconds: float, error: str, *rows: Row, counts: bool = False) -> None:
         """Unless it `counts`, the attempt is forgotten: the fault was not the row's."""
         self.held(*rows).update(
             holder="",
             due=Now() + timedelta(seconds=seconds),
             attempts=F("attempts") - int(not counts),
-            error=str(error),
+            error=error,
         )
 
     @contextmanager
@@ -78,7 +78,3 @@ def claim(rows: QuerySet[Row], count: int) -> Lease[Row] | None:
         else:
             claimed.update(holder=lease.token, due=Now() + LEASE, attempts=F("attempts") + 1)
     return lease
-
-
-def retry(rows: QuerySet[Row]) -> int:
-    return rows.exclude(state__in=[DONE, PENDING]).update(**UNTRIED)

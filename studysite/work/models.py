@@ -4,6 +4,8 @@ from django.db import models
 from django.db.models.functions import Now
 
 PENDING, DONE, FAILED, CANCELLED = "pending", "done", "failed", "cancelled"
+DISMISSED = "dismissed"  # failed, and taken off the list of failures
+GIVEN_UP = (FAILED, DISMISSED)
 SILENCE = timedelta(seconds=15)  # after which a worker counts as gone
 
 
@@ -19,6 +21,11 @@ class Leased(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def trouble(self) -> str:
+        """Why it is not done, for whoever awaits it. Nothing, while it simply waits."""
+        return "an admin cancelled it" if self.state == CANCELLED else self.error
+
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> "WorkerQuerySet":
@@ -29,6 +36,7 @@ class Worker(models.Model):
     name = models.CharField(max_length=300, unique=True)
     device = models.CharField(max_length=20)
     queue = models.CharField(max_length=10, blank=True)  # empty for a command that works for itself
+    in_hand = models.TextField(blank=True)  # the kind of work, and its sets or studies
     last_seen = models.DateTimeField()
     finished = models.PositiveIntegerField(default=0)
     rate = models.FloatField(default=0)  # rows a second, lately

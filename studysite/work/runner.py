@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from cropping.errors import InputError
 from cropping.network.engines import choose_device
+from studysite.stats.wording import listed
+from studysite.troubles import in_plain_words, will_pass
 from studysite.work.jobs import Job, jobs
 from studysite.work.leases import Lease, claim, claimable
 from studysite.work.models import SILENCE, Worker
@@ -33,7 +34,7 @@ class Runner:
         self.has_gpu = self.device.startswith("cuda")
         self.queue = (GPU if self.has_gpu else CPU) if listens else ""
         self._jobs = jobs()
-        self._lease: Lease[Any] | None = None
+        self._in_hand: tuple[Job[Any], Lease[Any]] | None = None
         self._finished, self._rate = 0, 0.0
 
     def has_work(self) -> bool:
@@ -72,28 +73,33 @@ class Runner:
             yield job, rows.exclude(job.prefers_gpu) if leaves_to_gpu and job.prefers_gpu else rows
 
     def _run(self, job: Job[Any], lease: Lease[Any]) -> None:
-        self._lease = lease
+        self._in_hand = job, lease
         try:
             if lease.rows:
                 job.run(lease)
         except Exception as error:
-            if _will_pass(error):
+            cause = in_plain_words(error)
+            if will_pass(error):
                 log.warning("%s must wait: %s", job.title, error)
                 connection.close()
-                lease.postpone(_RETRY_SECONDS, error)
+                lease.postpone(_RETRY_SECONDS, cause)
             elif len(lease.rows) > 1:
-                lease.postpone(0, error, counts=True)  # each is now tried alone
+                lease.postpone(0, cause, counts=True)  # each is now tried alone
             else:
                 if not isinstance(error, InputError):
                     log.exception("%s failed", job.title)
-                lease.fail(lease.rows[0], error if isinstance(error, InputError) else repr(error))
+                lease.fail(lease.rows[0], cause)
         finally:
-            self._lease = None
+            self._in_hand = None
 
     def _beat(self) -> None:
-        if lease := self._lease:
+        doing = ""
+        if in_hand := self._in_hand:
+            job, lease = in_hand
             lease.renew()
-        now = {"device": self.device, "queue": self.queue, "last_seen": Now()}
+            owners = set(lease.held().values_list(job.owner, flat=True)) - {None}
+            doing = f"{job.title}: {listed(sorted(owners), 3)}" if owners else job.title
+        now = {"device": self.device, "queue": self.queue, "in_hand": doing, "last_seen": Now()}
         now |= {"finished": self._finished, "rate": self._rate}
         if Worker.objects.update_or_create(now, name=self.name)[1]:
             Worker.objects.filter(last_seen__lt=Now() - 4 * SILENCE).delete()
@@ -109,18 +115,6 @@ def repeat(action: Callable[[], object], seconds: float, stopped: threading.Even
             connection.close()
         stopped.wait(seconds)
     connection.close()
-
-
-def _will_pass(error: Exception) -> bool:
-    """A full disk, or a database or store that is out of reach, is not the fault of any row."""
-    if settings.S3_BUCKET:
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        if isinstance(error, BotoCoreError | ClientError):
-            return True
-    if isinstance(error, OSError):
-        return bool(error.errno) and not isinstance(error, FileNotFoundError)
-    return isinstance(error, OperationalError | InterfaceError)
 
 
 def wait_for(remaining: Callable[[], int], description: str) -> None:

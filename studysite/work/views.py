@@ -1,46 +1,31 @@
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from studysite.accounts.access import admin_only
-from studysite.work.doorbell import ring
-from studysite.work.jobs import jobs
-from studysite.work.leases import retry
-from studysite.work.models import CANCELLED, FAILED, PENDING, Worker
-
-_FAILURES_SHOWN = 20
+from studysite.accounts.actions import Done
+from studysite.work import queues
+from studysite.work.models import PENDING, Worker
 
 
 @admin_only
 def status(request: HttpRequest) -> HttpResponse:
-    workers = list(Worker.objects.alive().order_by("name"))
-    queues, waiting = [], 0
-    for job in jobs():
-        unfinished = job.rows().filter(state__in=[PENDING, FAILED, CANCELLED])
-        counts = dict(unfinished.order_by().values_list("state").annotate(Count("pk")))
-        troubled = unfinished.exclude(error="")[:_FAILURES_SHOWN]
-        queues.append({"job": job, "troubled": troubled, **counts})
-        waiting += counts.get(PENDING, 0)
+    workers, found = list(Worker.objects.alive().order_by("name")), queues.queues()
+    waiting = sum(queue.counts.get(PENDING, 0) for queue in found)
     rate = sum(worker.rate for worker in workers)
     minutes = waiting / rate / 60 if rate else None
-    context = {"workers": workers, "queues": queues, "waiting": waiting, "minutes": minutes}
+    context = {"workers": workers, "queues": found, "waiting": waiting, "minutes": minutes}
     return render(request, "work/status.html", context)
 
 
 @admin_only
 @require_POST
 def change_queue(request: HttpRequest, rank: int) -> HttpResponse:
-    job = next((job for job in jobs() if job.rank == rank), None)
-    if not job:
-        raise Http404
-    if "cancel" in request.POST:
-        job.rows().filter(state=PENDING).update(state=CANCELLED, holder="")
-    else:
-        retry(job.rows())
-        ring()
-    return redirect("status")
+    action = next((action for action in queues.ACTIONS if action in request.POST), queues.RETRY)
+    row, owner = request.POST.get("row", ""), request.POST.get("owner", "")
+    said = queues.change_queue(rank, action, int(row) if row.isdecimal() else None, owner)
+    return Done(request, said, "status")
 
 
 @login_not_required

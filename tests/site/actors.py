@@ -44,9 +44,11 @@ def add_photos(each, names=("street", "nature")):
     return sets
 
 
-def add_boxes(name, boxes, sets):
+def add_boxes(name, boxes, sets, **options):
     content = "\n".join(f"{image},{box}" for image, box in boxes.items()).encode()
-    imports.save_method(name, matching.match_boxes(content, matching.UPRIGHT_CORNERS, sets))
+    imports.save_method(
+        name, matching.match_boxes(content, matching.UPRIGHT_CORNERS, sets), **options
+    )
 
 
 def draft(owner=None, **settings):
@@ -100,6 +102,11 @@ def form_data(response, selector="main form"):
         elif field.has_attr("checked"):
             data.setdefault(field["name"], []).append(field.get("value", "on"))
     return data
+
+
+def submit(client, url, selector="main form", **values):
+    """Opens a page and sends its form, and returns the text of the page that follows."""
+    return text(client.post(url, form_data(client.get(url), selector) | values, follow=True))
 
 
 def pass_minutes(minutes):

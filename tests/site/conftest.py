@@ -1,16 +1,21 @@
 import pytest
 from django.core.cache import cache
+from django.db import connection, connections
+from django.db.transaction import Atomic
 from django.test import Client
 
 from studysite.crops import loading
+from studysite.locations import SQLITE_FILE
 from studysite.results import current
 from studysite.studies import frozen
+from studysite.work import doorbell
 from tests.site.actors import add_photos
 
 
 @pytest.fixture(autouse=True)
 def installation(db, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    (settings.DATA / SQLITE_FILE).touch()  # commands look for it, and then use the tests' database
     # A rolled-back database uses its ids again, which a real one never does.
     for cached in (frozen._design_of, frozen.plan_of, loading.loaded, current._results):
         cached.cache_clear()
@@ -37,3 +42,25 @@ def admin(signed_in):
 def photos():
     """Two sets of four photos, with the imported methods `left`, `right` and `twin`."""
     return add_photos(4)
+
+
+@pytest.fixture
+def commits(monkeypatch):
+    """Runs what waits for a commit when its outermost block ends, as outside a test."""
+    depth, leave = len(connection.atomic_blocks), Atomic.__exit__
+
+    def run_waiting():
+        while len(connection.atomic_blocks) <= depth and connection.run_on_commit:
+            connection.run_on_commit.pop(0)[1]()
+
+    def leaving(self, *error):
+        leave(self, *error)
+        run_waiting()
+
+    def on_commit(action, robust=False):
+        connection.run_on_commit.append((set(connection.savepoint_ids), action, robust))
+        run_waiting()
+
+    monkeypatch.setattr(Atomic, "__exit__", leaving)
+    monkeypatch.setattr(connections["default"], "on_commit", on_commit)
+    monkeypatch.setattr(doorbell, "_ring_in_background", lambda: None)

@@ -19,7 +19,7 @@ PUBLIC = {
     "withdraw", "option",
 }  # fmt: skip
 ANY_ACCOUNT = {
-    "studies", "new-study", "image-sets", "image-set", "thumbnail", "heat-map", "methods",
+    "studies", "new-study", "image-sets", "image-set", "thumbnail", "heat-map", "methods", "method",
     "profile", "change-password", "revoke-token", "api-studies",
 }  # fmt: skip
 

@@ -98,7 +98,7 @@ def test_weights_that_were_fitted_to_someone_go_with_them(admin):
     work()
     for whose in ("", "p001", "p002"):
         admin.post("/studies/test/tastes/", {"save": whose}, follow=True)
-    group, theirs, other = (f"fit{study.pk}-test-{whose}" for whose in ("all", "p001", "p002"))
+    group, theirs, other = (f"fit{study.pk}-{whose}" for whose in ("all", "p001", "p002"))
     before = {name: catalogue.current(name) for name in (group, theirs, other)}
     add_photos(6, ("street", "nature"))
     opened(slug="later", methods=[theirs, group, "source", "center"])

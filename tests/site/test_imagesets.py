@@ -14,7 +14,7 @@ from studysite.crops.requesting import request_crops
 from studysite.imagesets.models import ImageSet, Photo, Upload
 from studysite.imagesets.renditions import RENDITIONS
 from tests.helpers import encoded, picture, turned
-from tests.site.actors import opened, text, work
+from tests.site.actors import text, work
 
 
 def upload(admin, named, name="street"):
@@ -85,11 +85,3 @@ def test_the_sites_crops_are_the_librarys_and_are_computed_once(admin, monkeypat
     work()
     assert Crop.objects.filter(state="done").count() == 6
     assert Crop.objects.get(method__name="acs-min").box == lowest
-
-
-def test_a_set_that_a_study_uses_cannot_be_deleted(admin, photos):
-    opened(image_sets=["street"])
-    street, nature = (admin.post(f"/sets/{one.pk}/delete/") for one in photos)
-    assert "a study uses street" in text(street).lower()
-    assert nature.status_code == 302
-    assert Photo.objects.count() == 4

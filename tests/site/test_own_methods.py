@@ -25,7 +25,7 @@ def test_boxes_are_shown_with_their_faults_before_they_are_imported(admin, photo
     rows = [
         "image,x1,y1,x2,y2",
         "0.jpg,48,36,240,270",
-        "1.jpg,0,0,481,100",
+        "1.jpg,0,0,483,100",
         "2.jpg,9,9,9,99",
         "x.jpg,0,0,9,9",
         "3.jpg,NaN,,,",
@@ -99,7 +99,7 @@ def test_finished_images_are_options_like_any_other(admin, photos):
     assert sizes == [(360, 360), (464, 278)]
 
 
-def test_weights_become_a_new_version_and_only_safetensors_are_taken(admin, photos):
+def test_weights_never_replace_a_built_in_method_and_only_safetensors_are_taken(admin, photos):
     before = opened(methods=["semantic", "source"], images_per_set=1)
     pickled = admin.post(
         "/methods/weights/",
@@ -107,9 +107,15 @@ def test_weights_become_a_new_version_and_only_safetensors_are_taken(admin, phot
     )
     assert "odel.pt is not a whole safetensors file" in text(pickled)
     with (SHIPPED / "gaic.safetensors").open("rb") as file:
-        admin.post("/methods/weights/", {"name": "semantic", "file": file})
-    after = opened(slug="after", methods=["semantic", "gaic"], images_per_set=1)
-    assert "own weights" in after.titles["semantic"]
+        refused = admin.post("/methods/weights/", {"name": "Semantic", "file": file})
+        assert "is a built-in method" in text(refused)
+        file.seek(0)
+        assert (
+            admin.post("/methods/weights/", {"name": "mine", "file": file}).url == "/method/mine/"
+        )
+    after = opened(slug="after", methods=["mine", "gaic"], images_per_set=1)
+    assert "own weights" in after.titles["mine"]
+    assert catalogue.current("semantic").is_built_in
     assert before.arms.get(position=0).method.card.title == "Semantic"
     assert all(len(stimulus.options) == 1 for stimulus in after.stimuli.all())
 

@@ -13,7 +13,7 @@ from studysite import files
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.studies.forgetting import forget
 from studysite.studies.models import Arrival, Visit
-from studysite.studies.rendering import option_file
+from studysite.studies.models.options import option_file
 from tests.helpers import DEMO
 from tests.site.actors import Participant, opened, pass_minutes, statuses, table, text
 

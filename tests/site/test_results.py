@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.test import Client
 
-from studysite.crops import catalogue, imports
+from studysite.crops import catalogue, imports, matching
 from studysite.studies.lifecycle import open_study
 from studysite.studies.study_files import create_study
 from studysite.voting.simulated import simulate_crowd
@@ -77,7 +77,7 @@ def test_an_export_gives_the_same_numbers_and_compiles_whatever_the_names(admin,
     boxes = "\n".join(f"{n}.jpg,0,0,360,360" for n in range(8)).encode()
     imports.save_method(
         "left",
-        imports.match_boxes(boxes, imports.UPRIGHT_CORNERS, sets),
+        matching.match_boxes(boxes, matching.UPRIGHT_CORNERS, sets),
         r"ours_v2 & co \input{x} <b>",
     )
     opened(participants=4, primary="left")
@@ -132,7 +132,9 @@ def test_a_token_reads_results_until_it_is_revoked(signed_in, photos):
     opened(owner.user)
     crowd(1)
     secret = (
-        BeautifulSoup(owner.post("/profile/", {"label": "notebook"}).content, "html.parser")
+        BeautifulSoup(
+            owner.post("/profile/", {"label": "notebook"}, follow=True).content, "html.parser"
+        )
         .select_one("#secret")
         .text
     )

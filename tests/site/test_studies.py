@@ -54,7 +54,7 @@ def test_a_study_is_planned_made_previewed_and_opened_in_the_browser(signed_in, 
     assert "design can't change" in text(researcher.post("/studies/test/edit/", data | {"seed": 5}))
     Participant().begin().finish()
     assert Counter(table(researcher)["kind"]) == {"vote": 6, "check": 2, "practice": 1}
-    assert "can't be deleted" in text(researcher.post("/studies/test/act/", {"action": "delete"}))
+    assert "close it before you delete it" in text(researcher.post("/studies/test/delete/"))
 
 
 def test_a_clone_has_the_same_photos_another_method_and_fresh_participants(admin, photos):

@@ -1,16 +1,35 @@
+import errno
+import io
+import zipfile
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from botocore.exceptions import ClientError, EndpointConnectionError
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connections
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from cropping.methods.center import Center
 from cropping.methods.network import NetworkScorer
+from studysite import files
 from studysite.crops import catalogue
 from studysite.crops.computing import compute_crops
 from studysite.crops.models import Crop
 from studysite.crops.requesting import request_crops
-from studysite.imagesets.models import Photo
+from studysite.imagesets import tasks
+from studysite.imagesets.models import Photo, Upload
+from studysite.stored import files_under
+from studysite.studies.study_files import create_study
+from studysite.upkeep import chores
 from studysite.work.leases import claim
 from studysite.work.models import Worker
-from tests.site.actors import text, work
+from studysite.work.runner import Runner
+from tests.helpers import command, encoded, picture
+from tests.site.actors import draft, text, work
 
 
 def ask(*names):
@@ -30,7 +49,7 @@ def test_one_bad_photo_fails_alone_and_can_be_retried(admin, photos, monkeypatch
     crops = ask("center")
     work()
     assert [crop.photo for crop in crops.exclude(state="done")] == [bad]
-    assert "center: 3.jpg: ZeroDivisionError" in text(admin.get("/status/"))
+    assert "center: 3.jpg: it met an unexpected error" in text(admin.get("/status/"))
     monkeypatch.undo()
     admin.post("/status/20/", {"retry": ""})
     work()
@@ -84,3 +103,109 @@ def test_a_batch_that_runs_out_of_memory_is_halved(photos, monkeypatch):
     work()
     assert sizes == [8, 4, 2, 2, 4, 2, 2]
     assert {(crop.state, crop.attempts) for crop in crops} == {("done", 1)}
+
+
+def test_one_piece_of_failed_work_is_dismissed_or_retried(admin, photos, monkeypatch):
+    monkeypatch.setattr(Center, "propose", lambda *_: Path("/srv/secret/weights").read_bytes())
+    first, second, *_ = ask("center").order_by("photo")
+    work()
+    page = text(admin.get("/status/"))
+    assert (page.count("a stored file is missing"), "secret" in page) == (8, False)
+    for _ in range(2):
+        admin.post("/status/20/", {"dismiss": "", "row": first.pk})
+    assert f"20/{first.pk} " not in command("queue").stdout
+    assert "1 piece of work will be tried" in command("queue", "retry", f"20/{second.pk}").stderr
+    monkeypatch.undo()
+    work()
+    assert Counter(ask("center").values_list("state", flat=True)) == {
+        "dismissed": 1, "done": 1, "failed": 6,
+    }  # fmt: skip
+    assert draft(methods=["center", "source"], leave_out_missing=True).stimuli.count() == 1
+
+
+def test_workers_name_what_they_have_in_hand_and_cancelled_work_shows(admin, photos, monkeypatch):
+    runner, seen = Runner(listens=True), []
+
+    def looking(self, photo, aspect, propose=Center.propose):
+        if not seen:
+            runner._beat()
+            seen.append(text(admin.get("/status/")))
+            admin.post("/status/20/", {"cancel": ""})
+        return propose(self, photo, aspect)
+
+    monkeypatch.setattr(Center, "propose", looking)
+    create_study({"slug": "test", "methods": ["center", "source"], "image_sets": ["street"]})
+    while runner.work_once():
+        pass
+    assert "Crops for studies: street" in seen[0]
+    assert "center has no crop (an admin cancelled it)" in text(admin.get("/studies/test/"))
+    assert "An admin cancelled 4" in text(admin.get(f"/sets/{photos[0].pk}/?method=center"))
+
+
+def s3_error(status, code):
+    answer = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": status}}
+    return ClientError(answer, "PutObject")
+
+
+@pytest.mark.parametrize(
+    ("error", "state", "cause"),
+    [
+        (OSError(errno.ENOSPC, "No space", "/srv/x"), "pending", "no space left"),
+        (OSError(errno.ENAMETOOLONG, "Too long", "/srv/x"), "failed", "file name too long"),
+        (EndpointConnectionError(endpoint_url="http://srv/x"), "pending", "can't be reached"),
+        (s3_error(503, "SlowDown"), "pending", "refused it (SlowDown)"),
+        (s3_error(400, "KeyTooLongError"), "failed", "refused it (KeyTooLongError)"),
+        (s3_error(403, "AccessDenied"), "failed", "refused it (AccessDenied)"),
+    ],
+)
+def test_only_failures_that_pass_are_retried(admin, photos, monkeypatch, error, state, cause):
+    def failing(*_):
+        raise error
+
+    def upload():
+        file = SimpleUploadedFile("new.jpg", encoded(picture(424_242)))
+        return admin.post(f"/sets/{photos[0].pk}/upload/", {"files": file})
+
+    upload()
+    monkeypatch.setattr(default_storage, "save", failing)
+    monkeypatch.setattr(connections["default"], "close", lambda: None)  # it holds the test's rows
+    work()
+    refused = upload()
+    assert (Upload.objects.get().state, refused.status_code) == (state, 503)
+    for page in (refused, admin.get("/status/"), admin.get(f"/sets/{photos[0].pk}/")):
+        assert (cause in text(page), "srv" in text(page)) == (True, False)
+
+
+@pytest.mark.usefixtures("commits")
+@pytest.mark.parametrize("name", ["photos.zip", "one.jpg"])
+def test_deleting_a_set_while_it_is_being_read_leaves_no_file(admin, monkeypatch, name):
+    def stored():
+        return {*files_under("uploads"), *files_under("photos")}
+
+    photo, before = encoded(picture(515_151)), stored()
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a.jpg", photo)
+    upload = admin.post("/sets/new/", {"name": "street"}).url
+    content = packed.getvalue() if name.endswith("zip") else photo
+    admin.post(upload, {"files": SimpleUploadedFile(name, content)})
+    read = tasks._read
+
+    def deleting_meanwhile(found):
+        read(found)
+        assert len(stored() - before) > 1
+        admin.post(upload.replace("upload", "delete"))
+
+    monkeypatch.setattr(tasks, "_read", deleting_meanwhile)
+    work()
+    assert stored() == before
+
+
+def test_files_that_a_crash_left_go_after_a_day(admin, photos, monkeypatch):
+    admin.post(f"/sets/{photos[0].pk}/upload/", {"files": SimpleUploadedFile("a.jpg", b"x")})
+    left = [files.write(f"{folder}/left", b"x") for folder in ("uploads", "imports")]
+    chores.delete_leftovers()
+    assert all(map(default_storage.exists, left))
+    monkeypatch.setattr(chores, "_LEFT_FOR", timedelta(days=-1))
+    chores.delete_leftovers()
+    assert not any(map(default_storage.exists, left))
+    assert default_storage.exists(Upload.objects.get().file)

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
+from cropping.writing import drafting
 from studysite.results.reports import figures, latex, spreadsheets
 from studysite.stats.analysis import Analysis
 
@@ -29,11 +31,14 @@ def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
 def write_files(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> None:
     """Writes a report into a folder. No figure of an earlier report stays to be taken for its."""
     written = set()
-    for name, content in files:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("wb") as file:
-            file.writelines(content)
-        written.add(name)
+    # Each file takes its place only once all are whole, so a failure leaves the earlier report.
+    with ExitStack() as report:
+        for name, content in files:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            draft = report.enter_context(drafting(folder / name))
+            with draft.open("wb") as file:
+                file.writelines(content)
+            written.add(name)
     ours = {
         f"figures/{name}.{kind}" for name in _FIGURES_OF_ANY_RELEASE for kind in figures.FORMATS
     }

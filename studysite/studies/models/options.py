@@ -1,14 +1,19 @@
 """What participants are shown."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from django.db import models
 
 from studysite.imagesets.models import Photo
+from studysite.stored import WithFiles
 from studysite.studies.models.study import Study
 from studysite.work.models import Leased
 
 TRIAL = "trial"
+
+
+def option_file(token: str) -> str:
+    return f"options/{token}.jpg"
 
 
 class Picture(TypedDict):
@@ -22,8 +27,10 @@ class Option(Picture):
     box: list[int] | None
 
 
-class Stimulus(Leased):
+class Stimulus(WithFiles, Leased):
     """One photo of a study, with its rendered options."""
+
+    FOLDER, FILE_FIELDS = "options", ("reference", "options")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stimuli")
     photo = models.ForeignKey(Photo, models.PROTECT, related_name="+")
@@ -41,6 +48,11 @@ class Stimulus(Leased):
 
     def __str__(self) -> str:
         return f"{self.study}: {self.name}"
+
+    @staticmethod
+    def files_named_by(*values: Any) -> list[str]:
+        reference, options = values
+        return [option_file(picture["file"]) for picture in (reference, *options) if picture]
 
 
 class Layout(models.Model):

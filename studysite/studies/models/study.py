@@ -245,6 +245,9 @@ class Study(models.Model):
     revealed = models.DateTimeField(null=True)  # when tests stopped being held back
     was_filled = models.BooleanField(default=False)  # its planned sample was in, at some time
     revision = models.PositiveIntegerField(default=0)  # rises when who counts may have changed
+    archived = models.BooleanField(default=False)
+    preset = models.CharField(max_length=50, blank=True)  # that its study file started from
+    made_from = models.CharField(max_length=64, blank=True)  # a hash of that file's path
     bar_key = models.CharField(max_length=64, default=new_key)  # of the hashes in `Bar`
 
     objects = StudyQuerySet.as_manager()
@@ -273,6 +276,10 @@ class Study(models.Model):
     def photos_for_everyone(self) -> int:
         return int(min(self.shared_photos, self.photos_per_visit // 4))
 
+    def set_names_at_opening(self) -> list[str]:
+        sources = self.source_set.select_related("image_set")
+        return sorted(source.name_at_opening or source.image_set.name for source in sources)
+
     def early_stop(self) -> "Look | None":
         """The planned look that stopped the study, if one did."""
         return self.taken_looks.filter(stopped=True).first()
@@ -288,6 +295,7 @@ class Study(models.Model):
 class Source(models.Model):
     study = models.ForeignKey(Study, models.CASCADE)
     image_set = models.ForeignKey(ImageSet, models.PROTECT)
+    name_at_opening = models.CharField(max_length=100, blank=True)  # if it was renamed since
 
 
 class Arm(models.Model):

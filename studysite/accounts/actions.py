@@ -1,0 +1,70 @@
+"""A researcher's action says what it did, and is safe to send twice."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import resolve_url
+from django.utils import timezone
+
+from studysite.accounts.models import Submission
+
+_REMEMBERED_FOR, _LONGEST_RUN = timedelta(minutes=1), timedelta(minutes=5)
+
+
+class Done(HttpResponseRedirect):
+    """Leads to a page, as `redirect` does, which says what was done."""
+
+    def __init__(self, request: HttpRequest, message: str, to: str, *arguments: object) -> None:
+        super().__init__(resolve_url(to, *arguments))
+        self.message = message
+        messages.success(request, message)
+
+
+def once(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a view that makes something: a double click gets the first click's answer.
+
+    Each showing of a form has a CSRF token of its own, which tells it from the same form again.
+    """
+
+    @wraps(view)
+    def remembering(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "csrfmiddlewaretoken" not in request.POST:
+            return view(request, *args, **kwargs)
+        submission = _claim(_key(request))
+        if submission.location:
+            return Done(request, submission.message, submission.location)
+        row, response = Submission.objects.filter(pk=submission.pk), None
+        try:
+            response = view(request, *args, **kwargs)
+            return response
+        finally:
+            if isinstance(response, Done):
+                expires = timezone.now() + _REMEMBERED_FOR
+                row.update(location=response.url, message=response.message, expires=expires)
+            else:
+                row.delete()
+
+    return remembering
+
+
+def _key(request: HttpRequest) -> str:
+    files = [(file.name, file.size) for _, some in request.FILES.lists() for file in some]
+    sent = (request.user.pk, request.path, sorted(request.POST.lists()), files)
+    return hashlib.sha256(repr(sent).encode()).hexdigest()
+
+
+def _claim(key: str) -> Submission:
+    """A new row, or the finished one of the same form. It waits while that is still running."""
+    while True:
+        now = timezone.now()
+        Submission.objects.filter(expires__lt=now).delete()
+        row, is_new = Submission.objects.get_or_create({"expires": now + _LONGEST_RUN}, key=key)
+        if is_new or row.location:
+            return row
+        time.sleep(0.2)

@@ -1,0 +1,49 @@
+"""What a method has: its versions, and their crops by set and shape."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from studysite.crops.models import MethodVersion
+from studysite.crops.shapes import FREE
+from studysite.imagesets.models import ImageSet
+from studysite.work.models import DONE
+
+
+class Holding(NamedTuple):
+    image_set: ImageSet
+    aspect: str
+    crops: int
+    photos: int  # that the set has
+
+    @property
+    def shape(self) -> str:
+        return self.aspect or FREE
+
+
+@dataclass
+class Version:
+    number: int  # from 1, in the order that they were made
+    row: MethodVersion
+    crops: int
+
+
+def holdings(version: MethodVersion) -> list[Holding]:
+    sets = ImageSet.objects.annotate(photos=Count("members")).in_bulk()
+    done = version.crops.filter(state=DONE, photo__members__isnull=False)
+    counts = done.values_list("photo__members__image_set", "aspect").annotate(Count("pk"))
+    found = [Holding(sets[pk], aspect, count, sets[pk].photos) for pk, aspect, count in counts]
+    return sorted(found, key=lambda one: (one.image_set.name, one.aspect))
+
+
+def versions_of(version: MethodVersion) -> list[Version]:
+    """All of its method's, oldest first, without those that a release made of them."""
+    if version.family_id:
+        rows = MethodVersion.objects.filter(family=version.family_id, origin=None)
+    else:
+        rows = MethodVersion.objects.filter(name=version.name, is_built_in=True)
+    return [
+        Version(number, row, row.crops.filter(state=DONE).count())
+        for number, row in enumerate(rows.order_by("pk"), start=1)
+    ]

@@ -1,0 +1,30 @@
+"""A photo is deleted, with its files and its crops, when nothing holds it any longer."""
+
+from django.db import transaction
+from django.db.models import PROTECT, Exists, OuterRef, QuerySet
+
+from studysite.imagesets.models import ImageSet, Photo
+from studysite.stored import delete_rows, referrers
+
+_AT_ONCE = 200  # votes wait for each transaction
+
+
+def delete_image_set(image_set: ImageSet) -> None:
+    """Its photos go too, but for those that another set, a method or a study still has."""
+    delete_rows(ImageSet.objects.filter(pk=image_set.pk))
+    drop_unused_photos()
+
+
+def drop_unused_photos() -> None:
+    """Deleting a photo's crops can free a finished image, so this goes on until none is left."""
+    while some := list(_unused().values_list("pk", flat=True)[:_AT_ONCE]):
+        with transaction.atomic():
+            list(Photo.objects.select_for_update().filter(pk__in=some))
+            delete_rows(_unused().filter(pk__in=some))
+
+
+def _unused() -> QuerySet[Photo]:
+    photos = Photo.objects.all()
+    for key in referrers(Photo, PROTECT):
+        photos = photos.filter(~Exists(key.model.objects.filter(**{key.name: OuterRef("pk")})))
+    return photos

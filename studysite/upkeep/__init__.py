@@ -1,0 +1,1 @@
+"""Correcting mistakes: renaming, retiring and deleting sets, photos, methods and studies."""

@@ -1,0 +1,35 @@
+"""What the running site tidies by itself. Here and not in a worker, because it can run without."""
+
+import threading
+from datetime import timedelta
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from studysite.files import PREVIEWED_IMPORTS, UPLOADS
+from studysite.imagesets.removing import drop_unused_photos
+from studysite.stored import files_of, files_under, models_with_files
+from studysite.studies.forgetting import forget
+from studysite.work.runner import repeat
+
+_LEFT_FOR = timedelta(days=1)  # an upload's file is written before its row
+
+
+def start_chores() -> None:
+    for chore, seconds in ((forget, 60), (delete_leftovers, 3600)):
+        threading.Thread(
+            target=repeat, args=(chore, seconds, threading.Event()), daemon=True
+        ).start()
+
+
+def delete_leftovers() -> None:
+    """Originals that a crash left without a row, imports never confirmed, and unused photos."""
+    uploads = [model for model in models_with_files() if model.FOLDER == UPLOADS]
+    needed = {name for model in uploads for name in files_of(model.objects.all())}
+    for name in (*files_under(UPLOADS), *files_under(PREVIEWED_IMPORTS)):
+        if (
+            name not in needed
+            and timezone.now() - default_storage.get_modified_time(name) > _LEFT_FOR
+        ):
+            default_storage.delete(name)
+    drop_unused_photos()

@@ -1,0 +1,24 @@
+"""A deletion is described before it is carried out, alike on a page and in a terminal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from cropping.errors import InputError
+from studysite.stats.wording import listed
+from studysite.studies.models import Study
+
+
+@dataclass
+class Deletion:
+    question: str
+    effects: list[str]  # exactly what goes, and what stays
+    carry_out: Callable[[], str]  # says what it did
+
+
+def refuse_if_used(studies: QuerySet[Study], what: str, remedy: str) -> None:
+    slugs = sorted(set(studies.values_list("slug", flat=True)))
+    if slugs:
+        users = f"the study {slugs[0]} uses" if len(slugs) == 1 else f"{listed(slugs, 5)} use"
+        raise InputError(f"{what} can't be deleted, because {users} it; {remedy}")

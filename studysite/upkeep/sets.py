@@ -1,0 +1,112 @@
+"""Correcting an image set. Studies that were opened keep its name and its photos as they were."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from cropping.errors import InputError
+from cropping.sources import NameIndex
+from studysite.crops.models import COMPUTED, Crop
+from studysite.imagesets.importing import checked_set_name, find_image_set
+from studysite.imagesets.models import ImageSet, Member, Photo
+from studysite.imagesets.removing import delete_image_set, drop_unused_photos
+from studysite.stats.wording import counted, listed
+from studysite.stored import delete_rows
+from studysite.studies.models import Source, Study
+from studysite.studies.models.study import DRAFT
+from studysite.studies.sampling import prepare
+from studysite.upkeep.deletions import Deletion, refuse_if_used
+from studysite.work.models import PENDING
+
+
+def rename_set(image_set: ImageSet, name: str) -> str:
+    name = checked_set_name(name)
+    with transaction.atomic():
+        if (taken := find_image_set(name)) and taken != image_set:
+            raise InputError(f"there is already a set named {taken}")
+        opened = Source.objects.filter(image_set=image_set).exclude(study__state=DRAFT)
+        opened.filter(name_at_opening="").update(name_at_opening=image_set.name)
+        ImageSet.objects.filter(pk=image_set.pk).update(name=name)
+    _refresh_drafts(image_set)
+    return f"The set is named {name}. Studies that were opened keep the name that they had."
+
+
+def set_deletion(image_set: ImageSet) -> Deletion:
+    def check() -> None:
+        remedy = "take it out of each draft, and delete each study that was opened"
+        refuse_if_used(Study.objects.filter(image_sets=image_set), str(image_set), remedy)
+
+    def carry_out() -> str:
+        with transaction.atomic():
+            ImageSet.objects.select_for_update().filter(pk=image_set.pk).first()
+            check()
+            delete_image_set(image_set)
+        return f"The set {image_set} was deleted."
+
+    check()
+    effects = list(losses(image_set.members.all()))
+    if unread := image_set.uploads.count() + image_set.dataset_uploads.count():
+        effects.append(f"{counted(unread, 'uploaded file')} that had not been read will go too.")
+    return Deletion(f"Delete the set {image_set}?", effects or ["It is empty."], carry_out)
+
+
+def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
+    rows = image_set.members.filter(pk__in=[member.pk for member in members])
+    names = listed([member.name for member in members], 5)
+
+    def carry_out() -> str:
+        rows.delete()
+        _refresh_drafts(image_set)
+        drop_unused_photos()
+        return f"{image_set} no longer has {names}."
+
+    return Deletion(f"Remove {names} from {image_set}?", list(losses(rows)), carry_out)
+
+
+def members_named(image_set: ImageSet, names: Sequence[str]) -> list[Member]:
+    index = NameIndex({one.name: one for one in image_set.members.all()}, str(image_set))
+    members = []
+    for name in names:
+        try:
+            members.append(index.find(name))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+    return members
+
+
+def losses(members: QuerySet[Member]) -> Iterator[str]:
+    """What becomes of these photos, and of the crops that were imported for them."""
+    elsewhere = Member.objects.exclude(pk__in=members).values("photo")
+    photos = Photo.objects.filter(members__in=members)
+    going = photos.exclude(pk__in=elsewhere)
+    if count := going.count():
+        yield f"{counted(count, 'photo')} will be deleted for good, with any computed crops."
+    if count := photos.filter(pk__in=elsewhere).count():
+        yield f"{counted(count, 'photo')} will stay in other sets."
+    imported = Crop.objects.filter(photo__in=going).exclude(method__kind=COMPUTED)
+    by_method = imported.values_list("method__family__name").annotate(Count("photo", distinct=True))
+    for name, count in sorted(by_method):
+        yield f"The method {name} will lose its imported crops of {counted(count, 'photo')}."
+    makers = Crop.objects.filter(image__in=going).values_list("method__family__name", flat=True)
+    if names := sorted(set(makers)):
+        yield f"Images that were made into {listed(names)} stay with that method."
+    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state=DRAFT)
+    if slugs := sorted(set(opened.values_list("slug", flat=True))):
+        yield f"What was frozen in {listed(slugs, 5)} stays, until that study is deleted."
+
+
+@transaction.atomic
+def clear_left_out(image_set: ImageSet) -> str:
+    """Also deletes the uploads that failed or were cancelled, which are on that list."""
+    image_set.rejections.all().delete()
+    for uploads in (image_set.uploads, image_set.dataset_uploads):
+        delete_rows(uploads.exclude(state=PENDING))
+    return f"The list of files that were left out of {image_set} is empty."
+
+
+def _refresh_drafts(image_set: ImageSet) -> None:
+    for draft in Study.objects.filter(state=DRAFT, image_sets=image_set):
+        with suppress(InputError):  # it has just opened, or has a fault that its own page will name
+            prepare(draft)

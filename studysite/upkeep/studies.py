@@ -1,0 +1,76 @@
+"""Putting a study away, or deleting one that was only a pilot."""
+
+from collections.abc import Iterator
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from cropping.errors import InputError
+from studysite.imagesets.removing import drop_unused_photos
+from studysite.results.models import SavedFit
+from studysite.stats.wording import counted, listed
+from studysite.stored import delete_rows
+from studysite.studies.forgetting import empty_the_log
+from studysite.studies.lifecycle import count_under_way, locked
+from studysite.studies.models import Study, UncountedAnswer, Vote
+from studysite.studies.models.study import CLOSED, DRAFT
+from studysite.upkeep.deletions import Deletion, refuse_if_used
+from studysite.voting.models import Credit
+from studysite.work.models import PENDING
+
+
+@transaction.atomic
+def set_archived(study: Study, is_archived: bool, user: User | None = None) -> str:
+    study = locked(study)
+    if is_archived and study.state not in (DRAFT, CLOSED):
+        raise InputError(f"{study} is {study.state}; close it before you archive it")
+    if study.archived != is_archived:
+        Study.objects.filter(pk=study.pk).update(archived=is_archived)
+        study.log("Archived." if is_archived else "Taken out of the archive.", user)
+    if is_archived:
+        return f"{study} is archived. Nothing was deleted, and its pages and exports still work."
+    return f"{study} is in the list of studies."
+
+
+def study_deletion(study: Study) -> Deletion:
+    def carry_out() -> str:
+        with transaction.atomic():
+            _check(locked(study))
+            # Nothing else may delete these, so they do not go with the study by themselves.
+            for answers in (Vote, UncountedAnswer):
+                answers.objects.filter(visit__study=study).delete()
+            study.visits.all().delete()
+            delete_rows(Study.objects.filter(pk=study.pk))
+            transaction.on_commit(empty_the_log)
+        drop_unused_photos()
+        return f"The study {study} was deleted."
+
+    _check(study)
+    return Deletion(f"Delete the study {study}?", list(_effects(study)), carry_out)
+
+
+def _check(study: Study) -> None:
+    drafts = study.clones.filter(state=DRAFT)
+    refuse_if_used(drafts, str(study), "open that draft, or let it draw its own photos")
+    if study.state not in (DRAFT, CLOSED) and study.visits.exists():
+        raise InputError(f"people have taken part in {study}; close it before you delete it")
+    if owed := Credit.objects.filter(visit__study=study, state=PENDING).count():
+        raise InputError(f"SONA has yet to grant {counted(owed, 'credit')} for {study}")
+
+
+def _effects(study: Study) -> Iterator[str]:
+    yield "Its settings, its log and its rendered options will be deleted for good."
+    if visits := study.visits.count():
+        votes = counted(Vote.objects.filter(visit__study=study).count(), "vote")
+        yield (
+            f"So will {counted(visits, 'participant')}, with {votes} and the list for payments."
+            " Export it first if you need any of that, or archive it instead."
+        )
+    if under_way := count_under_way(study):
+        yield f"{counted(under_way, 'participant')} who could still finish will be cut off."
+    if visits and (apart := sorted(study.exclude_studies.values_list("slug", flat=True))):
+        yield f"Its participants will no longer be kept out of {listed(apart, 5)}."
+    fits = SavedFit.objects.filter(study=study, method__erased=False)
+    if names := sorted(set(fits.values_list("method__family__name", flat=True))):
+        yield f"What was fitted to its votes stays, and can't be fitted again: {listed(names, 5)}."
+    yield "Its image sets and methods stay."
