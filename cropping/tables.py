@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,14 @@ CORNERS = ("x1", "y1", "x2", "y2")
 BLANKS = ("", "na", "n/a", "nan", "null", "none")  # as R, pandas and people write nothing
 SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 50
-_NEEDS_QUOTE = re.compile(r"'*\s*[=+\-@]")
+_STARTS_FORMULA = re.compile(r"'*\s*[=+\-@]")
+# A spreadsheet that splits at semicolons or tabs honours a quote only at the start of one of its
+# own cells. So quoting ours protects nothing, and each of these starts a new cell.
+_BREAK = r"[;\t\r\n]"
+_FORMULA = r'(?:"|[^\S\t\r\n])*[=+\-@]'
+_INNER_FORMULA = re.compile(f"{_BREAK}{_FORMULA}")
+_MARKABLE = re.compile(f"({_BREAK})(?='*{_FORMULA})")
+_MARKED = re.compile(f"({_BREAK})'(?='*{_FORMULA})")
 
 
 class MissingColumns(InputError):
@@ -95,26 +102,49 @@ def read_table(
     return table[~(blank | table.index.isin(header_again.index))]
 
 
+def split_rows(text: str, separator: str) -> Iterator[list[str]]:
+    """Each row's cells, trimmed."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    count = 0
+    try:
+        for row in reader:
+            count += 1
+            yield [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise InputError(f"row {count + 1} has an unclosed quote") from error
+
+
+def top_rows(text: str, separator: str) -> Iterator[list[str]]:
+    """The rows among which a header is looked for."""
+    return itertools.islice(split_rows(text[:100_000], separator), _MAX_TITLE_ROWS)
+
+
 def numbers(table: "pd.DataFrame", columns: Iterable[str]) -> Floats:
-    """As one array. A comma or a point is a decimal mark, unless it may mark thousands."""
+    """The columns as one array. A cell that `parse_numbers` can't read is an error."""
+    names = list(columns)
+    cells = table[names].to_numpy(object).ravel().tolist()
+    values, faults = parse_numbers(cells)
+    for at, fault in faults.items():
+        row, column = divmod(at, len(names))
+        raise InputError(f"row {table.index[row]}: {names[column]} is {cells[at]!r}, {fault}")
+    return values.reshape(-1, len(names))
+
+
+def parse_numbers(cells: Sequence[str]) -> tuple[Floats, dict[int, str]]:
+    """The numbers of one table, and by position, why some cells are not numbers.
+
+    A comma or a point is a decimal mark, unless it may mark thousands.
+    """
     import pandas as pd
 
-    names = list(columns)
-    cells = pd.Series(table[names].to_numpy(object).ravel(), dtype=str)
-    text = cells.str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
+    text = pd.Series(cells, dtype=str).str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
     values = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
-    faults = {
-        "which could be thousands or a decimal; write numbers without a thousands mark": (
-            _may_be_thousands(text, ",") | _may_be_thousands(text, ".")
-        ),
-        "which is not a number": ~np.isfinite(values),
-    }
-    for fault, where in faults.items():
-        if where.any():
-            at = int(np.argmax(where))
-            row, column = divmod(at, len(names))
-            raise InputError(f"row {table.index[row]}: {names[column]} is {cells[at]!r}, {fault}")
-    return values.reshape(-1, len(names))
+    faults = dict.fromkeys(np.flatnonzero(~np.isfinite(values)).tolist(), "which is not a number")
+    # Only a number can show what a mark means: "n.a." must not.
+    numeric = text[np.isfinite(values) | text.str.fullmatch(r"-?\d[\d.,]*").to_numpy(bool)]
+    for at in numeric.index[_may_be_thousands(numeric, ",") | _may_be_thousands(numeric, ".")]:
+        faults[at] = "which could be thousands or a decimal; write numbers without a thousands mark"
+    return values, dict(sorted(faults.items()))
 
 
 def _may_be_thousands(text: "pd.Series[str]", mark: str) -> NDArray[np.bool_]:
@@ -127,8 +157,21 @@ def _may_be_thousands(text: "pd.Series[str]", mark: str) -> NDArray[np.bool_]:
 
 
 def as_text_cell(text: str) -> str:
-    """Adds the apostrophe that stops a spreadsheet from running a cell. `read_table` removes it."""
-    return f"'{text}" if _NEEDS_QUOTE.match(text) else text
+    """Adds the apostrophes that stop a spreadsheet from running a cell, or a part of it.
+
+    A text that gets any also gets one in front, which tells `from_text_cell` to take them off.
+    """
+    looks_marked = text.lstrip().startswith("'") and _MARKED.search(text)
+    if _STARTS_FORMULA.match(text) or _INNER_FORMULA.search(text) or looks_marked:
+        return "'" + _MARKABLE.sub(r"\1'", text)
+    return text
+
+
+def from_text_cell(cell: str) -> str:
+    """The text that `as_text_cell` was given."""
+    if cell.startswith("'") and (_STARTS_FORMULA.match(cell) or _MARKED.search(cell)):
+        return _MARKED.sub(r"\1", cell[1:])
+    return cell
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -143,9 +186,7 @@ def _read_bytes(path: Path) -> bytes:
 def _find_header(text: str, required: Collection[str]) -> tuple[str, int, list[str]]:
     nearest: set[str] = set()
     for separator in SEPARATORS:
-        top = io.StringIO(text[:100_000], newline="")
-        rows = csv.reader(top, delimiter=separator, skipinitialspace=True)
-        for number, row in enumerate(itertools.islice(rows, _MAX_TITLE_ROWS), start=1):
+        for number, row in enumerate(top_rows(text, separator), start=1):
             header = [column_name(cell) for cell in row]
             if set(required) <= set(header):
                 return separator, number, header
@@ -163,8 +204,7 @@ def _tidy(column: "pd.Series[str]") -> "pd.Series[str]":
     import pandas as pd
 
     codes, values = pd.factorize(column.to_numpy())
-    trimmed = (unicodedata.normalize("NFC", value.strip()) for value in values)
-    texts = [text[1:] if text[:1] == "'" and _NEEDS_QUOTE.match(text) else text for text in trimmed]
+    texts = [from_text_cell(unicodedata.normalize("NFC", value.strip())) for value in values]
     merged, distinct = pd.factorize(np.array(texts, dtype=object))
     tidied = pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object))
     return pd.Series(tidied, index=column.index)

@@ -1,6 +1,7 @@
 """Data goes to standard output. Progress and errors go to standard error."""
 
 import csv
+import io
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -24,9 +25,11 @@ def print_json(data: object) -> None:
 def print_csv(rows: Iterable[Sequence[object]]) -> None:
     from cropping.tables import as_text_cell
 
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
-        [as_text_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
+    for row in rows:
+        # Told to end rows with "\n", Python 3.11 would leave a cell's own "\r" unquoted.
+        line = io.StringIO()
+        csv.writer(line).writerow(as_text_cell(c) if isinstance(c, str) else c for c in row)
+        sys.stdout.write(line.getvalue().removesuffix("\r\n") + "\n")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

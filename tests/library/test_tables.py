@@ -1,7 +1,12 @@
+import csv
+import io
+import itertools
+
 import pytest
 
 from cropping import InputError
-from cropping.tables import as_text_cell, numbers, read_table
+from cropping.tables import as_text_cell, from_text_cell, numbers, read_table
+from studysite.commands.output import print_csv
 
 
 def read(*rows):
@@ -26,3 +31,41 @@ def test_what_could_be_thousands_is_not_guessed(row):
 def test_text_comes_back_unchanged(text):
     assert not as_text_cell(text).startswith(("=", "-", "@"))
     assert list(read_table(f"name\n{as_text_cell(text)}".encode(), ["name"])["name"]) == [text]
+
+
+def short_texts():
+    """Every text of up to five of the characters that matter to a spreadsheet."""
+    for length in range(1, 6):
+        yield from map("".join, itertools.product("a=;\t\r\n\"', ", repeat=length))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(separator):
+    # Like Excel, Python's reader honours a quote only at the start of a cell.
+    for text in (text for text in short_texts() if "=" in text):
+        line = io.StringIO()
+        csv.writer(line).writerow(["p1", as_text_cell(text), "true"])
+        rows = csv.reader(io.StringIO(line.getvalue(), newline=""), delimiter=separator)
+        assert not [cell for row in rows for cell in row if cell.lstrip().startswith("=")], text
+
+
+def test_every_text_can_be_restored():
+    assert [text for text in short_texts() if from_text_cell(as_text_cell(text)) != text] == []
+
+
+def test_printed_text_is_read_back(capsys):
+    texts = ["a;=1+1;b", "a\t@b", "good:\n- one\r\n- two", "a\r+b", '=a;"-b', "'a;'=b"]
+    print_csv([("name", "n"), *((text, -1) for text in texts)])
+    printed = capsys.readouterr().out
+    assert printed.startswith("name,n\n'a;'=1+1;b,-1\n")
+    assert list(read_table(printed.encode(), ["name"])["name"]) == texts
+
+
+@pytest.mark.parametrize("text", ["a;b", "a=b; c-d", "a;'=b", "'tis; so", "a+b|c", "one\ntwo"])
+def test_harmless_text_is_written_and_read_as_it_is(text):
+    assert as_text_cell(text) == from_text_cell(text) == text
+
+
+@pytest.mark.parametrize(("cell", "text"), [("a;=1+1;b", "a;=1+1;b"), ("'=a;-b", "=a;-b")])
+def test_cells_of_earlier_releases_read_the_same(cell, text):
+    assert list(read_table(f'name\n"{cell}"'.encode(), ["name"])["name"]) == [text]
