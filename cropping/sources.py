@@ -206,6 +206,16 @@ class NameIndex(Generic[Item]):
     def __contains__(self, name: str) -> bool:
         return clean_name(name).casefold() in self._by_ending
 
+    def nearest(self, name: str) -> tuple[int, list[str]]:
+        """The most parts of a path's end that any name shares, suffix or not, and those names."""
+        parts = clean_name(name).casefold().split("/")
+        for start in range(len(parts)):
+            ending = "/".join(parts[start:])
+            for spelling in (ending, without_suffix(ending)):
+                if spelling in self._by_ending:
+                    return len(parts) - start, self._by_ending[spelling]
+        return 0, []
+
     def find(self, name: str) -> Item:
         name = clean_name(name)
         matches = [name] if name in self._items else self._by_ending.get(name.casefold(), [])

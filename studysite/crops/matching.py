@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from cropping.boxes import Box, Floats, whole_pixels
+from cropping.boxes import Box
 from cropping.errors import PhotoError
-from cropping.sources import NameIndex, clean_name, without_suffix
-from studysite.crops.box_files import Convention, read_boxes
+from studysite.crops.box_files import Convention, Row, read_boxes
+from studysite.crops.photo_finder import PhotoFinder
 from studysite.imagesets.models import ImageSet, Member, Photo
 
 UPRIGHT_CORNERS = Convention("x1,y1,x2,y2", "pixels", "upright", "original")
 _EXAMPLES = 6
+_PERSON = "person"
 
 
 @dataclass
@@ -31,42 +31,26 @@ class Matches:
         return [(one, self.crops[one]) for one in list(dict.fromkeys(turned + spread))[:_EXAMPLES]]
 
 
-class PhotoFinder:
-    def __init__(self, image_sets: Sequence[ImageSet]) -> None:
-        members = Member.objects.filter(image_set__in=image_sets).select_related("photo")
-        names = {image_set.pk: image_set.name for image_set in image_sets}
-        self.members = {
-            f"{names[one.image_set_id]}/{one.name}": one for one in members.order_by("pk")
-        }
-        self._index = NameIndex(self.members, "the chosen sets")
-        self._own_names = {without_suffix(one.name).casefold() for one in self.members.values()}
-
-    def find(self, name: str) -> Member:
-        """A method may have written its own folders before the name, and its own suffix after."""
-        parts = clean_name(name).split("/")
-        for start in range(len(parts)):
-            ending = "/".join(parts[start:])
-            is_whole = not start or any(
-                without_suffix("/".join(parts[at:])).casefold() in self._own_names
-                for at in (start, start + 1)
-            )
-            for spelling in (ending, without_suffix(ending)) if is_whole else ():
-                if spelling in self._index:
-                    return self._index.find(spelling)
-        return self._index.find(name)
-
-
 def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[ImageSet]) -> Matches:
-    finder, matches = PhotoFinder(image_sets), Matches(image_sets, f"Boxes given as {convention}.")
-    found = _boxes(content, convention, finder, matches.faults)
+    """Each photo's box from a file. Of several with scores, that is the best."""
+    rows, convention = read_boxes(content, convention)
+    finder = PhotoFinder(image_sets, (row.name for row in rows))
+    matches = Matches(image_sets, f"Boxes given as {convention}.")
+    found = [
+        (f"{row.place} ({row.kind})" if row.kind else row.place, member, box)
+        for row, member, box in _boxes(_best(rows, finder), convention, finder, matches.faults)
+    ]
     return _one_each(found, finder, matches)
 
 
 def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
-    finder, matches = PhotoFinder(image_sets), Matches(image_sets, "Finished images.")
+    """Each photo's finished image, by their names."""
+    images = list(finished.members.select_related("photo").order_by("name"))
+    finder = PhotoFinder(image_sets, (image.name for image in images))
+    matches = Matches(image_sets, "Finished images.")
     matches.faults += [f"{one.name}: {one.cause}" for one in finished.rejections.all()]
     found = []
-    for image in finished.members.select_related("photo").order_by("name"):
+    for image in images:
         try:
             found.append((image.name, finder.find(image.name), image.photo))
         except PhotoError as error:
@@ -78,39 +62,56 @@ def match_people(
     content: bytes, image_sets: Sequence[ImageSet]
 ) -> tuple[dict[str, list[list[int]]], list[str]]:
     """People's boxes by their photo's digest, and the rows that can't be used."""
+    rows, convention = read_boxes(content, UPRIGHT_CORNERS)
+    if any(row.kind.casefold() == _PERSON for row in rows):
+        for row in rows:
+            if row.kind.casefold() not in ("", _PERSON):
+                row.fault = f"it is labelled {row.kind}, not {_PERSON}"
+    finder = PhotoFinder(image_sets, (row.name for row in rows))
     faults: list[str] = []
-    boxes = defaultdict(list)
-    for _, member, box in _boxes(content, UPRIGHT_CORNERS, PhotoFinder(image_sets), faults):
-        boxes[member.photo.digest].append(list(box))
+    boxes: dict[str, list[list[int]]] = defaultdict(list)
+    for _, member, box in _boxes(rows, convention, finder, faults):
+        if list(box) not in boxes[member.photo.digest]:
+            boxes[member.photo.digest].append(list(box))
     return dict(boxes), faults
 
 
+def _best(rows: Sequence[Row], finder: PhotoFinder) -> list[Row]:
+    """The rows that no other of their photo and kind outscores, even one that can't be used."""
+    scored = defaultdict(list)
+    for at, row in enumerate(rows):
+        if row.score is not None:
+            with suppress(PhotoError):
+                scored[finder.find(row.name), row.kind].append(((row.score, -row.order), at))
+    beaten: set[int] = set()
+    for rivals in scored.values():
+        best, _ = max(rivals)
+        beaten.update(at for score, at in rivals if score < best)
+    return [row for at, row in enumerate(rows) if at not in beaten]
+
+
 def _boxes(
-    content: bytes, convention: Convention, finder: PhotoFinder, faults: list[str]
-) -> list[tuple[str, Member, Box]]:
+    rows: Iterable[Row], convention: Convention, finder: PhotoFinder, faults: list[str]
+) -> list[tuple[Row, Member, Box]]:
+    """The rows that give a box on a photo. The others are added to `faults`."""
     found = []
-    for row, name, values in read_boxes(content, convention):
+    for row in rows:
         try:
-            member = finder.find(name)
-            found.append((f"row {row}", member, _box(values, member, convention)))
+            if row.fault:
+                raise PhotoError(row.fault)
+            member = finder.find(row.name)
+            found.append((row, member, _box(row, member, convention)))
         except PhotoError as error:
-            faults.append(f"row {row}, {name}: {error}")
+            faults.append(
+                f"{row.place}, {row.name}: {error}" if row.name else f"{row.place}: {error}"
+            )
     return found
 
 
-def _box(values: Floats | None, member: Member, convention: Convention) -> Box:
-    size = member.photo.size
-    if values is None:
-        raise PhotoError("the box is empty")
-    if convention.units == "pixels" and values.max() <= 1:
-        raise PhotoError("the box is empty, or is in fractions")
-    corners, slack = convention.upright(values, size, member.orientation)
-    written = ",".join(f"{edge:.0f}" for edge in corners)
-    if (corners[2:] - corners[:2] < 1).any():
-        raise PhotoError(f"the box is empty (its corners are {written})")
-    if (corners[:2] < -slack).any() or (corners[2:] > np.add(size, slack)).any():
-        raise PhotoError(f"the box overruns the photo ({written} on {size[0]} x {size[1]})")
-    return whole_pixels(corners, size)
+def _box(row: Row, member: Member, convention: Convention) -> Box:
+    if row.seen_size:
+        convention = convention.seen_at(row.seen_size, member.photo.size, member.orientation)
+    return convention.box(row.values, member.photo.size, member.orientation)
 
 
 def _one_each(

@@ -1,0 +1,30 @@
+"""Reads boxes from CSV, JSON or a workbook, by the convention that the user or the file states."""
+
+from cropping.errors import InputError
+from cropping.tables import read_text
+from studysite.crops.box_files.conventions import LAYOUTS, Convention
+from studysite.crops.box_files.json_files import json_rows
+from studysite.crops.box_files.rows import Row, read_numbers
+from studysite.crops.box_files.tables import text_rows
+from studysite.crops.box_files.workbooks import workbook_rows
+
+__all__ = ["LAYOUTS", "MAX_BYTES", "Convention", "Row", "read_boxes"]
+
+MAX_BYTES = 100_000_000
+
+
+def read_boxes(content: bytes, convention: Convention) -> tuple[list[Row], Convention]:
+    """A row for each box, and their convention: the given one, unless the format has its own."""
+    if len(content) > MAX_BYTES:
+        raise InputError(f"a file of boxes can be up to {MAX_BYTES // 10**6} MB")
+    if content.startswith(b"PK\x03\x04"):
+        rows = workbook_rows(content, convention)
+    elif (text := read_text(content)).lstrip().startswith(("[", "{")):
+        rows, convention = json_rows(text, convention)
+    else:
+        rows = text_rows(text, convention)
+    if not any(row.cells for row in rows):
+        cause = "".join(f"; {row.place}: {row.fault}" for row in rows[:1])
+        raise InputError(f"the file has no rows of an image's name and four numbers{cause}")
+    read_numbers(rows, convention)
+    return rows, convention

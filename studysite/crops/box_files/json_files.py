@@ -1,0 +1,137 @@
+"""Reads boxes from JSON, in the shapes that scripts write."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cropping.errors import InputError
+from cropping.sources import has_photo_suffix
+from studysite.crops.box_files import headers
+from studysite.crops.box_files.annotation_tools import annotation_rows
+from studysite.crops.box_files.conventions import Convention
+from studysite.crops.box_files.rows import Row, as_cell, photo_name
+from studysite.crops.box_files.tables import split_box
+
+_EXAMPLE = 'it should be like {"image": "a.jpg", "box": [1, 2, 3, 4]}'
+_SPACE = re.compile(r"\s*")
+
+
+@dataclass
+class _Repeated:
+    """Stands for the values of a key that one object has twice."""
+
+    key: str
+
+    def __str__(self) -> str:
+        return f"the key {self.key} is given twice, with different values"
+
+
+def json_rows(text: str, convention: Convention) -> tuple[list[Row], Convention]:
+    """The boxes in JSON or JSON Lines, and their convention."""
+    try:
+        data, repeated = _parse(text)
+        if annotated := annotation_rows(data, convention, "".join(map(str, repeated[:1]))):
+            return annotated
+        if isinstance(data, dict) and not _is_record(data):
+            entries = [(photo_name(name), value) for name, value in data.items()]
+        else:
+            entries = [("", value) for value in (data if isinstance(data, list) else [data])]
+        return [
+            row
+            for number, (name, value) in enumerate(entries, start=1)
+            for row in _rows(f"row {number}", name, value, convention)
+        ], convention
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"the file is not valid JSON: {error}") from error
+
+
+def _parse(text: str) -> tuple[Any, list[_Repeated]]:
+    """The data, and the keys that contradict themselves. Several documents make one list."""
+    repeated = []
+
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        for key, value in pairs:
+            if merged.setdefault(key, value) is not value and merged[key] != value:
+                merged[key] = _Repeated(key)
+                repeated.append(merged[key])
+        return merged
+
+    # As text, a whole number can be a name, and can't be too large to convert.
+    decoder = json.JSONDecoder(object_pairs_hook=as_object, parse_int=str)
+    documents, at = [], 0
+    while (space := _SPACE.match(text, at)) and space.end() < len(text):
+        document, at = decoder.raw_decode(text, space.end())
+        documents.append(document)
+    return documents[0] if len(documents) == 1 else documents, repeated
+
+
+def _rows(place: str, name: str, value: Any, convention: Convention) -> Iterator[Row]:
+    """The boxes in any value. `name` is what the keys and records around it call the photo."""
+    if isinstance(value, _Repeated):
+        yield Row(place, name, fault=str(value))
+    elif isinstance(value, dict) and _is_record(value):
+        yield from _record_rows(place, name, value, convention)
+    elif isinstance(value, dict) and value:
+        for key, inner in value.items():
+            path = name if has_photo_suffix(name) else f"{name}/{photo_name(key)}".lstrip("/")
+            yield from _rows(place, path, inner, convention)
+    elif isinstance(value, list) and any(isinstance(inner, list | dict) for inner in value):
+        if len(value) == 2 and isinstance(value[0], str):
+            yield from _rows(place, photo_name(value[0]), value[1], convention)
+            return
+        for number, inner in enumerate(value, start=1):
+            within = f"{place}, box {number}" if len(value) > 1 else place
+            yield from _rows(within, name, inner, convention)
+    elif isinstance(value, list):
+        cells = [as_cell(inner) for inner in value]
+        if len(cells) == 5 and (not name or has_photo_suffix(photo_name(cells[0]))):
+            name = photo_name(cells.pop(0))
+        yield Row(place, name, cells)
+    elif name and isinstance(value, str | None):
+        yield Row(place, name, split_box(value) if value else ())
+    else:
+        yield Row(place, name, fault=_EXAMPLE)
+
+
+def _is_record(value: dict[str, Any]) -> bool:
+    """Whether the keys name the parts of one photo's entry, and not photos."""
+    keys = tuple(value)
+    return headers.has_edges(keys) or "box" in headers.meanings(keys)
+
+
+def _record_rows(
+    place: str, name: str, record: dict[str, Any], convention: Convention
+) -> Iterator[Row]:
+    keys, values = tuple(record), list(record.values())
+    cells = ["" if isinstance(value, list | dict) else as_cell(value) for value in values]
+    inner = headers.name_in(keys, cells)
+    is_photo = has_photo_suffix(inner) or "image" in headers.meanings(keys)
+    if not name:
+        name = inner
+    elif is_photo and not has_photo_suffix(name):
+        name = f"{name}/{inner}"  # the key around the record may be its set
+    own = headers.labelled_row(place, name, keys, cells)
+    if repeated := [value for value in values if isinstance(value, _Repeated)]:
+        yield Row(place, name, fault=str(repeated[0]))
+    elif headers.has_box_column(keys):
+        boxes = list(_rows(place, name, values[headers.box_column(keys)], convention))
+        scores = dict(zip(headers.meanings(keys), values, strict=True)).get("score")
+        for at, row in enumerate(boxes):
+            row.kind = row.kind or own.kind
+            if not isinstance(scores, list):
+                if len(boxes) == 1 and row.score_cell == row.rank_cell == "":
+                    row.score_cell, row.rank_cell = own.score_cell, own.rank_cell
+            elif len(scores) == len(boxes):
+                row.score_cell = as_cell(scores[at])
+            else:
+                row.fault = f"there are {len(scores)} scores for {len(boxes)} boxes"
+        yield from boxes
+    else:
+        try:
+            own.cells = [cells[at] for at in headers.edge_columns(keys, convention)]
+        except headers.MissingEdges as error:
+            own.fault = str(error)
+        yield own

@@ -1,0 +1,84 @@
+"""One box as a file gives it, whatever the file's format."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import numpy as np
+
+from cropping.boxes import Floats, Size
+from cropping.tables import BLANKS, parse_numbers
+from studysite.crops.box_files.conventions import Convention
+
+Cell = str | float  # JSON and workbooks have numbers, whose decimal marks are not in doubt
+_URL = re.compile(r"[a-z][a-z\d+]+://([^?#]*)", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Row:
+    place: str  # like "row 3"
+    name: str
+    cells: Sequence[Cell] = ()  # the box as written
+    fault: str = ""  # why the row can't be used
+    kind: str = ""  # its method, shape or label; scores are compared within one kind
+    score_cell: Cell = ""
+    rank_cell: Cell = ""
+    order: int = 0  # settles equal scores, in a file that is known to list the best first
+    seen_size: Size | None = None  # the photo's size, where the file states it
+    values: Floats = field(init=False)  # set by `read_numbers`, as is the score
+    score: float | None = None
+
+
+def as_cell(value: object) -> Cell:
+    """A value from JSON or a workbook, as a finite number or as text."""
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    return "" if value is None else str(value).strip()
+
+
+def as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.16g}"
+
+
+def photo_name(cell: Cell) -> str:
+    """The name in a cell. Of a URL, that is its host and path."""
+    url = _URL.match(as_text(cell))
+    return unquote(url[1]) if url else as_text(cell)
+
+
+def read_numbers(rows: Sequence[Row], convention: Convention) -> None:
+    """Gives each row its values and score, or a fault."""
+    boxes = _parsed([cell for row in rows for cell in row.cells])
+    scores = _parsed([cell for row in rows for cell in (row.score_cell, row.rank_cell)])
+    for row in rows:
+        score, rank = scores[row.score_cell], scores[row.rank_cell]
+        if isinstance(rank, float):
+            row.score = -rank
+        elif isinstance(score, float):
+            row.score = score
+        row.fault = row.fault or _fault(row.cells, boxes, convention)
+        if not row.fault:
+            row.values = np.array([boxes[cell] for cell in row.cells])
+
+
+def _parsed(cells: Sequence[Cell]) -> dict[Cell, float | str]:
+    """Each distinct cell's number, or why it has none."""
+    texts = list({cell for cell in cells if isinstance(cell, str)})
+    values, faults = parse_numbers(texts)
+    parsed: dict[Cell, float | str] = {cell: cell for cell in cells}
+    for at, (text, value) in enumerate(zip(texts, values.tolist(), strict=True)):
+        parsed[text] = faults.get(at, value)
+    return parsed
+
+
+def _fault(cells: Sequence[Cell], parsed: dict[Cell, float | str], convention: Convention) -> str:
+    if all(isinstance(cell, str) and cell.casefold() in BLANKS for cell in cells):
+        return "the box is empty"
+    if len(cells) != 4:
+        return f"a box has four numbers, and this has {len(cells)}"
+    for column, cell in zip(convention.layout.split(","), cells, strict=True):
+        if isinstance(parsed[cell], str):
+            return f"{column} is {cell!r}, {parsed[cell]}"
+    return ""

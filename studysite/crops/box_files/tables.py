@@ -1,0 +1,80 @@
+"""Reads boxes from rows of cells, with a header or without."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from cropping.errors import InputError
+from cropping.sources import has_photo_suffix
+from cropping.tables import SEPARATORS, from_text_cell, split_rows, top_rows
+from studysite.crops.box_files import headers
+from studysite.crops.box_files.conventions import Convention
+from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name
+
+_NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s'’]*(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def text_rows(text: str, convention: Convention) -> list[Row]:
+    """The boxes in a text whose cells are split by one of the usual separators, or by spaces."""
+    text = text.removeprefix("# ")  # NumPy writes its header as a comment
+    # Commas come late: as decimal marks, they also split a row into numbers.
+    separators = sorted(f"{SEPARATORS} ", key=lambda mark: (mark == " ", mark == ","))
+    for separator in separators:
+        if any(headers.is_header(row) or _is_box(row) for row in top_rows(text, separator)):
+            lines = ([from_text_cell(cell) for cell in row] for row in split_rows(text, separator))
+            return table_rows(enumerate(lines, start=1), convention)
+    return []
+
+
+def table_rows(lines: Iterable[tuple[int, Sequence[Cell]]], convention: Convention) -> list[Row]:
+    """The boxes in numbered lines. Titles are passed over, and a header holds until the next."""
+    header: tuple[str, ...] = ()
+    rows: list[Row] = []
+    for number, cells in lines:
+        if all(cell == "" for cell in cells):
+            continue
+        if headers.is_header(cells):
+            header = tuple(map(as_text, cells))
+        elif header:
+            rows.append(_row_under(header, number, cells, convention))
+        elif rows or _is_box(cells) or has_photo_suffix(as_text(cells[0])):
+            rows.append(_bare_row(number, cells))
+    for row in rows:
+        if any("\n" in as_text(cell) for cell in (row.name, *row.cells)):
+            raise InputError(f"{row.place} has an unclosed quote")
+    return rows
+
+
+def split_box(cell: Cell) -> list[Cell]:
+    """The numbers of a box that is written as one text, like `[1, 2, 3, 4]`."""
+    text = as_text(cell).strip("[]() ")
+    return list(re.split(r"\s*;\s*" if ";" in text else r"\s*,\s*|\s+", text))
+
+
+def _row_under(
+    header: tuple[str, ...], number: int, line: Sequence[Cell], convention: Convention
+) -> Row:
+    cells = [*line, *[""] * len(header)][: len(header)]
+    row = headers.labelled_row(f"row {number}", headers.name_in(header, cells), header, cells)
+    if headers.has_box_column(header):
+        row.cells = split_box(cells[headers.box_column(header)])
+    else:
+        row.cells = [cells[at] for at in headers.edge_columns(header, convention)]
+    if headers.lists_best_first(header):
+        row.order = number
+    if any(cell != "" for cell in line[len(header) :]):
+        row.fault = "it has more cells than the header; put quotes around a value with a separator"
+    return row
+
+
+def _bare_row(number: int, cells: Sequence[Cell]) -> Row:
+    row = Row(f"row {number}", photo_name(cells[0]), cells[1:5])
+    if any(cell != "" for cell in cells[5:]):
+        row.fault = (
+            "it has more cells than a name and a box; give a header, and put quotes around a"
+            " value with a separator"
+        )
+    return row
+
+
+def _is_box(cells: Sequence[Cell]) -> bool:
+    return len(cells) >= 5 and all(_NUMBER.fullmatch(as_text(cell)) for cell in cells[1:5])

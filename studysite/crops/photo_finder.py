@@ -1,0 +1,143 @@
+"""Tells which photo of the chosen sets each name in a method's output means."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from cropping.errors import PhotoError
+from cropping.sources import NameIndex, clean_name
+from studysite.imagesets.models import ImageSet, Member
+
+Folders = tuple[str, ...]
+
+
+class PhotoFinder:
+    """Matches a name by the longest end that it shares with a photo's set, folders and name.
+
+    The folders before that end are taken for the method's own, unless the site or the other
+    `names` show them to be those of other photos.
+    """
+
+    def __init__(self, image_sets: Sequence[ImageSet], names: Iterable[str]) -> None:
+        chosen = Member.objects.filter(image_set__in=image_sets).order_by("pk")
+        self.members = {
+            f"{member.image_set.name}/{member.name}": member
+            for member in chosen.select_related("photo", "image_set")
+        }
+        self._index = NameIndex(self.members, "the chosen sets")
+        self._by_photo = {member.photo_id: member for member in self.members.values()}
+        photo_sets = ImageSet.objects.filter(holds_crops=False)
+        self._set_names = {name.casefold() for name in photo_sets.values_list("name", flat=True)}
+        others = Member.objects.filter(image_set__in=photo_sets).exclude(image_set__in=image_sets)
+        self._others = {
+            f"{image_set}/{name}": photo
+            for image_set, name, photo in others.values_list("image_set__name", "name", "photo")
+        }
+        self._other_index = NameIndex(self._others, "the other sets")
+        self._set_folders: dict[int, set[str]] = defaultdict(set)
+        for member in self.members.values():
+            self._set_folders[member.image_set_id].update(_folders(member.name))
+        self._found: dict[str, Member | str] = {}
+        self._match_all(list(dict.fromkeys(names)))
+
+    def find(self, name: str) -> Member:
+        """The photo for one of the names that the finder was given."""
+        found = self._found[name]
+        if isinstance(found, str):
+            raise PhotoError(found)
+        return found
+
+    def _match_all(self, names: Sequence[str]) -> None:
+        named_folders = {_folders(name) for name in names}
+        unsure: dict[str, Member] = {}
+        for name in names:
+            try:
+                self._found[name] = member = self._nearest(name)
+                if twin := self._twin_elsewhere(name):
+                    self._found[name] = twin
+                else:
+                    self._check_folders(_folders(name), member, named_folders)
+                    unsure[name] = member
+            except PhotoError as error:
+                self._found[name] = str(error)
+        rivals = _rival_folders(unsure)
+        for name, member in unsure.items():
+            if cause := rivals.get((_folders(name), member.image_set_id)):
+                self._found[name] = cause
+
+    def _nearest(self, name: str) -> Member:
+        """The one photo of the chosen sets that fits the name best."""
+        if not name:
+            raise PhotoError("it names no photo; call the column of names image")
+        _, paths = self._index.nearest(name)
+        if not paths:
+            raise PhotoError("no such photo in the chosen sets")
+        if len(paths) > 1:
+            paths = self._best_fitting(clean_name(name), paths)
+        if len({self.members[path].photo_id for path in paths}) > 1:
+            raise PhotoError(f"could mean {' or '.join(paths[:3])}; give its folder too")
+        return self.members[paths[0]]
+
+    def _best_fitting(self, name: str, paths: Sequence[str]) -> list[str]:
+        """Of namesakes, those in folders that the name has, and in each set the closest to it."""
+        folders = set(_folders(name))
+        shared = {path: len(folders.intersection(_folders(path))) for path in paths}
+        most = max(shared.values())
+        by_set = defaultdict(list)
+        for path in paths:
+            if shared[path] == most:
+                member = self.members[path]
+                is_whole = folders.issuperset(_folders(member.name))
+                is_exact = f"/{name}".endswith(f"/{member.name}")
+                by_set[member.image_set_id].append(((is_whole, is_exact), path))
+        best = {image_set: max(fits)[0] for image_set, fits in by_set.items()}
+        return [path for one, fits in by_set.items() for fit, path in fits if fit == best[one]]
+
+    def _twin_elsewhere(self, name: str) -> Member | None:
+        """Where the name fits a set that is not chosen better: that photo in the chosen sets."""
+        length, paths = self._other_index.nearest(name)
+        if length <= self._index.nearest(name)[0]:
+            return None
+        photo, *more = {self._others[path] for path in paths}
+        if more or photo not in self._by_photo:
+            raise PhotoError(f"it means {paths[0]}, whose set is not chosen")
+        return self._by_photo[photo]
+
+    def _check_folders(self, folders: Folders, member: Member, named: set[Folders]) -> None:
+        """Refuses folders that lead to other photos than this one."""
+        path = f"{member.image_set.name}/{member.name}"
+        own, of_set = _folders(path), self._set_folders[member.image_set_id]
+        for at, folder in reversed(list(enumerate(folders))):
+            if folder in own:
+                return
+            # Only a name that clashes gets its folder, so the folder's other photos have none.
+            if folder in of_set and "/" not in member.name:
+                return
+            if folder in self._set_names or folder in of_set:
+                raise PhotoError(f"no such photo in {folder}; the nearest is {path}")
+            for ours in own:
+                if (*folders[:at], ours, *folders[at + 1 :]) in named:
+                    raise PhotoError(f"it is in {folder}, which is named apart from {ours}")
+
+
+def _rival_folders(members: dict[str, Member]) -> dict[tuple[Folders, int], str]:
+    """By folders and set, why they can't be trusted: other folders claim one of their photos."""
+    claims: dict[tuple[Member, str], dict[Folders, tuple[bool, int]]] = defaultdict(dict)
+    for name, member in members.items():
+        folders, own = _folders(name), _folders(f"{member.image_set.name}/{member.name}")
+        fit = set(folders) <= set(own), len(set(folders) & set(own))
+        claims[member, clean_name(name).casefold().rpartition("/")[2]][folders] = fit
+    causes = {}
+    for (member, file), fits in claims.items():
+        best, *worse = sorted(fits, key=fits.__getitem__, reverse=True)
+        for folders in fits if worse else ():
+            rival = worse[0] if folders == best else best
+            if not fits[folders][0] and fits[rival] >= fits[folders]:
+                causes[folders, member.image_set_id] = (
+                    f"its folder may hold other photos, as both {'/'.join((*folders, file))} and"
+                    f" {'/'.join((*rival, file))} are named; keep only the right folder's"
+                )
+    return causes
+
+
+def _folders(name: str) -> Folders:
+    return tuple(clean_name(name).casefold().split("/")[:-1])

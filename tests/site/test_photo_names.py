@@ -1,0 +1,127 @@
+"""Which photo a name in a method's output is taken to mean."""
+
+import zlib
+
+import pytest
+
+from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes, match_images, match_people
+from studysite.imagesets.models import ImageSet, Member, Photo
+
+
+def add_set(name, files, **fields):
+    """`files` are split by spaces. `a.jpg=cat` is the same photo wherever it is `cat`."""
+    image_set = ImageSet.objects.create(name=name, **fields)
+    for file, _, content in (text.partition("=") for text in files.split()):
+        digest = f"{zlib.crc32((content or f'{name}/{file}').encode()):064x}"
+        photo, _ = Photo.objects.get_or_create(digest=digest, width=320, height=240)
+        Member.objects.create(image_set=image_set, photo=photo, name=file)
+    return image_set
+
+
+def meant(names, *chosen):
+    """For each name, the photo that its box is stored on, or None if its row is a fault."""
+    rows = [f"{name},{at},0,99,99" for at, name in enumerate(names.split())]
+    matches = match_boxes("\n".join(rows).encode(), UPRIGHT_CORNERS, chosen)
+    stored = {box[0]: f"{one.image_set}/{one.name}" for one, box in matches.crops.items()}
+    assert len(stored) + len(matches.faults) == len(rows)
+    return [stored.get(at) for at in range(len(rows))]
+
+
+@pytest.mark.parametrize("name", ["003", "out/run3/003.png", "outdoor/indoor/003.JPG.png"])
+def test_a_methods_own_folders_and_suffix_are_passed_over(name):
+    add_set("outdoor", "003.jpg")
+    assert meant(name, add_set("indoor", "003.jpg")) == ["indoor/003.jpg"]
+
+
+@pytest.mark.parametrize("name", ["outdoor/003.jpg", "out/Outdoor/003.png", "outdoor/run3/003"])
+@pytest.mark.parametrize("files", ["003.jpg", "004.jpg"])
+def test_a_row_of_a_set_that_is_not_chosen_is_not_stored(name, files):
+    add_set("outdoor", files)
+    assert meant(name, add_set("indoor", "003.jpg")) == [None]
+
+
+def test_a_row_of_another_sets_folder_is_not_stored():
+    add_set("trips", "outdoor/003.jpg")
+    indoor = add_set("indoor", "003.jpg 004.jpg")
+    assert meant("outdoor/003.jpg", indoor) == [None]
+
+
+@pytest.mark.parametrize(
+    ("names", "photos"),
+    [
+        ("indoor/001.jpg outdoor/003.jpg out/run3/002.png", ["001", None, "002"]),
+        ("indoor/999.jpg outdoor/003.jpg", [None, None]),
+        ("a/indoor/crops/001.jpg a/outdoor/crops/003.jpg", ["001", None]),
+        ("001.jpg outdoor/001.jpg outdoor/003.jpg", ["001", None, None]),
+        ("a/001.jpg b/001.jpg b/003.jpg", [None, None, None]),
+        ("a/001.jpg b/003.jpg", ["001", "003"]),
+    ],
+)
+def test_the_file_itself_shows_which_folders_hold_other_photos(names, photos):
+    indoor = add_set("indoor", "001.jpg 002.jpg 003.jpg")
+    assert meant(names, indoor) == [photo and f"indoor/{photo}.jpg" for photo in photos]
+
+
+def test_a_set_is_found_anywhere_among_the_folders():
+    sets = add_set("indoor", "1.jpg"), add_set("outdoor", "1.jpg")
+    assert meant("outdoor/run3/1.png indoor/run3/1.png", *sets) == ["outdoor/1.jpg", "indoor/1.jpg"]
+
+
+def test_one_photo_in_two_sets_is_not_ambiguous():
+    sets = add_set("all", "cat.jpg=cat"), add_set("pets", "cat.jpg=cat")
+    matches = match_boxes(b"cat.jpg,1,1,99,99", UPRIGHT_CORNERS, sets)
+    assert (len(matches.crops), matches.faults, matches.missing) == (1, [], [])
+    assert meant("pets/cat.jpg", sets[0]) == ["all/cat.jpg"]
+
+
+@pytest.mark.parametrize("name", ["cat.jpg", "results/cat.png", "holiday/cat", "out/mine/cat.jpg"])
+def test_an_uploaded_folders_name_may_be_left_out(name):
+    assert meant(name, add_set("mine", "holiday/cat.jpg")) == ["mine/holiday/cat.jpg"]
+
+
+def test_uploaded_folders_keep_their_photos_apart():
+    both = add_set("both", "indoor/001.jpg indoor/003.jpg outdoor/001.jpg")
+    assert meant("out/outdoor/001.png 001.jpg", both) == ["both/outdoor/001.jpg", None]
+    assert meant("outdoor/003.jpg", both) == [None]
+
+
+def test_a_bare_name_does_not_prefer_the_set_that_has_no_folders():
+    assert meant("cat.jpg", add_set("a", "cat.jpg"), add_set("b", "holiday/cat.jpg")) == [None]
+
+
+@pytest.mark.parametrize("name", ["both", "indoor"])
+@pytest.mark.parametrize("first", ["001.jpg", "001", "indoor/001.png", "out/indoor/001.jpg"])
+def test_only_clashing_files_have_their_folder(name, first):
+    both = add_set(name, "001.jpg outdoor/001.jpg 005.jpg")
+    assert meant(f"{first} outdoor/001.jpg outdoor/005.jpg", both) == [
+        f"{name}/{file}" for file in ("001.jpg", "outdoor/001.jpg", "005.jpg")
+    ]
+
+
+def test_names_that_differ_in_case_or_suffix_alone_are_told_apart():
+    photos = add_set("s", "a.jpg A.jpg a.png")
+    assert meant("A.jpg a.jpg a.png a", photos) == ["s/A.jpg", "s/a.jpg", "s/a.png", None]
+
+
+def test_a_column_or_a_key_can_name_the_set():
+    sets = [add_set("indoor", "1.jpg"), add_set("outdoor", "1.jpg")]
+    for content in (
+        b"dataset,image,x1,y1,x2,y2\noutdoor,1.jpg,1,1,99,99",
+        b'{"outdoor": {"1.jpg": [1, 1, 99, 99]}}',
+        b'{"outdoor": [{"image": "1.jpg", "box": [1, 1, 99, 99]}]}',
+    ):
+        assert match_boxes(content, UPRIGHT_CORNERS, sets).missing == ["indoor/1.jpg"]
+
+
+def test_finished_images_and_people_follow_the_same_rules():
+    indoor = add_set("indoor", "001.jpg 003.jpg")
+    add_set("outdoor", "003.jpg")
+    finished = add_set("ours", "ours/001.png outdoor/003.png", holds_crops=True)
+    matches = match_images(finished, [indoor])
+    assert [member.name for member in matches.crops] == ["001.jpg"]
+    assert matches.faults == ["outdoor/003.png: it means outdoor/003.jpg, whose set is not chosen"]
+    assert match_people(b"outdoor/003.jpg,1,1,99,99", [indoor])[0] == {}
+
+
+def test_a_name_that_was_made_safe_for_spreadsheets_is_found():
+    assert meant("'-1.jpg", add_set("s", "-1.jpg")) == ["s/-1.jpg"]
