@@ -26,9 +26,9 @@ def timed(frame: pd.DataFrame) -> pd.DataFrame:
 def votes_csv(study: Study, found: dict[int, Standing]) -> Iterator[str]:
     for number, frame in enumerate(map(timed, vote_frames(study, found, details=True))):
         for name in _TEXT:
-            frame[name] = frame[name].map(
-                {text: as_text_cell(text) for text in frame[name].unique()}
-            )
+            cells = {text: as_text_cell(text) for text in frame[name].unique().tolist()}
+            if any(cell != text for text, cell in cells.items()):
+                frame[name] = frame[name].map(cells)
         yield csv_text([frame.columns] * (not number) + frame.to_numpy().tolist(), is_safe=True)
 
 
