@@ -37,11 +37,12 @@ class PhotoFinder:
         for member in self.members.values():
             self._set_folders[member.image_set_id].update(_folders(member.name))
         self._found: dict[str, Member | str] = {}
-        self._match_all(list(dict.fromkeys(names)))
+        self._cleaned = {name: clean_name(name) for name in set(names)}
+        self._match_all(sorted(set(self._cleaned.values())))
 
     def find(self, name: str) -> Member:
         """The photo for one of the names that the finder was given."""
-        found = self._found[name]
+        found = self._found[self._cleaned[name]]
         if isinstance(found, str):
             raise PhotoError(found)
         return found
@@ -51,8 +52,9 @@ class PhotoFinder:
         unsure: dict[str, Member] = {}
         for name in names:
             try:
-                self._found[name] = member = self._nearest(name)
-                if twin := self._twin_elsewhere(name):
+                length, paths = self._index.nearest(name)
+                self._found[name] = member = self._only(name, paths)
+                if twin := self._twin_elsewhere(name, length):
                     self._found[name] = twin
                 else:
                     self._check_folders(_folders(name), member, named_folders)
@@ -64,15 +66,14 @@ class PhotoFinder:
             if cause := rivals.get((_folders(name), member.image_set_id)):
                 self._found[name] = cause
 
-    def _nearest(self, name: str) -> Member:
-        """The one photo of the chosen sets that fits the name best."""
+    def _only(self, name: str, paths: Sequence[str]) -> Member:
+        """The one photo among the paths that fits the name best."""
         if not name:
-            raise PhotoError("it names no photo; call the column of names image")
-        _, paths = self._index.nearest(name)
+            raise PhotoError("no photo is named; names go in a column called image")
         if not paths:
             raise PhotoError("no such photo in the chosen sets")
         if len(paths) > 1:
-            paths = self._best_fitting(clean_name(name), paths)
+            paths = self._best_fitting(name, paths)
         if len({self.members[path].photo_id for path in paths}) > 1:
             raise PhotoError(f"could mean {' or '.join(paths[:3])}; give its folder too")
         return self.members[paths[0]]
@@ -92,10 +93,10 @@ class PhotoFinder:
         best = {image_set: max(fits)[0] for image_set, fits in by_set.items()}
         return [path for one, fits in by_set.items() for fit, path in fits if fit == best[one]]
 
-    def _twin_elsewhere(self, name: str) -> Member | None:
+    def _twin_elsewhere(self, name: str, chosen_length: int) -> Member | None:
         """Where the name fits a set that is not chosen better: that photo in the chosen sets."""
         length, paths = self._other_index.nearest(name)
-        if length <= self._index.nearest(name)[0]:
+        if length <= chosen_length:
             return None
         photo, *more = {self._others[path] for path in paths}
         if more or photo not in self._by_photo:
@@ -107,11 +108,11 @@ class PhotoFinder:
         path = f"{member.image_set.name}/{member.name}"
         own, of_set = _folders(path), self._set_folders[member.image_set_id]
         for at, folder in reversed(list(enumerate(folders))):
-            if folder in own:
+            if folder == own[0]:
                 return
             # Only a name that clashes gets its folder, so the folder's other photos have none.
-            if folder in of_set and "/" not in member.name:
-                return
+            if folder in own or (folder in of_set and "/" not in member.name):
+                continue
             if folder in self._set_names or folder in of_set:
                 raise PhotoError(f"no such photo in {folder}; the nearest is {path}")
             for ours in own:
@@ -125,7 +126,7 @@ def _rival_folders(members: dict[str, Member]) -> dict[tuple[Folders, int], str]
     for name, member in members.items():
         folders, own = _folders(name), _folders(f"{member.image_set.name}/{member.name}")
         fit = set(folders) <= set(own), len(set(folders) & set(own))
-        claims[member, clean_name(name).casefold().rpartition("/")[2]][folders] = fit
+        claims[member, name.casefold().rpartition("/")[2]][folders] = fit
     causes = {}
     for (member, file), fits in claims.items():
         best, *worse = sorted(fits, key=fits.__getitem__, reverse=True)
@@ -140,4 +141,4 @@ def _rival_folders(members: dict[str, Member]) -> dict[tuple[Folders, int], str]
 
 
 def _folders(name: str) -> Folders:
-    return tuple(clean_name(name).casefold().split("/")[:-1])
+    return tuple(name.casefold().split("/")[:-1])

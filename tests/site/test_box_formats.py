@@ -177,6 +177,7 @@ def test_an_unclosed_quote_is_not_left_to_swallow_rows(read):
         ('"pier.jpg": {"boxes": [[1, 1, 9, 9]], "scores": [2, 1]}', "2 scores for 1 boxes"),
         ('"pier.jpg": [NaN, 1, 99, 99]', "not a number"),
         ('"pier.jpg": null', "empty"),
+        ('"caf\\udce9.jpg": [1, 1, 99, 99]', "caf?.jpg: no such photo"),
     ],
 )
 def test_a_doubtful_json_entry_gives_no_crop(read, entries, cause):
@@ -263,6 +264,17 @@ def test_label_studio_gives_what_people_drew(read):
     assert read([{"image": "/data/local-files/?d=a/barn.jpg", "label": [short]}]) == (BARN, [])
     rotated = [{"image": "barn.jpg", "label": [short | {"rotation": 30}]}]
     assert read(rotated) == ({}, ["task 1, barn.jpg: the rectangle is rotated"])
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("coco.json", b"160"), ("coco.json", b"320"), ("labelstudio.json", b"50")],
+)
+def test_an_unreadable_annotation_is_listed(read, name, number):
+    boxes, [fault] = read(case(name).replace(number, b'"#N/A"'))
+    assert boxes == {}
+    assert "barn.jpg" in fault
+    assert "#N/A" in fault
 
 
 def test_people_of_other_photos_are_listed(farm):

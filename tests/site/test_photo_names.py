@@ -40,6 +40,11 @@ def test_a_row_of_a_set_that_is_not_chosen_is_not_stored(name, files):
     assert meant(name, add_set("indoor", "003.jpg")) == [None]
 
 
+def test_a_folder_that_two_sets_have_does_not_hide_the_other_set():
+    add_set("outdoor", "photos/004.jpg")
+    assert meant("outdoor/photos/003.jpg", add_set("indoor", "photos/003.jpg")) == [None]
+
+
 def test_a_row_of_another_sets_folder_is_not_stored():
     add_set("trips", "outdoor/003.jpg")
     indoor = add_set("indoor", "003.jpg 004.jpg")

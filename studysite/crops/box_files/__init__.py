@@ -11,6 +11,7 @@ from studysite.crops.box_files.workbooks import workbook_rows
 __all__ = ["LAYOUTS", "MAX_BYTES", "Convention", "Row", "read_boxes"]
 
 MAX_BYTES = 100_000_000
+_FORMATS = "give CSV, .xlsx, or JSON with nothing before its first bracket"
 
 
 def read_boxes(content: bytes, convention: Convention) -> tuple[list[Row], Convention]:
@@ -24,7 +25,7 @@ def read_boxes(content: bytes, convention: Convention) -> tuple[list[Row], Conve
     else:
         rows = text_rows(text, convention)
     if not any(row.cells for row in rows):
-        cause = "".join(f"; {row.place}: {row.fault}" for row in rows[:1])
-        raise InputError(f"the file has no rows of an image's name and four numbers{cause}")
+        cause = f"{rows[0].place}: {rows[0].fault or 'the box is empty'}" if rows else _FORMATS
+        raise InputError(f"the file has no rows of an image's name and four numbers; {cause}")
     read_numbers(rows, convention)
     return rows, convention

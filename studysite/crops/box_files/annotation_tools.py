@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from cropping.boxes import Size
 from cropping.errors import InputError
 from studysite.crops.box_files.conventions import Convention
-from studysite.crops.box_files.rows import Row, as_cell, photo_name
+from studysite.crops.box_files.rows import Cell, Row, as_cell, photo_name
 
 _EDGES = ("x", "y", "width", "height")
 # Label Studio serves a file from one of these, and puts eight characters before an upload's name.
 _SERVED_FROM = re.compile(r".*/data/(upload/\d+/([0-9a-f]{8}-)?|local-files/\?d=)")
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 def annotation_rows(
@@ -43,7 +43,7 @@ def annotation_rows(
         raise InputError(contradiction)
     try:
         return list(rows), convention
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except _MALFORMED as error:
         raise InputError(f"the file looks like {title}'s, but is not laid out like it") from error
 
 
@@ -59,14 +59,15 @@ def _coco_rows(data: dict[str, Any]) -> Iterator[Row]:
             yield Row(place, "", fault=f"no image, or more than one, has the id {image_id}")
             continue
         is_crowd = annotation.get("iscrowd") in ("1", True)
-        yield Row(
+        box = annotation.get("bbox")
+        row = Row(
             place,
             photo_name(as_cell(image.get("file_name"))),
-            [as_cell(value) for value in annotation.get("bbox") or ()],
+            [as_cell(value) for value in box] if isinstance(box, list) else (),
             kind="crowd" if is_crowd else str(labels.get(annotation.get("category_id"), "")),
             score_cell=as_cell(annotation.get("score")),
-            seen_size=_size(image.get("width"), image.get("height")),
         )
+        yield _with_size(row, image.get("width"), image.get("height"))
 
 
 def _is_task(record: dict[str, Any]) -> bool:
@@ -84,14 +85,13 @@ def _label_studio_rows(tasks: list[dict[str, Any]]) -> Iterator[Row]:
             row = Row(
                 f"{place}, box {at}" if len(regions) > 1 else place,
                 name,
-                [as_cell(float(region[edge]) / 100) for edge in _EDGES],
+                [_fraction(region.get(edge)) for edge in _EDGES],
                 kind=" ".join(region.get("rectanglelabels") or ()),
                 score_cell=as_cell(region.get("score")),
-                seen_size=_size(region.get("original_width"), region.get("original_height")),
             )
-            if float(region.get("rotation") or 0) % 360:
+            if region.get("rotation") not in (None, 0, "0"):
                 row.fault = "the rectangle is rotated"
-            yield row
+            yield _with_size(row, region.get("original_width"), region.get("original_height"))
 
 
 def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:
@@ -102,7 +102,7 @@ def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:
         result | result["value"]
         for annotation in done or predicted
         for result in annotation["result"]
-        if result["type"] in ("rectangle", "rectanglelabels")
+        if result.get("type") in ("rectangle", "rectanglelabels")
     ]
 
 
@@ -124,6 +124,18 @@ def _task_name(data: dict[str, Any]) -> str:
     return unquote(address[served.end() :]) if served else photo_name(address)
 
 
-def _size(width: Any, height: Any) -> Size | None:
-    size = round(float(width or 0)), round(float(height or 0))
-    return size if min(size) > 0 else None
+def _fraction(percent: Any) -> Cell:
+    try:
+        return as_cell(float(percent) / 100)
+    except _MALFORMED:
+        return as_cell(percent)
+
+
+def _with_size(row: Row, width: Any, height: Any) -> Row:
+    """The row with the size that the file states for its photo, if it states one."""
+    try:
+        size = round(float(width or 0)), round(float(height or 0))
+        row.seen_size = size if min(size) > 0 else None
+    except _MALFORMED:
+        row.fault = f"the photo's size is given as {width} x {height}"
+    return row

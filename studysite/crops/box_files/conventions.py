@@ -10,6 +10,7 @@ from cropping.errors import InputError, PhotoError
 
 LAYOUTS = ("x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w")
 MAX_OVERRUN = 2  # pixels, at the size that the method saw
+_FAR = 1e9  # outside any photo, and far from overflowing
 # For each EXIF orientation: whether x and y swap, and then whether each is mirrored.
 _TURNS = {
     2: (0, 1, 0),
@@ -45,7 +46,7 @@ class Convention:
         """The box in pixels of the upright photo. A slight overrun is clipped."""
         if self.units == "pixels" and values.max() <= 1:
             raise PhotoError("the box is empty, or is in fractions")
-        corners, slack = self._upright(values, size, orientation)
+        corners, slack = self._upright(values.clip(-_FAR, _FAR), size, orientation)
         written = ",".join(f"{edge:.0f}" for edge in corners.ravel())
         if (corners[0] < -slack).any() or (corners[1] > size + slack).any():
             raise PhotoError(f"the box overruns the photo ({written} on {size[0]} x {size[1]})")

@@ -70,7 +70,7 @@ def box_column(header: tuple[str, ...]) -> int:
 
 
 def is_header(cells: Sequence[Cell]) -> bool:
-    if any(isinstance(cell, float) or cell.isdigit() for cell in cells[1:5]):
+    if any(isinstance(cell, float) or cell.isdigit() or "{" in cell for cell in cells[1:5]):
         return False
     header = tuple(map(as_text, cells))
     return has_edges(header) or (has_box_column(header) and has_name(header))

@@ -44,8 +44,9 @@ def as_text(cell: Cell) -> str:
 
 def photo_name(cell: Cell) -> str:
     """The name in a cell. Of a URL, that is its host and path."""
-    url = _URL.match(as_text(cell))
-    return unquote(url[1]) if url else as_text(cell)
+    name = as_text(cell).encode(errors="replace").decode()  # JSON can hold half a character
+    url = _URL.match(name)
+    return unquote(url[1]) if url else name
 
 
 def read_numbers(rows: Sequence[Row], convention: Convention) -> None:

@@ -40,7 +40,7 @@ def table_rows(lines: Iterable[tuple[int, Sequence[Cell]]], convention: Conventi
             rows.append(_bare_row(number, cells))
     for row in rows:
         if any("\n" in as_text(cell) for cell in (row.name, *row.cells)):
-            raise InputError(f"{row.place} has an unclosed quote")
+            raise InputError(f"{row.place} has an unclosed quote, or a line break in a cell")
     return rows
 
 
