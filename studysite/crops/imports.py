@@ -74,15 +74,16 @@ def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = Fa
         for member, crop in matches.crops.items()
     ]
     method = Method.objects.filter(name=name, current__erased=False).first()
-    plan = Import(name, matches, _shape(new, aspect), method.current if method else None, new)
+    earlier = method.current if method else None
+    stored, by_photo = _imported_crops(earlier), {crop.photo_id: crop for crop in new}
+    plan = Import(name, matches, _shape(new, aspect), earlier, new)
+    if len(new) == 1 and not aspect:  # one crop shows no shape, but can correct one that has it
+        had = [old.aspect for old in stored if old.photo_id in by_photo and old.aspect]
+        plan.shape = next((shape for shape in had if _serves(new[0], shape)), "")
     for crop in new:
         crop.aspect = plan.shape
-    by_photo = {crop.photo_id: crop for crop in new}
-    for old in _imported_crops(plan.earlier):
-        successor = by_photo.get(old.photo_id)
-        if successor and len(new) == 1 and not aspect and _serves(successor, old.aspect):
-            plan.shape = successor.aspect = old.aspect  # one crop alone shows no shape
-        if afresh or (successor and _takes_the_place_of(old, successor.aspect)):
+    for old in stored:
+        if afresh or (old.photo_id in by_photo and _takes_the_place_of(old, plan.shape)):
             plan.replaced.append(old)
         else:
             plan.kept.append(old)

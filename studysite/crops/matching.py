@@ -22,7 +22,6 @@ class Matches:
     origin: str  # for the model card
     crops: dict[Member, Box | Photo] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
 
     def examples(self) -> list[tuple[Member, Box | Photo]]:
         """A wrong convention shows first on photos that are stored turned."""
@@ -40,7 +39,7 @@ def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[Ima
         (f"{row.place} ({row.kind})" if row.kind else row.place, member, box)
         for row, member, box in _boxes(_best(rows, finder), convention, finder, matches.faults)
     ]
-    return _one_each(found, finder, matches)
+    return _one_each(found, matches)
 
 
 def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
@@ -55,7 +54,7 @@ def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
             found.append((image.name, finder.find(image.name), image.photo))
         except PhotoError as error:
             matches.faults.append(f"{image.name}: {error}")
-    return _one_each(found, finder, matches)
+    return _one_each(found, matches)
 
 
 def match_people(
@@ -114,9 +113,7 @@ def _box(row: Row, member: Member, convention: Convention) -> Box:
     return convention.box(row.values, member.photo.size, member.orientation)
 
 
-def _one_each(
-    found: Iterable[tuple[str, Member, Box | Photo]], finder: PhotoFinder, matches: Matches
-) -> Matches:
+def _one_each(found: Iterable[tuple[str, Member, Box | Photo]], matches: Matches) -> Matches:
     by_photo = defaultdict(list)
     for where, member, crop in found:
         by_photo[member.photo_id].append((where, member, crop))
@@ -125,6 +122,4 @@ def _one_each(
             matches.faults.append(f"{where} and {differing[0]}: two crops of {member.name}")
         else:
             matches.crops[member] = crop
-    matched = {member.photo_id for member in matches.crops}
-    matches.missing = [name for name, one in finder.members.items() if one.photo_id not in matched]
     return matches

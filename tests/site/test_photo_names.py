@@ -4,6 +4,7 @@ import zlib
 
 import pytest
 
+from studysite.crops.imports import plan_import
 from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes, match_images, match_people
 from studysite.imagesets.models import ImageSet, Member, Photo
 
@@ -75,7 +76,8 @@ def test_a_set_is_found_anywhere_among_the_folders():
 def test_one_photo_in_two_sets_is_not_ambiguous():
     sets = add_set("all", "cat.jpg=cat"), add_set("pets", "cat.jpg=cat")
     matches = match_boxes(b"cat.jpg,1,1,99,99", UPRIGHT_CORNERS, sets)
-    assert (len(matches.crops), matches.faults, matches.missing) == (1, [], [])
+    assert (len(matches.crops), matches.faults) == (1, [])
+    assert plan_import("ours", matches).missing() == []
     assert meant("pets/cat.jpg", sets[0]) == ["all/cat.jpg"]
 
 
@@ -115,7 +117,8 @@ def test_a_column_or_a_key_can_name_the_set():
         b'{"outdoor": {"1.jpg": [1, 1, 99, 99]}}',
         b'{"outdoor": [{"image": "1.jpg", "box": [1, 1, 99, 99]}]}',
     ):
-        assert match_boxes(content, UPRIGHT_CORNERS, sets).missing == ["indoor/1.jpg"]
+        plan = plan_import("ours", match_boxes(content, UPRIGHT_CORNERS, sets))
+        assert plan.missing() == ["indoor/1.jpg"]
 
 
 def test_finished_images_and_people_follow_the_same_rules():
