@@ -6,14 +6,23 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from cropping.errors import PhotoError
+from cropping.images.colour_tags import is_hdr, profile_from_tags
 
 _MODE_OF_PROFILE = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 
 
-def to_srgb(image: Image.Image) -> Image.Image:
+def profile_of(image: Image.Image) -> bytes | None:
+    """The ICC profile of a file's pixels. Like browsers, this ignores one that is damaged."""
+    embedded = image.info.get("icc_profile")
+    if isinstance(embedded, bytes) and not is_hdr(image) and _mode_of_profile(embedded):
+        return embedded
+    return profile_from_tags(image)
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """An RGB image that carries none of the original's metadata."""
-    profile = image.info.get("icc_profile")
+    if image.mode == "LAB":  # which needs no profile, and may still carry that of its source
+        profile = None
     if image.mode.startswith(("I", "F")):
         image = _to_eight_bits(image)
     alpha = None
@@ -23,7 +32,8 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
     if profile and (transform := _transform_to_srgb(profile, image.mode)):
-        image = transform.apply(image)
+        # In place where it can be, since a third copy of a large photo could be 800 MB.
+        image = transform.apply(image, image if image.mode == "RGB" else None)
     if image.mode != "RGB":
         image = image.convert("RGB")
     if alpha:
@@ -50,17 +60,29 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 
 
 @lru_cache(maxsize=16)
+def _mode_of_profile(profile: bytes) -> str | None:
+    """The mode of the pixels that it can convert, if any."""
+    try:
+        space = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile.xcolor_space
+        if mode := _MODE_OF_PROFILE.get(space.strip()):
+            _build_transform(profile, mode)
+    except (OSError, ValueError, ImageCms.PyCMSError):
+        return None
+    return mode
+
+
+@lru_cache(maxsize=16)
+def _build_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+    return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+
+
+@lru_cache(maxsize=16)
 def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None if nothing needs converting. Like browsers, this ignores a profile of other channels."""
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if _MODE_OF_PROFILE.get(source.profile.xcolor_space.strip()) != mode:
-            return None
-        transform = ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-        )
-    except (OSError, ImageCms.PyCMSError) as error:
-        raise PhotoError("its colour profile is damaged; save it again as sRGB") from error
+    if _mode_of_profile(profile) != mode:
+        return None
+    transform = _build_transform(profile, mode)
     return None if mode == "RGB" and _changes_nothing(transform) else transform
 
 

@@ -4,17 +4,20 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-import pillow_heif
 from numpy.typing import ArrayLike, NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from cropping.boxes import Floats, Size, as_boxes
-from cropping.colour import to_srgb
+from cropping.colour import profile_of, to_srgb
 from cropping.errors import PhotoError
+from cropping.images import jpeg, memory, tiff
+from cropping.images.exif import QUARTER_TURNS, orientation_of, upright
+from cropping.images.opening import open_image
 
 MAX_PIXELS = 210_000_000  # phones take 200-megapixel photos
 MAX_BYTES = 700_000_000  # 100 megapixels as an uncompressed 16-bit TIFF
@@ -22,12 +25,8 @@ MAX_SIDE = 65_000
 MIN_SIDE = 32
 PREVIEW_SIDE = 256
 PREVIEW_MAX_SIDE = 1024
+_DAMAGED = "damaged or truncated: some of its pixels can't be read"
 
-# Naming the formats keeps uploads away from Pillow's exotic decoders, and from Ghostscript.
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP")
-_QUARTER_TURNS = (5, 6, 7, 8)
-
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow warns at this count and refuses at twice it; `Photo` refuses first.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -45,27 +44,38 @@ class Photo:
         self.orientation = 1  # the EXIF tag of the file
         self.people: Floats | None = None
         self._preview: Image.Image | None = None
+        self._lacks_end_marker = False
         self._source = source if isinstance(source, bytes | Image.Image) else Path(source)
         if isinstance(self._source, Image.Image):
             with _decoding():
-                self._source = to_srgb(ImageOps.exif_transpose(self._source))
+                copy = self._source.copy()  # first, since loading a TIFF turns it
+                copy = upright(copy, orientation_of(self._source))
+                self._source = to_srgb(copy, profile_of(self._source))
             self.size: Size = self._source.size
         else:
-            with self._open() as image:
-                self.size = image.size[::-1] if _is_turned(image) else image.size
-                self.format, self.orientation = image.format, _orientation(image)
+            with self._open() as stream:
+                image = open_image(stream)
+                _check_size(image.size)
+                self.format, self.orientation = image.format, orientation_of(image)
+                aperture = image.info.get("aperture")
+                self.size = self._turned(
+                    (aperture.width, aperture.height) if aperture else image.size
+                )
         _check_size(self.size)
 
     def pixels(self, at_least: Size | None = None) -> Image.Image:
         """The whole photo. A JPEG is decoded at the smallest scale that still has `at_least`."""
+        with self._decoded(at_least) as pixels:
+            return pixels
+
+    @contextmanager
+    def borrowed_pixels(self) -> Iterator[Image.Image]:
+        """The whole photo, freed when the block ends. Other threads may be waiting for that."""
         if isinstance(self._source, Image.Image):
-            return self._source
-        with self._open() as image:
-            if at_least:
-                image.draft(None, at_least[::-1] if _is_turned(image) else at_least)
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return to_srgb(image)
+            yield self.pixels().copy()
+            return
+        with self._decoded() as pixels, closing(pixels):
+            yield pixels
 
     @property
     def preview(self) -> Image.Image:
@@ -73,8 +83,9 @@ class Photo:
         # Before Python 3.12, `cached_property` would let only one thread decode at a time.
         if self._preview is None:
             size = preview_size(self.size)
-            pixels = self.pixels(at_least=size)
-            self._preview = pixels.resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+            with self._decoded(at_least=size) as pixels:
+                self._preview = pixels.resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+                del pixels  # before another thread is given its memory
         return self._preview
 
     def view(self, fractions: ArrayLike, side: int) -> Image.Image:
@@ -82,22 +93,59 @@ class Photo:
         x1, y1, x2, y2 = as_boxes(fractions).clip(0, 1) * (*self.preview.size, *self.preview.size)
         return self.preview.resize((side, side), Image.Resampling.BILINEAR, (x1, y1, x2, y2))
 
+    def _turned(self, size: Size) -> Size:
+        return size[::-1] if self.orientation in QUARTER_TURNS else size
+
     @contextmanager
-    def _open(self) -> Iterator[Image.Image]:
+    def _decoded(self, at_least: Size | None = None) -> Iterator[Image.Image]:
+        """The pixels, with their memory borrowed from the process's budget."""
+        if isinstance(self._source, Image.Image):
+            yield self._source
+            return
+        with ExitStack() as loan:
+            yield self._decode_or_mend(at_least, loan)
+
+    def _decode_or_mend(self, at_least: Size | None, loan: ExitStack) -> Image.Image:
+        try:
+            return self._decode(at_least, loan)
+        except PhotoError:
+            if self.format not in ("JPEG", "MPO") or self._lacks_end_marker:
+                raise
+        loan.close()  # it may be for a draft, and the check is at full size
+        with self._open() as stream:
+            image = open_image(stream)
+            with memory.DECODING.borrow(memory.bytes_to_decode(image, image.size)):
+                self._lacks_end_marker = jpeg.lacks_only_end_marker(stream)
+        if not self._lacks_end_marker:
+            raise PhotoError(_DAMAGED)
+        return self._decode(at_least, loan)
+
+    def _decode(self, at_least: Size | None, loan: ExitStack) -> Image.Image:
+        with self._open() as stream:
+            image = open_image(jpeg.with_end_marker(stream) if self._lacks_end_marker else stream)
+            _check_size(full_size := image.size)
+            if at_least:
+                image.draft(None, self._turned(at_least))
+            loan.enter_context(memory.DECODING.borrow(memory.bytes_to_decode(image, full_size)))
+            profile, aperture = profile_of(image), image.info.get("aperture")
+            image.load()
+            image = tiff.in_true_mode(image)
+            if aperture:
+                image = image.crop(aperture)
+            image = upright(image, self.orientation)
+            return to_srgb(image, profile)
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
         assert not isinstance(self._source, Image.Image)
         with _decoding():
-            if isinstance(self._source, Path):
-                check_byte_count(self._source.stat().st_size)
-            else:
+            if isinstance(self._source, bytes):
                 check_byte_count(len(self._source))
-            with (
-                self._source.open("rb")
-                if isinstance(self._source, Path)
-                else io.BytesIO(self._source)
-            ) as stream:
-                image = Image.open(stream, formats=FORMATS)
-                _check_size(image.size)
-                yield image
+                yield io.BytesIO(self._source)
+            else:
+                check_byte_count(self._source.stat().st_size)
+                with self._source.open("rb") as stream:
+                    yield stream
 
 
 PhotoLike = Photo | str | os.PathLike[str] | bytes | Image.Image | NDArray[np.uint8]
@@ -140,29 +188,15 @@ def _too_many_pixels(count: str) -> PhotoError:
     )
 
 
-def _is_turned(image: Image.Image) -> bool:
-    # Pillow has already turned the size of a TIFF.
-    return _orientation(image) in _QUARTER_TURNS and image.format != "TIFF"
-
-
-def _orientation(image: Image.Image) -> int:
-    tag = image.getexif().get(ExifTags.Base.Orientation)
-    return int(tag) if tag and tag in range(1, 9) else 1
-
-
 @contextmanager
 def _decoding() -> Iterator[None]:
     try:
         yield
     except (PhotoError, MemoryError):
         raise
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise PhotoError(f"can't be read: {str(error.strerror).lower()}") from error
-    except UnidentifiedImageError as error:
-        raise PhotoError(
-            "not a photo that can be read (JPEG, PNG, HEIC, WebP, AVIF, TIFF, GIF or BMP)"
-        ) from error
     except Image.DecompressionBombError as error:
         raise _too_many_pixels(f"over {2 * MAX_PIXELS // 10**6} megapixels") from error
     except Exception as error:  # each decoder has exceptions of its own
-        raise PhotoError(f"damaged or truncated ({str(error).strip()})") from error
+        if isinstance(error, OSError) and error.filename:
+            raise PhotoError(f"can't be read: {str(error.strerror).lower()}") from error
+        raise PhotoError(_DAMAGED) from error

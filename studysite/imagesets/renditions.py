@@ -19,14 +19,19 @@ _ROWS_AT_ONCE = 256
 
 def normalise(source: cropping.Photo) -> Photo:
     """Writes the photo's files, and returns its row unsaved."""
-    pixels = source.pixels()
+    mark = f"{fingerprint(source):016x}"
+    with source.borrowed_pixels() as pixels:
+        width, height = pixels.size
+        photo = Photo(digest=_digest(pixels), width=width, height=height, fingerprint=mark)
+        return photo if _is_stored(photo) else _write(photo, source.preview, pixels)
+
+
+def _digest(pixels: Image.Image) -> str:
     width, height = pixels.size
     digest = hashlib.sha256(repr(pixels.size).encode())
     for top in range(0, height, _ROWS_AT_ONCE):  # a copy of it all could be 600 MB
         digest.update(pixels.crop((0, top, width, min(top + _ROWS_AT_ONCE, height))).tobytes())
-    mark = f"{fingerprint(source):016x}"
-    photo = Photo(digest=digest.hexdigest(), width=width, height=height, fingerprint=mark)
-    return photo if _is_stored(photo) else _write(photo, source.preview, pixels)
+    return digest.hexdigest()
 
 
 def _is_stored(photo: Photo) -> bool:

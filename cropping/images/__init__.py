@@ -1,0 +1,1 @@
+"""What the photo loader knows of file formats, of their tags, and of memory."""

@@ -1,0 +1,57 @@
+"""Opens a TIFF at its first full-size page, whatever its metadata, and also in 16-bit Lab."""
+
+from contextlib import suppress
+from typing import IO
+
+from PIL import Image, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
+
+SIGNATURES = tuple(TiffImagePlugin.PREFIXES)
+_RGB, _LAB = 2, 8
+_MAX_PREVIEWS = 8
+
+
+class _Tiff(TiffImagePlugin.TiffImageFile):
+    """Leaves turning the pixels to the caller, as Pillow does with every other format."""
+
+    is_deep_lab = False
+
+    def _setup(self) -> None:
+        tags = self.tag_v2
+        for unneeded in (Tag.Orientation, Tag.XResolution, Tag.YResolution):
+            if unneeded in tags:
+                del tags[unneeded]
+        self.is_deep_lab = (
+            tags.get(Tag.PhotometricInterpretation) == _LAB
+            and tags.get(Tag.BitsPerSample) == (16,) * 3
+        )
+        if self.is_deep_lab:  # Pillow can take the high bytes of three channels only as RGB
+            tags[Tag.PhotometricInterpretation], tags[Tag.SampleFormat] = _RGB, (1,)
+        super()._setup()
+
+    def load_end(self) -> None:
+        """Skips Pillow's parsing and rewriting of EXIF."""
+
+
+def open_tiff(stream: IO[bytes]) -> Image.Image:
+    image = _Tiff(stream)
+    if is_preview(image.tag_v2):
+        with suppress(Exception):  # there is no other page, or none that can be read
+            stream.seek(0)
+            pages = _Tiff(stream)
+            for page in range(1, _MAX_PREVIEWS + 1):
+                pages.seek(page)
+                if not is_preview(pages.tag_v2):
+                    return pages
+    return image
+
+
+def is_preview(tags: TiffImagePlugin.ImageFileDirectory_v2) -> bool:
+    return tags.get(Tag.NewSubfileType) == 1
+
+
+def in_true_mode(image: Image.Image) -> Image.Image:
+    """A 16-bit Lab TIFF as 8-bit Lab, and any other image as it is."""
+    if isinstance(image, _Tiff) and image.is_deep_lab:
+        return Image.frombytes("LAB", image.size, image.tobytes())
+    return image
