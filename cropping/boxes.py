@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Size = tuple[int, int]
 
+MAX_OVERRUN = 2  # pixels: rounding, or counting from 1, explains this much
+
 
 class Box(NamedTuple):
     x1: int
@@ -83,6 +85,19 @@ def reshaped(box: Box, aspect: float, size: Size) -> Box:
 def centres(boxes: ArrayLike) -> Floats:
     boxes = as_boxes(boxes)
     return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def overruns(boxes: ArrayLike, size: Size) -> Floats:
+    """How many pixels each box reaches beyond the photo, at its worst edge."""
+    boxes = as_boxes(boxes)
+    return np.abs(boxes - boxes.clip(0, (*size, *size))).max(axis=-1)
+
+
+def clip_slight_overruns(boxes: ArrayLike, size: Size) -> Floats:
+    """Clips the boxes that overrun by a pixel or two, and leaves the rest for `box_fault`."""
+    clipped = as_boxes(boxes).clip(0, (*size, *size))
+    is_slight = (overruns(boxes, size) <= MAX_OVERRUN) & (area(clipped) > 0)
+    return np.where(is_slight[..., None], clipped, as_boxes(boxes))
 
 
 def box_fault(box: ArrayLike, size: Size) -> str | None:

@@ -1,5 +1,6 @@
 """Many photos through some methods, decoding ahead of the network, in flat memory."""
 
+import io
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -8,13 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from cropping.boxes import Floats, box_fault
+from PIL import Image
+
+from cropping.boxes import Floats, as_boxes, box_fault, clip_slight_overruns
 from cropping.candidates import parse_aspect
 from cropping.errors import InputError, PhotoError
 from cropping.methods.base import Batch, Crop, Method, Scorer
 from cropping.parallel import map_ahead
 from cropping.photos import Photo, PhotoLike, as_photo
 from cropping.sources import Entry, PhotoFolder, without_suffix
+from cropping.writing import replacing
 
 Source = TypeVar("Source")
 
@@ -39,7 +43,8 @@ def open_many(
             photo = as_photo(opener(source) if opener else source)  # type: ignore[arg-type]
             photo.preview  # noqa: B018  (decodes it here, in the thread)
         except PhotoError as error:
-            return Outcome(source, error=error)
+            # A new error, since the traceback holds on to whatever had been decoded.
+            return Outcome(source, error=PhotoError(str(error)))
         return Outcome(source, photo)
 
     return map_ahead(attempt, sources)
@@ -92,14 +97,22 @@ class CropWriter:
         name = outcome.source.name
         stem = name if self._stems[without_suffix(name).casefold()] > 1 else without_suffix(name)
         suffix = "png" if outcome.photo.format in ("PNG", "TIFF", "GIF", "BMP") else "jpg"
-        pixels = outcome.photo.pixels()
-        for method, crops in outcome.crops.items():
-            label = re.sub(r"[^\w.=-]+", "_", method)
-            for rank, crop in enumerate(crops, start=1):
-                path = self._folder / f"{stem}.{label}{f'.{rank}' * (len(crops) > 1)}.{suffix}"
-                path.parent.mkdir(parents=True, exist_ok=True)
-                pixels.crop(crop.box).save(path, quality=95, compress_level=1)
+        with outcome.photo.borrowed_pixels() as pixels:
+            for method, crops in outcome.crops.items():
+                label = re.sub(r"[^\w.=-]+", "_", method)
+                for rank, crop in enumerate(crops, start=1):
+                    ending = f"{rank}.{suffix}" if len(crops) > 1 else suffix
+                    _save(pixels.crop(crop.box), self._folder / f"{stem}.{label}.{ending}")
         return outcome
+
+
+def _save(image: Image.Image, path: Path) -> None:
+    # Through memory, since Pillow doesn't notice when a full disk takes only part of a write.
+    content = io.BytesIO()
+    image.save(content, "PNG" if path.suffix == ".png" else "JPEG", quality=95, compress_level=1)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(content.getbuffer())
 
 
 def score_rows(
@@ -112,11 +125,13 @@ def score_rows(
     found: dict[int, float | str] = {}
     for outcome in open_many(rows_of, folder.find):
         rows, photo = rows_of[outcome.source], outcome.photo
-        faults = {
-            row: box_fault(boxes[row], photo.size) if photo else str(outcome.error) for row in rows
-        }
-        found |= {row: fault for row, fault in faults.items() if fault}
-        if photo and (sound := [row for row in rows if not faults[row]]):
-            scores = scorer.score_batch(Batch([photo], given_boxes=[boxes[sound]]))[0]
+        if not photo:
+            found |= dict.fromkeys(rows, str(outcome.error))
+            continue
+        clipped = dict(zip(rows, clip_slight_overruns(boxes[rows], photo.size), strict=True))
+        found |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
+        if sound := [row for row in rows if row not in found]:
+            given = as_boxes([clipped[row] for row in sound])
+            scores = scorer.score_batch(Batch([photo], given_boxes=[given]))[0]
             found |= dict(zip(sound, scores.tolist(), strict=True))
     return [found[row] for row in range(len(names))]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cropping.boxes import Floats, area, box_fault, centres, to_fractions
+from cropping.boxes import Floats, area, box_fault, centres, clip_slight_overruns, to_fractions
 from cropping.errors import InputError, PhotoError
 from cropping.photos import Photo
 from cropping.sources import Entry, NameIndex
@@ -48,8 +48,10 @@ def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[
 
     def open_photo(entry: Entry) -> Photo:
         photo = entry.open()
-        photo.people = given.get(entry.name)
-        for box in () if photo.people is None else photo.people:
+        if entry.name not in given:
+            return photo
+        photo.people = clip_slight_overruns(given[entry.name], photo.size)
+        for box in photo.people:
             if fault := box_fault(box, photo.size):
                 raise PhotoError(f"in {table.name}, {fault}")
         return photo
@@ -89,7 +91,10 @@ def _detector(device: str | None) -> Any:
             "object-detection", DETECTOR, device=torch_device(device)
         )
     except OSError as error:
-        raise InputError(f"the detector {DETECTOR} could not be downloaded: {error}") from error
+        raise InputError(
+            f"the detector {DETECTOR} could not be downloaded from huggingface.co; try again,"
+            " or give people's boxes in a CSV"
+        ) from error
     detector.image_processor.size = {
         "shortest_edge": DETECTOR_SIDE,
         "longest_edge": 2 * DETECTOR_SIDE,

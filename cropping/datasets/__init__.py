@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from cropping.boxes import Floats, Size, area, box_fault
+from cropping.boxes import box_fault, clip_slight_overruns, overruns
 from cropping.datasets import own, published
 from cropping.datasets.samples import TEST, TRAIN, Dataset, Sample
 from cropping.errors import InputError, PhotoError
@@ -57,33 +55,33 @@ def _read_folder(folder: Path, files: published.Files) -> tuple[Dataset, publish
         if published.matching(files, layout.marker):
             try:
                 samples = list(layout.read(files))
+            except InputError:
+                raise
             except (ValueError, LookupError, TypeError) as error:
                 raise InputError(
-                    f"{folder} is not laid out like {layout.title}: {error}"
+                    f"the folder has files named like those of {layout.title},"
+                    " but one of them is damaged or laid out differently"
                 ) from error
             return Dataset(layout.title, samples, same_annotators=layout is published.ICDB), layout
     names = ", ".join(dict.fromkeys(layout.title.split()[0] for layout in published.LAYOUTS))
-    raise InputError(f"{folder} holds no crops.csv, and is not laid out like any of {names}")
+    raise InputError(f"the folder holds no crops.csv, and is not laid out like any of {names}")
 
 
 def _attach_photo(sample: Sample, photos: PhotoFolder, layout: published.Layout | None) -> None:
+    if sample.name not in photos:
+        raise PhotoError("no such photo in the dataset's folder")
     sample.path = photos.find(sample.name)
     photo = Photo(sample.path)
     sample.size = photo.size
     if layout is published.FCDB and photo.format == "PNG" and sample.path.suffix != ".png":
         raise PhotoError("Flickr's placeholder for a photo that has been removed")
     for kind in ("crops", "rated", "pairs", "people"):
-        boxes = getattr(sample, kind)
-        if layout:
-            setattr(sample, kind, _clipped(boxes, photo.size))
-        for box in () if layout else boxes.reshape(-1, 4):
-            if fault := box_fault(box, photo.size):
-                raise InputError(f"{sample.name}: {fault}")
-
-
-def _clipped(boxes: Floats, size: Size) -> Floats:
-    """Some published boxes overrun their photo."""
-    clipped = np.clip(boxes, 0, (*size, *size))
-    if (area(clipped) == 0).any():
-        raise PhotoError("one of its boxes is empty, or outside the photo")
-    return clipped
+        boxes = clip_slight_overruns(getattr(sample, kind), photo.size)
+        setattr(sample, kind, boxes)
+        for box in boxes.reshape(-1, 4):
+            if not (fault := box_fault(box, photo.size)):
+                continue
+            if layout or overruns(box, photo.size):
+                raise PhotoError(fault)
+            # Widths for corners, or fractions for pixels, put the table's other rows in doubt too.
+            raise InputError(f"{sample.name}: {fault}")

@@ -1,9 +1,11 @@
 """Each public dataset, in the layout that its authors published."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +27,8 @@ COMPOSITION_CLASSES = (
 )
 AVA_RATINGS = 10
 _NOT_RATED = -2
+_UNKNOWN_SPLIT = "unknown"
+_FLICKR_NAME = re.compile(r"(\d+)_[0-9a-f]{6,}(_\w+)?\.\w+")  # the photo's id, a secret, a size
 
 Files = dict[str, Path]  # by their names within the dataset's folder
 
@@ -48,25 +52,46 @@ def _rows(lines: list[str]) -> Floats:
 
 
 def _read_fcdb(files: Files) -> Iterator[Sample]:
-    def entries(pattern: str) -> list[dict[str, list[dict[str, list[int]]]]]:
-        return [entry for path in matching(files, pattern) for entry in json.loads(read_text(path))]
+    """A photo with votes and no crop is for training, unless it may be a test photo."""
+    pairs_of: dict[str, list[Any]] = defaultdict(list)
+    for name, entry in _fcdb_entries(files, "ranking_annotation.json"):
+        pairs_of[name] += entry["crops"]
+    samples = [
+        Sample(name, split, crops=_corners([entry["crop"]]))
+        for split, word in ((TRAIN, "training"), (TEST, "testing"))
+        for name, entry in _fcdb_entries(files, f"cropping_{word}_set.json")
+    ]
+    tested = {_flickr_id(sample.name) for sample in samples if sample.split == TEST}
+    samples = [s for s in samples if s.split == TEST or _flickr_id(s.name) not in tested]
+    cropped = {sample.name for sample in samples}
+    other_split = TRAIN if matching(files, "cropping_testing_set.json") else _UNKNOWN_SPLIT
+    for name, pairs in pairs_of.items():
+        if pairs and name not in cropped:
+            samples.append(Sample(name, TEST if _flickr_id(name) in tested else other_split))
+    for sample in samples:
+        if pairs := pairs_of[sample.name]:
+            sample.pairs = _corners([[pair["crop_0"], pair["crop_1"]] for pair in pairs])
+            sample.votes = as_boxes([[pair["vote_for_0"], pair["vote_for_1"]] for pair in pairs])
+        yield sample
 
-    def corners(sized: object) -> Floats:
-        boxes = np.array(sized, dtype=float)
-        boxes[..., 2:] += boxes[..., :2]
-        return boxes
 
-    voted = {str(entry["url"]): entry["crops"] for entry in entries("ranking_annotation.json")}
-    for split, word in ((TRAIN, "training"), (TEST, "testing")):
-        for entry in entries(f"cropping_{word}_set.json"):
-            url = str(entry["url"])
-            sample = Sample(url.rpartition("/")[2], split, crops=corners([entry["crop"]]))
-            if pairs := voted.get(url):
-                sample.pairs = corners([[pair["crop_0"], pair["crop_1"]] for pair in pairs])
-                sample.votes = as_boxes(
-                    [[pair["vote_for_0"], pair["vote_for_1"]] for pair in pairs]
-                )
-            yield sample
+def _fcdb_entries(files: Files, pattern: str) -> Iterator[tuple[str, Any]]:
+    """Each entry with its photo's file name. One file may be listed under several hosts."""
+    for path in matching(files, pattern):
+        for entry in json.loads(read_text(path)):
+            yield str(entry["url"]).rpartition("/")[2], entry
+
+
+def _flickr_id(name: str) -> str:
+    """The same for every size of one photo."""
+    match = _FLICKR_NAME.fullmatch(name)
+    return match[1] if match else name
+
+
+def _corners(sized: object) -> Floats:
+    boxes = np.array(sized, dtype=float)
+    boxes[..., 2:] += boxes[..., :2]
+    return boxes
 
 
 def _read_gaicd(files: Files) -> Iterator[Sample]:

@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cropping.boxes import Box, Floats, as_boxes, box_fault, reshaped, whole_pixels
+from cropping.boxes import (
+    Box,
+    Floats,
+    as_boxes,
+    box_fault,
+    clip_slight_overruns,
+    reshaped,
+    whole_pixels,
+)
 from cropping.candidates import DEFAULT_GRID, GRIDS, best_distinct, candidates, parse_aspect
 from cropping.cards import Card
 from cropping.errors import InputError
@@ -157,6 +165,7 @@ class Scorer(Method):
             return np.empty(0)
         if boxes.shape[1:] != (4,):
             raise InputError("each box needs four numbers: x1, y1, x2, y2")
+        boxes = clip_slight_overruns(boxes, photo.size)
         for box in boxes:
             if fault := box_fault(box, photo.size):
                 raise InputError(fault)

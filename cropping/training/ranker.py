@@ -28,7 +28,9 @@ Rankings = Callable[[Sample, np.random.Generator], list[Ranking]]
 
 def vfn_rankings(sample: Sample, rng: np.random.Generator) -> list[Ranking]:
     """Pairs only: a well-composed view against a random crop of itself, and the voted pairs."""
-    good = _good_view(sample)
+    if sample.best_crop is None:
+        return _voted(sample)
+    good = to_fractions(sample.best_crop, sample.size)
     beats_a_part = [(np.vstack([good, part]), as_boxes([1, 0])) for part in _parts(good, rng)]
     return [*beats_a_part, *_voted(sample)]
 
@@ -45,14 +47,11 @@ def _parts(view: Floats, rng: np.random.Generator) -> Floats:
 
 def ven_rankings(sample: Sample, rng: np.random.Generator) -> list[Ranking]:
     """Dense views of one photo: the pairs that people voted on, and views near their crop."""
-    good = _good_view(sample)
+    if sample.best_crop is None:
+        return _voted(sample)
+    good = to_fractions(sample.best_crop, sample.size)
     views = np.vstack([good, WHOLE, rng.uniform(0, 0.3, (DENSE_VIEWS, 4)) * (1, 1, -1, -1) + WHOLE])
     return [(views, overlap_targets(views, good[None]).round()), *_voted(sample)]
-
-
-def _good_view(sample: Sample) -> Floats:
-    assert sample.best_crop is not None
-    return to_fractions(sample.best_crop, sample.size)
 
 
 def train_ranker(

@@ -152,7 +152,8 @@ def _gaic(run: Run) -> None:
 
 
 def _ranker(name: str, run: Run) -> None:
-    settings, samples = run.settings(name), run.with_crops()
+    settings, cropped = run.settings(name), set(run.with_crops())
+    samples = [sample for sample in run.training if sample in cropped or len(sample.pairs)]
     torch.manual_seed(settings.seed)
     net = ViewNet(True, dropout=settings.dropout)
     train_ranker(run, name, net, samples, vfn_rankings if name == "vfn" else ven_rankings, settings)
