@@ -9,6 +9,7 @@ from cropping.errors import InputError
 from cropping.fusion import Fusion
 from cropping.methods.network import NetworkScorer
 from cropping.registry import Loader, register, register_trained
+from cropping.writing import replacing
 
 CRITERIA = ("aesthetic", "composition", "semantic")
 WEIGHTED = "acs-weighted"
@@ -38,7 +39,8 @@ class FusionFit:
         return cls(**json.loads(path.read_bytes())) if path.exists() else cls()
 
     def write(self, folder: Path) -> None:
-        (folder / FIT_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+        with replacing(folder / FIT_FILE) as file:
+            file.write(f"{json.dumps(asdict(self), indent=2)}\n".encode())
 
 
 def _fusion(name: str, loader: Loader) -> Fusion:

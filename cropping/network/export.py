@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from cropping.network.cpu_engine import GRAPHS
 from cropping.network.model import DEEP, FINE, MIDDLE, CropNet
+from cropping.writing import replacing
 
 
 def export_graphs(folder: Path = GRAPHS) -> None:
@@ -67,7 +68,8 @@ def _export(
     graph.ClearField("value_info")
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")  # stack traces of the exporting machine
-    path.write_bytes(model.SerializeToString())
+    with replacing(path) as file:
+        file.write(model.SerializeToString())
 
 
 if __name__ == "__main__":

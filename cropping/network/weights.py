@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from cropping.cards import Card
 from cropping.errors import InputError
+from cropping.writing import replacing
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 SUFFIX = ".safetensors"
@@ -41,7 +42,7 @@ class Weights:
             with safe_open(path, "numpy") as file:
                 metadata = file.metadata() or {}
         except SafetensorError as error:
-            raise InputError(f"{path} is not a whole safetensors file ({error})") from error
+            raise InputError(f"{path} is not a whole safetensors file") from error
         if metadata.get("cropstudy_format") not in ("1", FORMAT):
             raise InputError(f"{path} was not made by `cropstudy train`, or by a newer release")
         try:
@@ -92,19 +93,19 @@ class Weights:
 def save_weights(
     path: Path, arrays: Arrays, card: Card, training_photos: NDArray[np.uint64], **metadata: str
 ) -> None:
-    """Writes the file whole or not at all, and its card beside it."""
+    """Writes the file and its card beside it. If there is no room for both, neither changes."""
     stored = {
         # Half precision halves the file. The small vectors, variances among them, need their range.
         name: np.ascontiguousarray(array, dtype=np.float16 if array.ndim in (2, 4) else np.float32)
         for name, array in arrays.items()
         if not name.endswith("num_batches_tracked")
     }
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(
-        safetensors.numpy.save(
-            {**stored, _TRAINING_PHOTOS: training_photos},
-            metadata={"cropstudy_format": FORMAT, "card": card.to_json(), **metadata},
-        )
+    content = safetensors.numpy.save(
+        {**stored, _TRAINING_PHOTOS: training_photos},
+        metadata={"cropstudy_format": FORMAT, "card": card.to_json(), **metadata},
     )
-    partial.replace(path)
-    path.with_suffix(".md").write_text(card.to_markdown(), encoding="utf-8")
+    with replacing(path.with_suffix(".md")) as card_file:
+        card_file.write(card.to_markdown().encode())
+        card_file.flush()
+        with replacing(path) as file:
+            file.write(content)

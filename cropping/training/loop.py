@@ -1,6 +1,7 @@
 """The one training loop. Each step has its own seed, so resuming a run changes nothing."""
 
 import hashlib
+import io
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -15,6 +16,7 @@ from tqdm import tqdm
 from cropping.datasets import Sample
 from cropping.errors import InputError
 from cropping.training.settings import HALVING_EPOCHS, Settings
+from cropping.writing import replacing
 
 CHECKPOINT_SECONDS = 60
 
@@ -59,11 +61,17 @@ def fit(
         progress.set_postfix(epoch=epoch + 1, loss=f"{average:.3f}", refresh=False)
         if index == per_epoch - 1 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             state = {"net": net.state_dict(), "optimiser": optimiser.state_dict()}
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({"identity": identity, "step": step + 1, **state}, partial)
-            partial.replace(checkpoint)
+            _save_checkpoint(checkpoint, {"identity": identity, "step": step + 1, **state})
             saved_at = time.monotonic()
     net.eval()
+
+
+def _save_checkpoint(path: Path, state: dict[str, object]) -> None:
+    # Through memory, since torch reports a full disk as a fault of its own.
+    content = io.BytesIO()
+    torch.save(state, content)
+    with replacing(path) as file:
+        file.write(content.getbuffer())
 
 
 def low_precision(device: torch.device) -> torch.autocast:
