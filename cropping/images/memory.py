@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import Image
+from PIL import Image, _imaging
 
 from cropping.boxes import Size
 
-_USUAL_BLOCK, _LARGE_BLOCK = Image.core.get_block_size(), 64 * 2**20
+_USUAL_BLOCK, _LARGE_BLOCK = _imaging.get_block_size(), 64 * 2**20
 _LARGE_SHARE = 1 / 8  # of the budget; at most eight threads decode
 
 
@@ -56,7 +56,7 @@ class Budget:
         threads that took turns would each go on holding a photo's worth.
         """
         has_large = any(count > self.limit * _LARGE_SHARE for count in self._loans.values())
-        Image.core.set_block_size(_LARGE_BLOCK if has_large else _USUAL_BLOCK)
+        _imaging.set_block_size(_LARGE_BLOCK if has_large else _USUAL_BLOCK)
 
 
 DECODING = Budget(2 * 10**9)
