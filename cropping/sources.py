@@ -188,7 +188,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         with archive.open(member) as stream:
             return stream.read(member.file_size)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise PhotoError(f"damaged inside the ZIP ({error})") from error
+        raise PhotoError("damaged inside the ZIP") from error
 
 
 class NameIndex(Generic[Item]):

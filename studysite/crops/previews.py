@@ -4,7 +4,8 @@ from PIL import Image, ImageDraw
 
 from cropping.boxes import Box, to_fractions, to_pixels
 from studysite.crops.matching import Matches
-from studysite.imagesets.renditions import THUMBNAIL, THUMBNAIL_SIDE, decoded
+from studysite.imagesets.models import THUMBNAIL
+from studysite.imagesets.renditions import THUMBNAIL_SIDE, decoded
 
 _COLUMNS = 3
 

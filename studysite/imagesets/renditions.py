@@ -10,9 +10,8 @@ import cropping
 from cropping.boxes import Size
 from cropping.fingerprints import fingerprint
 from studysite import files
-from studysite.imagesets.models import Photo
+from studysite.imagesets.models import MASTER, PREVIEW, THUMBNAIL, Photo
 
-MASTER, PREVIEW, THUMBNAIL = RENDITIONS = ("master.jpg", "preview.png", "thumbnail.jpg")
 MASTER_SIDE, THUMBNAIL_SIDE = 4096, 640
 _ROWS_AT_ONCE = 256
 

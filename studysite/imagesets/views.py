@@ -11,8 +11,7 @@ from studysite import files
 from studysite.accounts.access import SignedIn, admin_only
 from studysite.accounts.actions import Done, once
 from studysite.imagesets.importing import find_image_set, image_set_named, store_upload
-from studysite.imagesets.models import ImageSet, Photo
-from studysite.imagesets.renditions import THUMBNAIL
+from studysite.imagesets.models import THUMBNAIL, ImageSet, Photo
 
 
 class ImageSetForm(forms.Form):

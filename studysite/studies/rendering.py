@@ -12,8 +12,8 @@ from cropping.boxes import Box, area, iou, to_fractions
 from studysite import files
 from studysite.crops.models import Crop, MethodVersion
 from studysite.crops.requesting import is_usable
-from studysite.imagesets.models import Photo
-from studysite.imagesets.renditions import MASTER, decoded
+from studysite.imagesets.models import MASTER, Photo
+from studysite.imagesets.renditions import decoded
 from studysite.stats.table import CHECK
 from studysite.stored import delete_rows
 from studysite.studies.merging import merged

@@ -11,8 +11,7 @@ from studysite import files
 from studysite.crops import catalogue
 from studysite.crops.models import Crop
 from studysite.crops.requesting import request_crops
-from studysite.imagesets.models import ImageSet, Photo, Upload
-from studysite.imagesets.renditions import RENDITIONS
+from studysite.imagesets.models import RENDITIONS, ImageSet, Photo, Upload
 from tests.helpers import encoded, picture, turned
 from tests.site.actors import text, work
 

@@ -11,12 +11,12 @@ from PIL import Image
 from cropping.network.weights import SHIPPED
 from cropping.sources import Entry
 from studysite.crops import catalogue
-from studysite.crops.models import Crop
+from studysite.crops.models import Crop, DatasetUpload, People
 from studysite.imagesets.importing import import_entries
 from studysite.imagesets.models import ImageSet
-from tests.helpers import encoded, picture
+from tests.helpers import ROOT, encoded, photo_folder, picture
 from tests.library import layouts
-from tests.site.actors import Participant, draft, form_data, opened, table, text, work
+from tests.site.actors import Participant, draft, form_data, opened, submit, table, text, work
 
 BOX = (48, 36, 240, 270)
 
@@ -160,3 +160,30 @@ def test_given_people_show_on_the_sheet_with_the_heat_map(admin, photos):
         64,
         64,
     )
+
+
+def test_a_datasets_placeholders_are_named_and_left_out(admin, tmp_path):
+    case = ROOT / "tests/library/cases/fcdb-with-placeholders"
+    with Path(shutil.make_archive(tmp_path / "packed", "zip", case)).open("rb") as file:
+        sheet = admin.post("/sets/dataset/", {"name": "fcdb", "split": "test", "file": file}).url
+    work()
+    page = text(admin.get(sheet))
+    assert ("2 photos" in page, "gone1.jpg: the box" in page, "gone2.jpg" in page) == (True,) * 3
+
+
+def test_a_failed_dataset_names_no_path_on_the_server(admin, tmp_path, settings):
+    packed = shutil.make_archive(tmp_path / "packed", "zip", photo_folder(tmp_path / "loose", 1))
+    with Path(packed).open("rb") as file:
+        sheet = admin.post("/sets/dataset/", {"name": "é" * 100, "split": "test", "file": file}).url
+    work()
+    assert DatasetUpload.objects.get().state == "failed"
+    for page in (sheet, "/status/"):
+        assert DatasetUpload.objects.get().error in text(admin.get(page))
+        assert settings.DATA.name not in admin.get(page).text
+
+
+def test_people_are_imported_where_their_photos_are_and_the_rest_listed(admin, photos):
+    file = SimpleUploadedFile("p.csv", b"0.jpg,1,1,99,99\n1.jpg,1,1,99,99\nother.jpg,1,1,99,99")
+    said = submit(admin, "/methods/people/", file=file)
+    assert "2 photos got people from this file. Left out: row 3, other.jpg" in said
+    assert len(People.objects.get().boxes) == 2

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cropping.boxes import Box, Floats, Size, whole_pixels
+from cropping.boxes import MAX_OVERRUN, Box, Floats, Size, whole_pixels
 from cropping.errors import InputError, PhotoError
 
 LAYOUTS = ("x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w")
-MAX_OVERRUN = 2  # pixels, at the size that the method saw
 _FAR = 1e9  # outside any photo, and far from overflowing
 # For each EXIF orientation: whether x and y swap, and then whether each is mirrored.
 _TURNS = {
