@@ -69,13 +69,15 @@ def _is_exposed(request: HttpRequest) -> bool:
 
 
 def _refusal(request: HttpRequest, message: str) -> HttpResponse:
-    """A button that can't do its job leads back to its page, with the reason."""
+    """A button or a link that can't do its job leads back to its page, with the reason."""
     origin = request.headers.get("Referer", "")
     sentence = f"{message[:1].upper()}{message[1:].rstrip('.')}."
-    if request.method == "POST" and url_has_allowed_host_and_scheme(origin, request.get_host()):
+    # A browser keeps the referrer through redirects, so one page may fail again and again.
+    can_return = request.method == "POST" or origin != request.build_absolute_uri()
+    if can_return and url_has_allowed_host_and_scheme(origin, request.get_host()):
         messages.error(request, sentence)
         return redirect(origin)
-    return _problem(sentence, 400)
+    return render(request, "problem.html", {"message": sentence}, status=400)
 
 
 def _problem(message: str, status: int) -> HttpResponse:

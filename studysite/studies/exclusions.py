@@ -43,7 +43,7 @@ def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
     if visit.erased or earlier == wanted:
         return
     if earlier and reason and not earlier.startswith(BY_HAND):
-        raise InputError(f"{visit} is already excluded: {earlier}")
+        raise InputError(f"participant {visit} is already excluded: {earlier}")
     Visit.objects.filter(pk=visit.pk).update(excluded=wanted)
     if earlier and reason:
         _reword(visit, f" ({reason})")

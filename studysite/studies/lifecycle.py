@@ -145,7 +145,7 @@ def close_study(study: Study, user: User | None = None, stop: bool = False) -> s
     """
     study = locked(study)
     if study.state == DRAFT:
-        raise InputError(f"{study} is a draft, so there is nothing to close")
+        raise InputError(f"the study {study} is a draft, so there is nothing to close")
     people = counted(count_under_way(study), "participant")
     if study.state != CLOSED:
         _record_close(study, user)

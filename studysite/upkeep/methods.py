@@ -24,7 +24,7 @@ MAX_TITLE = 80
 def own_method(name: str) -> Method:
     if method := Method.objects.filter(name=name.strip().casefold()).exclude(current=None).first():
         return method
-    raise InputError(f"{catalogue.current(name)} is built in, so it can't be changed")
+    raise InputError(f"the method {catalogue.current(name)} is built in, so it can't be changed")
 
 
 @transaction.atomic
@@ -56,7 +56,7 @@ def use_version(method: Method, number: int) -> str:
     assert method.current
     versions = {one.number: one.row for one in versions_of(method.current)}
     if number not in versions:
-        raise InputError(f"{method} has the versions 1 to {len(versions)}")
+        raise InputError(f"the method {method} has the versions 1 to {len(versions)}")
     _use(method, _usable(versions[number]), versions[number].card)
     return f"New studies of {method} get what version {number} has. Refresh a draft to follow."
 
@@ -75,7 +75,7 @@ def set_retired(method: Method, is_retired: bool) -> str:
 def method_deletion(method: Method) -> Deletion:
     def check() -> None:
         users = Study.objects.filter(arms__method__family=method)
-        refuse_if_used(users, method.name, "retire the method instead")
+        refuse_if_used(users, f"the method {method}", "retire the method instead")
 
     def carry_out() -> str:
         with transaction.atomic():

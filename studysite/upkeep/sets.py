@@ -35,8 +35,8 @@ def rename_set(image_set: ImageSet, name: str) -> str:
 
 def set_deletion(image_set: ImageSet) -> Deletion:
     def check() -> None:
-        remedy = "take it out of each draft, and delete each study that was opened"
-        refuse_if_used(Study.objects.filter(image_sets=image_set), str(image_set), remedy)
+        remedy = "a draft can be edited, but a study that was opened keeps its sets"
+        refuse_if_used(Study.objects.filter(image_sets=image_set), f"the set {image_set}", remedy)
 
     def carry_out() -> str:
         with transaction.atomic():

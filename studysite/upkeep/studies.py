@@ -23,7 +23,7 @@ from studysite.work.models import PENDING
 def set_archived(study: Study, is_archived: bool, user: User | None = None) -> str:
     study = locked(study)
     if is_archived and study.state not in (DRAFT, CLOSED):
-        raise InputError(f"{study} is {study.state}; close it before you archive it")
+        raise InputError(f"the study {study} is {study.state}; close it before you archive it")
     if study.archived != is_archived:
         Study.objects.filter(pk=study.pk).update(archived=is_archived)
         study.log("Archived." if is_archived else "Taken out of the archive.", user)
@@ -51,7 +51,7 @@ def study_deletion(study: Study) -> Deletion:
 
 def _check(study: Study) -> None:
     drafts = study.clones.filter(state=DRAFT)
-    refuse_if_used(drafts, str(study), "open that draft, or let it draw its own photos")
+    refuse_if_used(drafts, f"the study {study}", "open that draft, or let it draw its own photos")
     if study.state not in (DRAFT, CLOSED) and study.visits.exists():
         raise InputError(f"people have taken part in {study}; close it before you delete it")
     if owed := Credit.objects.filter(visit__study=study, state=PENDING).count():

@@ -28,7 +28,7 @@ _SUBMISSION_COLUMNS = ("submission_id", "session_id")  # today's name, and the e
 def import_submissions(study: Study, source: Path | bytes, user: User | None = None) -> str:
     """Excludes returned and rejected submissions, marks approved ones as paid, and says so."""
     if study.recruitment != PROLIFIC:
-        raise InputError(f"{study} does not recruit on Prolific")
+        raise InputError(f"the study {study} does not recruit on Prolific")
     statuses, submissions = _read(source)
     with transaction.atomic():
         study = locked(study)
