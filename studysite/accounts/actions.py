@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import resolve_url
 from django.utils import timezone
@@ -36,7 +37,7 @@ def once(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def remembering(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if "csrfmiddlewaretoken" not in request.POST:
             return view(request, *args, **kwargs)
-        submission = _claim(_key(request))
+        submission = _claim(_key(request), f"{request.user.pk} {request.path}")
         if submission.location:
             return Done(request, submission.message, submission.location)
         row, response = Submission.objects.filter(pk=submission.pk), None
@@ -59,12 +60,15 @@ def _key(request: HttpRequest) -> str:
     return hashlib.sha256(repr(sent).encode()).hexdigest()
 
 
-def _claim(key: str) -> Submission:
+def _claim(key: str, page: str) -> Submission:
     """A new row, or the finished one of the same form. It waits while that is still running."""
     while True:
         now = timezone.now()
-        Submission.objects.filter(expires__lt=now).delete()
-        row, is_new = Submission.objects.get_or_create({"expires": now + _LONGEST_RUN}, key=key)
+        # After something else was sent from that page, the same form again is meant again.
+        superseded = Q(page=page) & ~Q(key=key) & ~Q(location="")
+        Submission.objects.filter(Q(expires__lt=now) | superseded).delete()
+        claim = {"page": page, "expires": now + _LONGEST_RUN}
+        row, is_new = Submission.objects.get_or_create(claim, key=key)
         if is_new or row.location:
             return row
         time.sleep(0.2)

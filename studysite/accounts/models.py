@@ -32,6 +32,7 @@ class Submission(models.Model):
     """A form that is being handled or just was, so that a second copy gets the same answer."""
 
     key = models.CharField(max_length=64, unique=True)
+    page = models.TextField()  # the user and the address
     expires = models.DateTimeField()
     location = models.TextField(blank=True)
     message = models.TextField(blank=True)

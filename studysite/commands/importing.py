@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from studysite.commands.output import FILE, PATH, note
+from studysite.commands.output import FILE, PATH, ask_first, note, without_asking
 
 if TYPE_CHECKING:
     from studysite.crops.matching import Matches
@@ -47,9 +47,10 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
     is_flag=True,
     help="Delete the set's photos of the same names, with the crops imported for them.",
 )
-def import_images(source: Path, name: str, replaces: bool) -> None:
+@without_asking
+def import_images(source: Path, name: str, replaces: bool, yes: bool) -> None:
     """Make an image set of a folder or a ZIP."""
-    _report(*_import_folder(source, name, holds_crops=False, replaces=replaces))
+    _report(*_import_folder(source, name, holds_crops=False, replaces=replaces, yes=yes))
 
 
 @click.command("import_boxes")
@@ -178,7 +179,7 @@ def _read_boxes(file: Path) -> bytes:
 
 
 def _import_folder(
-    source: Path, name: str, holds_crops: bool, replaces: bool = False
+    source: Path, name: str, holds_crops: bool, replaces: bool = False, yes: bool = False
 ) -> tuple["ImageSet", list["Arrival"]]:
     from tqdm import tqdm
 
@@ -191,6 +192,11 @@ def _import_folder(
         from studysite.imagesets.importing import image_set_named, import_entries
 
         image_set = image_set_named(name, holds_crops)
+        if replaces:
+            from studysite.upkeep.sets import replacement_losses
+
+            losses = replacement_losses(image_set, [entry.name for entry in entries], folder)
+            ask_first(losses, "Replace them?", yes)
         arrivals = import_entries(image_set, entries, folder, replaces)
         return image_set, list(tqdm(arrivals, "importing", len(entries), leave=False, disable=None))
 

@@ -12,10 +12,19 @@ import click
 PATH = click.Path(path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+without_asking = click.option("--yes", is_flag=True, help="Delete without asking.")
 
 
 def note(text: object) -> None:
     click.echo(text, err=True)
+
+
+def ask_first(losses: Sequence[str], question: str, yes: bool) -> None:
+    """Says what would be lost and, if anything would, ends the command unless the user agrees."""
+    for loss in losses:
+        note(loss)
+    if losses and not yes:
+        click.confirm(question, abort=True, err=True)
 
 
 def print_json(data: object) -> None:

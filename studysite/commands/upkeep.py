@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from studysite.commands.output import note, print_table
+from studysite.commands.output import ask_first, note, print_table, without_asking
 
 if TYPE_CHECKING:
     from studysite.upkeep.deletions import Deletion
-
-_yes = click.option("--yes", is_flag=True, help="Delete without asking.")
 
 
 def _on_the_site(command: Callable[..., str | None]) -> Callable[..., None]:
@@ -29,10 +27,7 @@ def _on_the_site(command: Callable[..., str | None]) -> Callable[..., None]:
 
 
 def _ask_first(deletion: "Deletion", yes: bool) -> str:
-    for effect in deletion.effects:
-        note(effect)
-    if not yes:
-        click.confirm(deletion.question, abort=True, err=True)
+    ask_first(deletion.effects, deletion.question, yes)
     return deletion.carry_out()
 
 
@@ -51,7 +46,7 @@ def rename_set(name: str, new_name: str) -> str:
 @click.command("remove_photos")
 @click.argument("name", metavar="SET")
 @click.argument("photos", nargs=-1, required=True)
-@_yes
+@without_asking
 @_on_the_site
 def remove_photos(name: str, photos: Sequence[str], yes: bool) -> str:
     """Take photos or finished images out of a set."""
@@ -64,18 +59,19 @@ def remove_photos(name: str, photos: Sequence[str], yes: bool) -> str:
 
 @click.command("clear_left_out")
 @click.argument("name", metavar="SET")
+@without_asking
 @_on_the_site
-def clear_left_out(name: str) -> str:
+def clear_left_out(name: str, yes: bool) -> str:
     """Empty a set's list of files that were left out."""
     from studysite.imagesets.importing import existing_image_set
     from studysite.upkeep import sets
 
-    return sets.clear_left_out(existing_image_set(name))
+    return _ask_first(sets.left_out_clearing(existing_image_set(name)), yes)
 
 
 @click.command("delete_set")
 @click.argument("name")
-@_yes
+@without_asking
 @_on_the_site
 def delete_set(name: str, yes: bool) -> str:
     """Delete an image set, after saying what goes with it."""
@@ -149,7 +145,7 @@ def retire_method(name: str, undo: bool) -> str:
 
 @click.command("delete_method")
 @click.argument("name")
-@_yes
+@without_asking
 @_on_the_site
 def delete_method(name: str, yes: bool) -> str:
     """Delete a method that no study uses."""
@@ -172,7 +168,7 @@ def archive_study(slug: str, undo: bool) -> str:
 
 @click.command("delete_study")
 @click.argument("slug")
-@_yes
+@without_asking
 @_on_the_site
 def delete_study(slug: str, yes: bool) -> str:
     """Delete a draft, or a closed pilot with its votes."""
@@ -194,8 +190,8 @@ def queue(action: str | None, work: str) -> str | None:
     from studysite.work.queues import change_queue, queues
 
     if action:
-        rank, _, row = work.partition("/")
-        if not rank.isdecimal() or (row and not row.isdecimal()):
+        rank, is_single, row = work.partition("/")
+        if not rank.isdecimal() or (is_single and not row.isdecimal()):
             raise click.UsageError("give an ID that `cropstudy queue` lists, like 20 or 20/315")
         return change_queue(int(rank), action, int(row) if row else None)
     lines: list[Sequence[object]] = [("ID", "work", "state")]

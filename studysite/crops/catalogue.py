@@ -38,6 +38,13 @@ def retired_names() -> list[str]:
     return sorted(_own_methods().filter(retired=True).values_list("name", flat=True))
 
 
+def is_offered(version: MethodVersion) -> bool:
+    """Whether its method can be in a new study. A built-in one may have taken over its name."""
+    return (
+        not version.family_id or _own_methods().filter(pk=version.family_id, retired=False).exists()
+    )
+
+
 def name_today(version: MethodVersion) -> str:
     """Its method may have been renamed since."""
     return version.family.name if version.family else version.name
@@ -129,16 +136,16 @@ def ready_for_studies(version: MethodVersion) -> str:
 
 def add_fusion(name: str, recipe: str, training: str, fitted_on: Fingerprints) -> MethodVersion:
     name = check_name(name)
-    fields = fusion_fields(name, recipe, training, fitted_on)
+    fields = fusion_fields(f"{name} (fitted ACS)", recipe, training, fitted_on)
     return add_version(name, Card.from_json(fields["card_json"]), **fields)
 
 
-def fusion_fields(name: str, recipe: str, training: str, fitted_on: Fingerprints) -> dict[str, Any]:
+def fusion_fields(
+    title: str, recipe: str, training: str, fitted_on: Fingerprints
+) -> dict[str, Any]:
     """The fields of a version that fuses this release's scorers with weights fitted to votes."""
     method = Loader().load(recipe)
-    card = replace(
-        method.card, title=f"{name} (fitted ACS)", training=f"{training}\n\n{method.card.training}"
-    )
+    card = replace(method.card, title=title, training=f"{training}\n\n{method.card.training}")
     return _fields(method, fitted_on) | {"recipe": recipe, "card_json": card.to_json()}
 
 

@@ -76,14 +76,13 @@ def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = Fa
     method = Method.objects.filter(name=name, current__erased=False).first()
     earlier = method.current if method else None
     stored, by_photo = _imported_crops(earlier), {crop.photo_id: crop for crop in new}
-    plan = Import(name, matches, _shape(new, aspect), earlier, new)
-    if len(new) == 1 and not aspect:  # one crop shows no shape, but can correct one that has it
-        had = [old.aspect for old in stored if old.photo_id in by_photo and old.aspect]
-        plan.shape = next((shape for shape in had if _serves(new[0], shape)), "")
+    of_these_photos = [old for old in stored if old.photo_id in by_photo]
+    shape = _stated_shape(new, aspect) if aspect else _likely_shape(new, of_these_photos)
+    plan = Import(name, matches, shape, earlier, new)
     for crop in new:
         crop.aspect = plan.shape
     for old in stored:
-        if afresh or (old.photo_id in by_photo and _takes_the_place_of(old, plan.shape)):
+        if afresh or (old.photo_id in by_photo and shapes.are_alike(old.aspect, shape)):
             plan.replaced.append(old)
         else:
             plan.kept.append(old)
@@ -148,11 +147,34 @@ def save_people(boxes: dict[str, list[list[int]]]) -> None:
         People.objects.create(boxes=merged)
 
 
-def _shape(crops: Sequence[Crop], aspect: str = "") -> str:
-    """The shape that was stated, which they must then have, or else the one that they show."""
+def _shown_shape(crops: Sequence[Crop]) -> str:
+    return shapes.shape_of([crop.size for crop in crops], [crop.photo.size for crop in crops])
+
+
+def _likely_shape(new: Sequence[Crop], earlier: Sequence[Crop]) -> str:
+    """The shape that the crops show, read beside the same photos' `earlier` crops."""
+    free = [old for old in earlier if not old.aspect]
+    if shape := _shown_shape(new):
+        # Free crops that all happened to have this shape are being corrected, not added to.
+        is_correction = len(free) == len(earlier) == len(new) and all(
+            _serves(old, shape) for old in free
+        )
+        return "" if is_correction else shape
+    for shape in sorted({old.aspect for old in earlier} - {""}):
+        others = [crop for crop in new if not _serves(crop, shape)]
+        if not others:
+            return shape
+        if len(others) <= len(new) / 4:
+            raise InputError(
+                f"most of these crops are {shape}, like some that the method has, but that of"
+                f" {others[0].photo} is not; mend it, or give their shape as {shapes.FREE}"
+            )
+    return ""
+
+
+def _stated_shape(crops: Sequence[Crop], aspect: str) -> str:
+    """As it is stored. They have to have it."""
     aspect = aspect.replace(" ", "").casefold()
-    if not aspect:
-        return shapes.shape_of([crop.size for crop in crops], [crop.photo.size for crop in crops])
     if aspect == shapes.FREE:
         return ""
     parse_aspect(aspect)
@@ -169,7 +191,7 @@ def _imported_crops(version: MethodVersion | None) -> list[Crop]:
         return []
     crops = list(version.crops.select_related("photo", "image").order_by("pk"))
     if not any(crop.aspect for crop in crops):  # the first release did not note their shape
-        shape = _shape(crops)
+        shape = _shown_shape(crops)
         for crop in crops:
             crop.aspect = shape
     return crops
@@ -177,11 +199,6 @@ def _imported_crops(version: MethodVersion | None) -> list[Crop]:
 
 def _serves(crop: Crop, shape: str) -> bool:
     return shapes.is_of_shape(crop.size, shape)
-
-
-def _takes_the_place_of(old: Crop, shape: str) -> bool:
-    """A free crop that happens to have the new ones' shape is taken to be corrected by them."""
-    return shapes.are_alike(old.aspect, shape) or (not old.aspect and _serves(old, shape))
 
 
 def _by_shape(crops: Sequence[Crop]) -> str:

@@ -89,7 +89,7 @@ class Crop(WithFiles, Leased):
     aspect = models.CharField(max_length=20, blank=True)  # empty for a free shape
     priority = models.PositiveSmallIntegerField(default=BACKGROUND)
     corners = models.JSONField(null=True)
-    image = models.ForeignKey(Photo, models.PROTECT, null=True, related_name="+")  # or corners
+    image = models.ForeignKey(Photo, models.RESTRICT, null=True, related_name="+")  # or corners
     candidate_scores = models.BinaryField(null=True)  # float64, for fusions to reuse
     person = models.JSONField(null=True)
     heat_map = models.CharField(max_length=200, blank=True)

@@ -8,7 +8,7 @@ from cropping.boxes import Size
 from cropping.candidates import MAX_ASPECT, parse_aspect
 
 FREE = "free"  # how users write the shape that is stored as ""
-_TOLERANCE = 0.03
+_TOLERANCE, _TOLERANCE_TO_GUESS = 0.03, 0.005
 _COMMON = (
     "1:1", "5:4", "4:5", "4:3", "3:4", "7:5", "5:7", "3:2", "2:3", "16:10", "10:16", "16:9", "9:16",
     "2:1", "1:2", "21:9", "3:1", "1:3",
@@ -40,11 +40,15 @@ def shape_of(crops: Sequence[Size], photos: Sequence[Size]) -> str:
     shapes = [min(_COMMON, key=lambda shape: abs(math.log(_ratio(shape) / typical)))]
     if len(crops) >= _FEWEST_OF_ANY_SHAPE and 1 / MAX_ASPECT < round(typical, 2) < MAX_ASPECT:
         shapes.append(f"{typical:.2f}:1")
-    return next((one for one in shapes if all(is_of_shape(crop, one) for crop in crops)), "")
+    for shape in shapes:
+        if all(_is_near(crop, _ratio(shape), _TOLERANCE_TO_GUESS) for crop in crops):
+            return shape
+    return ""
 
 
-def _is_near(size: Size, ratio: float) -> bool:
-    return abs(math.log(size[0] / size[1] / ratio)) <= _TOLERANCE + 1 / min(size)
+def _is_near(size: Size, ratio: float, tolerance: float = _TOLERANCE) -> bool:
+    """Apart from that, each side may have been rounded to a pixel."""
+    return abs(math.log(size[0] / size[1] / ratio)) <= tolerance + 1 / size[0] + 1 / size[1]
 
 
 def _ratio(aspect: str) -> float:

@@ -68,6 +68,7 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
         "aspect": aspect,
         "cancelled": states.get(CANCELLED, 0),
         "rejections": image_set.rejections.order_by("name")[:_REJECTIONS_SHOWN],
+        "remarks": image_set.remarks.order_by("name")[:_REJECTIONS_SHOWN],
         "wanted": wanted,
         "done": states.get(DONE, 0),
         "pending": states.get(PENDING, 0),

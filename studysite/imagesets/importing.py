@@ -8,14 +8,21 @@ from pathlib import PurePosixPath
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 from django.dispatch import Signal
 
 from cropping.errors import InputError, PhotoError
 from cropping.parallel import map_ahead
 from cropping.sources import Entry
 from studysite import files
-from studysite.imagesets.models import MAX_NAME, THUMBNAIL, ImageSet, Photo, Rejection
+from studysite.imagesets.models import (
+    MAX_NAME,
+    THUMBNAIL,
+    ImageSet,
+    Member,
+    Photo,
+    Rejection,
+    Remark,
+)
 from studysite.imagesets.removing import drop_unused_photos
 from studysite.imagesets.renditions import normalise
 from studysite.stored import delete_files
@@ -105,7 +112,13 @@ def admit(image_set: ImageSet, arrivals: list[Arrival]) -> None:
         raise InputError(f"the set {image_set} has been deleted")
     _save_photos(arrivals)
     added = [one.photo for one in arrivals if one.photo and _add_member(image_set, one, one.photo)]
-    image_set.rejections.filter(name__in=[arrival.name for arrival in arrivals]).delete()
+    for notes in (image_set.rejections, image_set.remarks):
+        notes.filter(name__in=[arrival.name for arrival in arrivals]).delete()
+    Remark.objects.bulk_create(
+        Remark(image_set=image_set, name=one.name, text=one.remark)
+        for one in arrivals
+        if one.remark
+    )
     Rejection.objects.bulk_create(
         Rejection(image_set=image_set, name=one.name, cause=one.cause)
         for one in arrivals
@@ -146,23 +159,36 @@ def _save_photos(arrivals: list[Arrival]) -> None:
 def _add_member(image_set: ImageSet, arrival: Arrival, photo: Photo) -> bool:
     """Whether the set has gained the photo."""
     name, members = arrival.name, image_set.members
-    in_its_folder = f"{arrival.folder}/{name}"[-MAX_NAME + 10 :] if arrival.folder else name
-    # A browser puts the folder's name first, which an earlier import may not have.
-    spellings = [in_its_folder, name, name.partition("/")[2]]
-    found = list(members.filter(Q(photo=photo) | Q(name__in=spellings)))
-    if same := next((member for member in found if member.photo_id == photo.pk), None):
-        arrival.cause = "" if same.name in spellings else f"a duplicate of {same.name}"
+    spellings = names_meant(name, arrival.folder)
+    if same := members.filter(photo=photo).first():
+        # A browser puts the folder's name first, which an earlier import may not have.
+        is_again = same.name in (*spellings, name.partition("/")[2])
+        arrival.cause = "" if is_again else f"a duplicate of {same.name}"
         return False
-    taken = {member.name: member for member in found}
-    if arrival.replaces and taken:
-        name = next(spelling for spelling in spellings if spelling in taken)
-        taken[name].delete()
-        arrival.remark = f"it replaced {name}"
-    elif name in taken:
-        name = _free_name(image_set, in_its_folder)
+    if arrival.replaces and (earlier := _namesake(image_set, arrival)):
+        name, arrival.remark = earlier.name, f"it replaced {earlier.name}"
+        earlier.delete()
+    elif members.filter(name=name).exists():
+        name = _free_name(image_set, spellings[0])
         arrival.remark = f"another photo has that name, so this one is {name}"
     members.create(photo=photo, name=name, orientation=arrival.orientation)
     return True
+
+
+def names_meant(name: str, folder: str) -> list[str]:
+    """What a file from that folder or ZIP may be called in a set, the likelier first."""
+    return [f"{folder}/{name}"[-MAX_NAME + 10 :], name] if folder else [name]
+
+
+def _namesake(image_set: ImageSet, arrival: Arrival) -> Member | None:
+    """The photo of that name or, for a file that came alone, the only one in any folder."""
+    for name in names_meant(arrival.name, arrival.folder):
+        if member := image_set.members.filter(name=name).first():
+            return member
+    if arrival.folder or "/" in arrival.name:
+        return None
+    in_folders = list(image_set.members.filter(name__endswith=f"/{arrival.name}")[:2])
+    return in_folders[0] if len(in_folders) == 1 else None
 
 
 def _free_name(image_set: ImageSet, name: str) -> str:

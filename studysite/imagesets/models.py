@@ -73,6 +73,14 @@ class Rejection(models.Model):
     cause = models.TextField()
 
 
+class Remark(models.Model):
+    """What became of a file whose name was taken."""
+
+    image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="remarks")
+    name = models.TextField()
+    text = models.TextField()
+
+
 class Upload(WithFiles, Leased):
     """A file as it arrived. It is deleted once read, and its location metadata with it."""
 

@@ -1,7 +1,7 @@
 """A photo is deleted, with its files and its crops, when nothing holds it any longer."""
 
 from django.db import transaction
-from django.db.models import PROTECT, Exists, OuterRef, QuerySet
+from django.db.models import CASCADE, PROTECT, RESTRICT, Exists, OuterRef, QuerySet
 
 from studysite.imagesets.models import ImageSet, Photo
 from studysite.stored import delete_rows, referrers
@@ -12,7 +12,7 @@ _AT_ONCE = 200  # votes wait for each transaction
 def delete_image_set(image_set: ImageSet) -> None:
     """Its photos go too, but for those that another set, a method or a study still has."""
     delete_rows(ImageSet.objects.filter(pk=image_set.pk))
-    drop_unused_photos()
+    transaction.on_commit(drop_unused_photos)
 
 
 def drop_unused_photos() -> None:
@@ -25,6 +25,9 @@ def drop_unused_photos() -> None:
 
 def _unused() -> QuerySet[Photo]:
     photos = Photo.objects.all()
-    for key in referrers(Photo, PROTECT):
-        photos = photos.filter(~Exists(key.model.objects.filter(**{key.name: OuterRef("pk")})))
+    for key in (*referrers(Photo, PROTECT), *referrers(Photo, RESTRICT)):
+        holders = key.model.objects.filter(**{key.name: OuterRef("pk")})
+        for own in (own for own in referrers(Photo, CASCADE) if own.model is key.model):
+            holders = holders.exclude(**{own.name: OuterRef("pk")})  # it goes with the photo
+        photos = photos.filter(~Exists(holders))
     return photos

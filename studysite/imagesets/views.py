@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from cropping.errors import InputError
 from cropping.photos import MAX_BYTES, MAX_PIXELS
-from cropping.sources import clean_name, is_litter
+from cropping.sources import clean_name, is_litter, is_zip
 from studysite import files
 from studysite.accounts.access import SignedIn, admin_only
 from studysite.accounts.actions import Done, once
@@ -44,10 +44,10 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     path = request.POST.get("path")
     if not request.FILES:
         return HttpResponse("Choose at least one file.", status=400, content_type="text/plain")
-    # A finished image can only be meant as a correction, and its method keeps the earlier one.
-    replaces = image_set.holds_crops or "replace" in request.POST
     for file in request.FILES.getlist("files"):
         name = clean_name(path or file.name or "") or "photo"
+        # A finished image is meant as a correction, unless it is in the ZIP of another set's.
+        replaces = "replace" in request.POST or (image_set.holds_crops and not is_zip(name))
         if not is_litter(name):
             store_upload(image_set, name, file, replaces)
     if path:

@@ -67,7 +67,7 @@ def materials(study: Study) -> Iterator[str]:
         f"We compared {listed(study.titles.values())} on {counted(sum(sizes.values()), 'photo')}"
         f" from {sets}{sampled}."
     )
-    if study.same_photos_as:
+    if study.same_photos_as or "same_photos_as" in study.deleted_links:
         yield "From the sets that it shared with an earlier study, it used that study's photos."
     for reason, count in sorted(study.left_out.items()):
         yield (

@@ -64,7 +64,7 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
         "cropstudy": version("cropstudy"),
         "simulated": study.simulated,
         "opened": study.opened,
-        "settings": settings_of(study) | {"image_sets": study.set_names_at_opening()},
+        "settings": _settings_at_opening(study),
         "rules": asdict(rules),
         "left_out": study.left_out,
         "methods": {
@@ -75,6 +75,16 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
             dict(zip((name.removeprefix("photo__") for name in columns), row, strict=True))
             for row in stimuli.values_list(*columns)
         ],
+    }
+
+
+def _settings_at_opening(study: Study) -> dict[str, Any]:
+    """With the sets that were renamed since, and the studies that were deleted."""
+    now, deleted = settings_of(study), study.deleted_links
+    return now | {
+        "image_sets": study.set_names_at_opening(),
+        "same_photos_as": deleted.get("same_photos_as", now["same_photos_as"]),
+        "exclude_studies": sorted([*now["exclude_studies"], *deleted.get("exclude_studies", [])]),
     }
 
 

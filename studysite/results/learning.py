@@ -43,7 +43,7 @@ def refit_method(lease: Lease[Refit]) -> None:
         raise InputError("the study that it was fitted to has been deleted")
     result, voters = _fitted(saved.study)
     fusion = _fusion(saved.study, result, voters, saved.participant)
-    fields = catalogue.fusion_fields(refit.method.name, *fusion)
+    fields = catalogue.fusion_fields(refit.method.card.title, *fusion)
     with transaction.atomic():
         if lease.finish(refit):
             MethodVersion.objects.filter(pk=refit.method_id).update(**fields)

@@ -11,12 +11,10 @@ from studysite.studies.study_files import settings_of
 
 def clone_settings(original: Study) -> dict[str, Any]:
     settings = settings_of(original)
-    today, offered = names_today(original), catalogue.method_names()
-    methods = [name for name in today.values() if name in offered]
-    primary = today.get(original.primary, "")
+    today = names_today(original)
     return settings | {
-        "methods": methods,
-        "primary": primary if primary in methods else "",
+        "methods": list(today.values()),
+        "primary": today.get(original.primary, ""),
         "slug": _free_slug(original.slug),
         "same_photos_as": original.slug,
         "exclude_studies": [*settings["exclude_studies"], original.slug],

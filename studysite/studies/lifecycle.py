@@ -112,7 +112,7 @@ def open_study(study: Study, user: User | None = None) -> None:
             raise InputError(f"the study can't open, because {obstacle}{causes}")
         Layout.objects.create(study=study, roles=Design.of(study).roles)
         fill_in_texts(study)
-        study.state, study.opened = OPEN, timezone.now()
+        study.state, study.opened, study.archived = OPEN, timezone.now(), False
         study.save()
         study.log("Opened.", user)
 

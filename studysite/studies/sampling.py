@@ -24,6 +24,9 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
     check_is_draft(study)
     if not methods:
         today = names_today(study)
+        if gone := [method for method in study.methods if method.name not in today]:
+            name = catalogue.name_today(gone[0])
+            raise InputError(f"the method {name} is retired or erased; take it out of the draft")
         methods, study.primary = list(today.values()), today.get(study.primary, "")
     study.methods = [catalogue.current(name) for name in methods]
     study.arms.all().delete()
@@ -61,8 +64,9 @@ def prepare(study: Study, methods: list[str] | None = None) -> None:
 
 
 def names_today(study: Study) -> dict[str, str]:
-    """The names of its methods now, by the names that it has for them."""
-    return {method.name: catalogue.name_today(method) for method in study.methods}
+    """The names now of those of its methods that are still offered, by its names for them."""
+    offered = filter(catalogue.is_offered, study.methods)
+    return {method.name: catalogue.name_today(method) for method in offered}
 
 
 @transaction.atomic

@@ -27,6 +27,7 @@ from studysite.studies.texts import DEFAULT_TITLE
 PRESETS = settings.PACKAGE / "fixtures" / "presets"
 _LISTS = ("image_sets", "methods", "exclude_studies", "exclude_on", "looks")
 _CHOICES = ("methods", "primary", "exclude_on", "recruitment", "language")
+_UNKNOWN = "unknown"  # what the first release's drafts were made from
 _ORIGIN = "made from"  # among a file's settings; no key of a file has a space
 
 
@@ -112,9 +113,9 @@ def draft_for(given: dict[str, Any]) -> Study | None:
     """The draft that these settings would replace. Two files' names may agree by accident."""
     draft = Study.objects.filter(slug=str(given.get("slug", "")).lower(), state=DRAFT).first()
     origin = given.get(_ORIGIN, Origin())
-    if draft and not origin.names_its_slug and draft.made_from not in ("", origin.path_hash):
+    if draft and not origin.names_its_slug and draft.made_from not in (_UNKNOWN, origin.path_hash):
         raise InputError(
-            f"the draft {draft} was made from another file; give this one a slug of its own, or"
+            f"the draft {draft} was not made from this file; give this one a slug of its own, or"
             f' slug = "{draft}" to replace that draft'
         )
     return draft

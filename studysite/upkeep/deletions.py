@@ -12,6 +12,7 @@ from studysite.studies.models import Study
 
 @dataclass
 class Deletion:
+    subject: object  # tells it from whatever may take its name, or from itself in another state
     question: str
     effects: list[str]  # exactly what goes, and what stays
     carry_out: Callable[[], str]  # says what it did

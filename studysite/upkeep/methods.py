@@ -53,11 +53,14 @@ def describe_method(method: Method, name: str = "", title: str = "", description
 @transaction.atomic
 def use_version(method: Method, number: int) -> str:
     method = catalogue.locked_method(method.name)
-    assert method.current
+    if not method.current:
+        raise InputError(f"the method {method} has just been renamed or deleted")
     versions = {one.number: one.row for one in versions_of(method.current)}
     if number not in versions:
         raise InputError(f"the method {method} has the versions 1 to {len(versions)}")
-    _use(method, _usable(versions[number]), versions[number].card)
+    version = _usable(versions[number])
+    has_title = version.card.title != version.name
+    _use(method, version, version.card if has_title else replace(version.card, title=method.name))
     return f"New studies of {method} get what version {number} has. Refresh a draft to follow."
 
 
@@ -95,7 +98,7 @@ def method_deletion(method: Method) -> Deletion:
     ]
     if versions.exclude(weights="").exists():
         effects.append("So will its weights.")
-    return Deletion(f"Delete the method {method}?", effects, carry_out)
+    return Deletion(method.pk, f"Delete the method {method}?", effects, carry_out)
 
 
 def _usable(version: MethodVersion | None) -> MethodVersion:

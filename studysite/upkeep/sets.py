@@ -9,12 +9,12 @@ from django.db.models import Count, QuerySet
 from cropping.errors import InputError
 from cropping.sources import NameIndex
 from studysite.crops.models import COMPUTED, Crop
-from studysite.imagesets.importing import checked_set_name, find_image_set
+from studysite.imagesets.importing import checked_set_name, find_image_set, names_meant
 from studysite.imagesets.models import ImageSet, Member, Photo
 from studysite.imagesets.removing import delete_image_set, drop_unused_photos
 from studysite.stats.wording import counted, listed
 from studysite.stored import delete_rows
-from studysite.studies.models import Source, Study
+from studysite.studies.models import Source, Stimulus, Study
 from studysite.studies.models.study import DRAFT
 from studysite.studies.sampling import prepare
 from studysite.upkeep.deletions import Deletion, refuse_if_used
@@ -49,7 +49,9 @@ def set_deletion(image_set: ImageSet) -> Deletion:
     effects = list(losses(image_set.members.all()))
     if unread := image_set.uploads.count() + image_set.dataset_uploads.count():
         effects.append(f"{counted(unread, 'uploaded file')} that had not been read will go too.")
-    return Deletion(f"Delete the set {image_set}?", effects or ["It is empty."], carry_out)
+    return Deletion(
+        image_set.pk, f"Delete the set {image_set}?", effects or ["It is empty."], carry_out
+    )
 
 
 def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
@@ -62,7 +64,8 @@ def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
         drop_unused_photos()
         return f"{image_set} no longer has {names}."
 
-    return Deletion(f"Remove {names} from {image_set}?", list(losses(rows)), carry_out)
+    subject = [member.pk for member in members]
+    return Deletion(subject, f"Remove {names} from {image_set}?", list(losses(rows)), carry_out)
 
 
 def members_named(image_set: ImageSet, names: Sequence[str]) -> list[Member]:
@@ -76,34 +79,57 @@ def members_named(image_set: ImageSet, names: Sequence[str]) -> list[Member]:
     return members
 
 
+def replacement_losses(image_set: ImageSet, names: Sequence[str], folder: str) -> list[str]:
+    """The most that replacing can cost. A file that turns out to be unchanged replaces nothing."""
+    members = dict(image_set.members.values_list("name", "pk"))
+    meant = (
+        next((members[one] for one in names_meant(name, folder) if one in members), 0)
+        for name in names
+    )
+    found = list(losses(image_set.members.filter(pk__in=list(filter(None, meant)))))
+    return found and ["If all the files of these names have changed:", *found]
+
+
 def losses(members: QuerySet[Member]) -> Iterator[str]:
     """What becomes of these photos, and of the crops that were imported for them."""
     elsewhere = Member.objects.exclude(pk__in=members).values("photo")
     photos = Photo.objects.filter(members__in=members)
     going = photos.exclude(pk__in=elsewhere)
-    if count := going.count():
+    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state=DRAFT)
+    frozen = Stimulus.objects.exclude(study__state=DRAFT).values("photo")
+    finished = Crop.objects.filter(image__in=going).exclude(photo__in=going)
+    deleted = going.exclude(pk__in=frozen).exclude(pk__in=finished.values("image"))
+    if count := deleted.count():
         yield f"{counted(count, 'photo')} will be deleted for good, with any computed crops."
     if count := photos.filter(pk__in=elsewhere).count():
         yield f"{counted(count, 'photo')} will stay in other sets."
+    if slugs := sorted(set(opened.values_list("slug", flat=True))):
+        count = going.filter(pk__in=frozen).count()
+        yield f"{counted(count, 'photo')} will stay only in {listed(slugs, 5)}, as it was frozen."
+    if names := sorted(set(finished.values_list("method__family__name", flat=True))):
+        yield f"Images that were made into {listed(names)} stay with that method."
     imported = Crop.objects.filter(photo__in=going).exclude(method__kind=COMPUTED)
     by_method = imported.values_list("method__family__name").annotate(Count("photo", distinct=True))
     for name, count in sorted(by_method):
         yield f"The method {name} will lose its imported crops of {counted(count, 'photo')}."
-    makers = Crop.objects.filter(image__in=going).values_list("method__family__name", flat=True)
-    if names := sorted(set(makers)):
-        yield f"Images that were made into {listed(names)} stay with that method."
-    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state=DRAFT)
-    if slugs := sorted(set(opened.values_list("slug", flat=True))):
-        yield f"What was frozen in {listed(slugs, 5)} stays, until that study is deleted."
 
 
-@transaction.atomic
-def clear_left_out(image_set: ImageSet) -> str:
-    """Also deletes the uploads that failed or were cancelled, which are on that list."""
-    image_set.rejections.all().delete()
-    for uploads in (image_set.uploads, image_set.dataset_uploads):
-        delete_rows(uploads.exclude(state=PENDING))
-    return f"The list of files that were left out of {image_set} is empty."
+def left_out_clearing(image_set: ImageSet) -> Deletion:
+    """The uploads that failed or were cancelled are on that list, and go with it."""
+    unread = [
+        rows.exclude(state=PENDING) for rows in (image_set.uploads, image_set.dataset_uploads)
+    ]
+
+    @transaction.atomic
+    def carry_out() -> str:
+        for rows in (image_set.rejections.all(), image_set.remarks.all(), *unread):
+            delete_rows(rows)
+        return f"The list of files that were left out of {image_set} is empty."
+
+    effects = []
+    if count := sum(rows.count() for rows in unread):
+        effects.append(f"{counted(count, 'upload')} that could still be retried will be deleted.")
+    return Deletion(image_set.pk, f"Clear the list of {image_set}?", effects, carry_out)
 
 
 def _refresh_drafts(image_set: ImageSet) -> None:

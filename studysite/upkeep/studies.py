@@ -16,7 +16,7 @@ from studysite.studies.models import Study, UncountedAnswer, Vote
 from studysite.studies.models.study import CLOSED, DRAFT
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 from studysite.voting.models import Credit
-from studysite.work.models import PENDING
+from studysite.work.models import DONE
 
 
 @transaction.atomic
@@ -36,6 +36,7 @@ def study_deletion(study: Study) -> Deletion:
     def carry_out() -> str:
         with transaction.atomic():
             _check(locked(study))
+            _keep_links_on_record(study)
             # Nothing else may delete these, so they do not go with the study by themselves.
             for answers in (Vote, UncountedAnswer):
                 answers.objects.filter(visit__study=study).delete()
@@ -46,7 +47,9 @@ def study_deletion(study: Study) -> Deletion:
         return f"The study {study} was deleted."
 
     _check(study)
-    return Deletion(f"Delete the study {study}?", list(_effects(study)), carry_out)
+    return Deletion(
+        (study.pk, study.state), f"Delete the study {study}?", list(_effects(study)), carry_out
+    )
 
 
 def _check(study: Study) -> None:
@@ -54,8 +57,21 @@ def _check(study: Study) -> None:
     refuse_if_used(drafts, f"the study {study}", "open that draft, or let it draw its own photos")
     if study.state not in (DRAFT, CLOSED) and study.visits.exists():
         raise InputError(f"people have taken part in {study}; close it before you delete it")
-    if owed := Credit.objects.filter(visit__study=study, state=PENDING).count():
-        raise InputError(f"SONA has yet to grant {counted(owed, 'credit')} for {study}")
+    if owed := Credit.objects.filter(visit__study=study).exclude(state=DONE).count():
+        raise InputError(
+            f"SONA has yet to grant {counted(owed, 'credit')} for {study}; retry what failed,"
+            " or grant it by hand and mark it as paid"
+        )
+
+
+def _keep_links_on_record(study: Study) -> None:
+    """Opened studies go on saying that they used its photos, or kept its people out."""
+    for clone in study.clones.exclude(state=DRAFT):
+        clone.deleted_links["same_photos_as"] = study.slug
+        clone.save(update_fields=["deleted_links"])
+    for other in study.exclude_studies.exclude(state=DRAFT):
+        other.deleted_links.setdefault("exclude_studies", []).append(study.slug)
+        other.save(update_fields=["deleted_links"])
 
 
 def _effects(study: Study) -> Iterator[str]:

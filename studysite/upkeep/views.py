@@ -39,7 +39,7 @@ class DescriptionForm(forms.Form):
 
 def _ask_first(request: HttpRequest, deletion: Deletion, back: str, onward: str) -> HttpResponse:
     """Asks again if more would go by now than the page said."""
-    seen = hashlib.sha256(repr(deletion.effects).encode()).hexdigest()
+    seen = hashlib.sha256(repr((deletion.subject, deletion.effects)).encode()).hexdigest()
     if request.method == "POST" and request.POST.get("seen", seen) == seen:
         return Done(request, deletion.carry_out(), onward)
     context = {"deletion": deletion, "heading": deletion.question, "seen": seen, "back": back}
@@ -75,7 +75,8 @@ def delete_set(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_only
 @require_POST
 def clear_left_out(request: HttpRequest, pk: int) -> HttpResponse:
-    return Done(request, sets.clear_left_out(get_object_or_404(ImageSet, pk=pk)), "image-set", pk)
+    clearing = sets.left_out_clearing(get_object_or_404(ImageSet, pk=pk))
+    return Done(request, clearing.carry_out(), "image-set", pk)
 
 
 @admin_only

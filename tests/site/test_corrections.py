@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from cropping.errors import InputError
 from cropping.network.weights import SHIPPED
 from cropping.sources import Entry
 from studysite.crops import catalogue
@@ -17,6 +18,7 @@ from studysite.imagesets.importing import import_entries
 from studysite.imagesets.models import ImageSet, Member, Photo
 from studysite.stored import files_of
 from studysite.studies.models import Study, Visit
+from studysite.voting.models import Credit
 from tests.helpers import command, encoded, photo_folder, picture
 from tests.site.actors import (
     Participant,
@@ -58,7 +60,8 @@ def test_nothing_that_is_corrected_changes_an_opened_study(admin, photos, tmp_pa
     command("remove_photos", "town", "0", "1.JPG", "--yes")
     picture(77).save(photo_folder(tmp_path, 0) / "2.jpg")
     assert (
-        "it replaced 2.jpg" in command("import_images", tmp_path, "--name=town", "--replace").stderr
+        "it replaced 2.jpg"
+        in command("import_images", tmp_path, "--name=town", "--replace", "--yes").stderr
     )
     command("rename_method", "left", "west", "--title=West")
     add_boxes("west", {"3.jpg": "5,5,99,200"}, photos)
@@ -215,6 +218,7 @@ def test_going_back_retiring_and_deleting_a_method(admin, photos):
     command("rename_method", "left", "west")
     command("revert_method", "west", "2")
     assert {crop.box for crop in catalogue.current("west").crops.all()} == {(9, 9, 99, 99)}
+    assert catalogue.current("west").card.title == "west"
     assert command("show_method", "west").stdout.count("yes") == 1
 
     draft(methods=["west", "source"])
@@ -242,10 +246,14 @@ def test_weights_go_with_the_last_method_that_has_them():
     assert not default_storage.exists(file)
 
 
-def test_weights_that_replaced_a_built_in_method_can_give_it_back():
+def test_weights_that_replaced_a_built_in_method_can_give_it_back(admin):
     mine = catalogue.add_weights("mine", SHIPPED / "gaic.safetensors")
-    Method.objects.filter(name="mine").update(name="acs")  # as the first release allowed
+    for rows in (Method.objects, mine.family.versions):  # as the first release allowed
+        rows.filter(name="mine").update(name="acs")
     assert catalogue.current("acs") == mine
+    draft(methods=["acs", "source"])
+    command("retire_method", "acs")
+    assert "acs is retired" in text(admin.post("/studies/test/act/", {"action": "refresh"}))
     command("rename_method", "acs", "acs-own")
     assert catalogue.current("acs").is_built_in
 
@@ -288,11 +296,12 @@ def test_a_fitted_method_does_not_name_its_study(admin, signed_in):
         assert "secret" not in outsider.get(page).text
     assert Method.objects.get(name=name).versions.count() == 1
 
-    command("rename_method", name, "tuned")
+    command("rename_method", name, "tuned", "--title=Tuned")
     recipe = catalogue.current("tuned").recipe
     admin.post("/studies/secret-plan/participants/1/", {"erase": ""})
     work()
     assert catalogue.current("tuned").recipe not in ("", recipe)
+    assert catalogue.current("tuned").card.title == "Tuned"
     assert not Method.objects.get(name="tuned").versions.filter(recipe=recipe).exists()
 
 
@@ -305,8 +314,10 @@ def test_two_study_files_never_become_one_draft(tmp_path):
     links = [created(f"{name}.toml", 'preset = "recommended"').stdout for name in "ab"]
     assert links == ["/s/a/\n", "/s/b/\n"]
     assert "in place of its own" in created("a.toml", "participants = 3").stderr
-    assert "made from another file" in created("old/a.toml", "", fails=True).stderr
+    assert "not made from this file" in created("old/a.toml", "", fails=True).stderr
     assert Study.objects.get(slug="a").participants == 3
+    draft(slug="pilot")
+    assert "not made from this file" in created("pilot.toml", "", fails=True).stderr
     created("first.toml", 'preset = "paper-criteria"')
     created("second.toml", 'preset = "paper-rivals"')
     assert Study.objects.get(slug="second").exclude_studies.get().slug == "first"
@@ -321,3 +332,72 @@ def test_a_sliver_of_a_photo_can_be_a_check(photos):
         "open",
         ["intact", "ruined-1"],
     )
+
+
+def test_replacing_takes_only_the_photo_that_is_meant_and_asks_first(admin, photos, tmp_path):
+    def upload(path, seed):
+        file = SimpleUploadedFile("x.jpg", encoded(picture(seed, (300, 200))))
+        admin.post(f"/sets/{photos[0].pk}/upload/", {"files": file, "path": path, "replace": ""})
+        work()
+
+    picture(60).save(photo_folder(tmp_path / "extra", 0) / "0.jpg")
+    command("import_images", tmp_path, "--name=street", "--replace")
+    assert photos[0].members.count() == 5
+    picture(61).save(tmp_path / "1.jpg")
+    asked = command("import_images", tmp_path, "--name=street", "--replace", input="n", fails=True)
+    assert "left will lose its imported crops of 1 photo" in asked.stderr
+    assert catalogue.current("left").crops.count() == 8
+    upload("shoot/9.jpg", 62)
+    upload("9.jpg", 63)
+    assert photos[0].members.count() == 6
+    assert "9.jpg: it replaced shoot/9.jpg" in text(admin.get(f"/sets/{photos[0].pk}/"))
+
+
+def test_two_zips_of_finished_images_do_not_overwrite_each_other(admin):
+    upload = admin.post("/sets/new/", {"name": "warped", "holds_crops": ""}).url
+    for seed, name in enumerate(("street.zip", "nature.zip"), 70):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr("001.png", encoded(picture(seed), "PNG"))
+        admin.post(upload, {"files": SimpleUploadedFile(name, packed.getvalue())})
+        work()
+    assert "so this one is nature/001.png" in text(admin.get(upload.removesuffix("upload/")))
+
+
+def test_a_shape_neither_displaces_free_crops_nor_hides_a_correction(photos):
+    add_boxes("ours", FREE, photos)  # that of 7.jpg is about 4:3
+    add_boxes("ours", dict.fromkeys(FREE, "0,0,320,240"), photos, aspect="4:3")
+    add_boxes("ours", dict.fromkeys(FREE, "0,0,360,360"), photos)
+    assert catalogue.current("ours").crops.count() == 24
+    with pytest.raises(InputError, match=r"are 1:1.* but that of 3\.jpg is not"):
+        add_boxes("ours", dict.fromkeys(FREE, "9,0,309,300") | {"3.jpg": "0,0,300,270"}, photos)
+
+
+def test_a_finished_image_that_is_its_own_photo_does_not_keep_that_photo(photos, tmp_path):
+    command("import_crops", photo_folder(tmp_path, 1), "--name=whole")
+    assert "deleted for good" in command("remove_photos", "street", "0.jpg", "--yes").stderr
+    assert Photo.objects.count() == 7
+
+
+def test_deleting_a_pilot_leaves_its_clones_record_and_waits_for_credits(admin):
+    pilot = opened(slug="pilot")
+    Participant("/s/pilot/").begin().finish()
+    opened(same_photos_as="pilot", exclude_studies=["pilot"])
+    command("close_study", "pilot")
+    before = exported(admin)
+    Credit.objects.create(visit=pilot.visits.get(), state="failed")
+    assert "yet to grant 1 credit" in command("delete_study", "pilot", "--yes", fails=True).stderr
+    admin.post("/studies/pilot/participants/paid/", {"numbers": "1"})
+    command("delete_study", "pilot", "--yes")
+    assert exported(admin) == before
+
+
+def test_a_stale_confirmation_deletes_nothing_that_has_changed_or_taken_the_name(admin, photos):
+    draft(methods=["right", "source"])
+    pages = {url: admin.get(url) for url in ("/method/left/delete/", "/studies/test/delete/")}
+    command("rename_method", "left", "west")
+    add_boxes("left", FREE, photos)
+    command("archive_study", "test")
+    admin.post("/studies/test/act/", {"action": "open"})
+    for url, page in pages.items():
+        assert "has changed since" in text(admin.post(url, form_data(page)))
+    assert "/studies/test/" in admin.get("/").text

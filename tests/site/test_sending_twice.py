@@ -118,3 +118,11 @@ def test_an_import_is_confirmed_once_and_only_as_it_was_previewed(admin, photos)
     page = twice(admin, "/methods/boxes/", confirmed)
     assert (said(page), page.h1.text) == ("Imported. ours gets 1 crop of free shape.", "ours")
     assert MethodVersion.objects.filter(name__in=["ours", "left"]).count() == 2
+
+
+def test_a_form_that_is_sent_again_after_another_is_meant_again(admin, photos):
+    draft()
+    form = form_data(admin.get("/studies/test/edit/"))
+    for title in "ABA":
+        admin.post("/studies/test/edit/", form | {"title": title})
+    assert Study.objects.get().title == "A"

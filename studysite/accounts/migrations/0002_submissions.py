@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(max_length=64, unique=True)),
+                ("page", models.TextField()),
                 ("expires", models.DateTimeField()),
                 ("location", models.TextField(blank=True)),
                 ("message", models.TextField(blank=True)),

@@ -22,7 +22,8 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="study",
             name="made_from",
-            field=models.CharField(blank=True, max_length=64),
+            field=models.CharField(blank=True, default="unknown", max_length=64),
+            preserve_default=False,
         ),
         migrations.AddField(
             model_name="study",

@@ -246,6 +246,7 @@ class Study(models.Model):
     was_filled = models.BooleanField(default=False)  # its planned sample was in, at some time
     revision = models.PositiveIntegerField(default=0)  # rises when who counts may have changed
     archived = models.BooleanField(default=False)
+    deleted_links = models.JSONField(default=dict)  # by setting, the studies deleted since opening
     preset = models.CharField(max_length=50, blank=True)  # that its study file started from
     made_from = models.CharField(max_length=64, blank=True)  # a hash of that file's path
     bar_key = models.CharField(max_length=64, default=new_key)  # of the hashes in `Bar`
