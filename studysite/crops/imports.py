@@ -89,7 +89,6 @@ def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = Fa
     return plan
 
 
-@transaction.atomic
 def save_method(
     name: str,
     matches: Matches,
@@ -101,8 +100,15 @@ def save_method(
     """Stores what `plan_import` describes, and makes it the version for new studies."""
     if not matches.crops:
         raise InputError("nothing matched a photo, so there is nothing to import")
-    catalogue.locked_method(catalogue.check_name(name))  # two imports at once must both be kept
-    plan = plan_import(name, matches, aspect, afresh)
+    plan = plan_import(name, matches, aspect, afresh)  # before the lock, which votes wait for
+    with transaction.atomic():
+        if catalogue.locked_method(plan.name).current != plan.earlier:
+            plan = plan_import(name, matches, aspect, afresh)  # two imports at once are both kept
+        return add_imported(plan.name, _card(plan, title, description), plan.kept + plan.new)
+
+
+def _card(plan: Import, title: str, description: str) -> Card:
+    matches = plan.matches
     sets = sorted({member.image_set_id for member in matches.crops})
     names = ", ".join(ImageSet.objects.filter(pk__in=sets).values_list("name", flat=True))
     origin = f"Imported for {names}, not computed by cropstudy. {matches.origin}"
@@ -112,7 +118,7 @@ def save_method(
         if plan.kept:
             origin = _joined(plan.earlier.card.architecture, origin)
             training = _joined(plan.earlier.card.training, description)
-    return add_imported(plan.name, Card(title or plan.name, origin, training), plan.kept + plan.new)
+    return Card(title or plan.name, origin, training)
 
 
 def add_imported(name: str, card: Card, crops: Sequence[Crop]) -> MethodVersion:

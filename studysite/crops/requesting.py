@@ -38,7 +38,8 @@ def _imported(method: MethodVersion, aspect: str) -> Q:
         return Q(method=method)
     alike = [shape for shape in shapes if are_alike(shape, aspect)]
     rank = Case(When(aspect__in=alike, then=0), When(aspect="", then=1), default=2)
-    of_photo = Crop.objects.filter(method=method, photo=OuterRef("photo"))
+    # Naming the shapes lets the index find a photo's crops, in place of reading all the method's.
+    of_photo = Crop.objects.filter(method=method, aspect__in=shapes, photo=OuterRef("photo"))
     return Q(method=method, pk=Subquery(of_photo.order_by(rank, "-pk").values("pk")[:1]))
 
 
