@@ -12,8 +12,8 @@ from cropping.errors import InputError
 from studysite.crops.models import MethodVersion
 from studysite.imagesets.models import Photo
 from studysite.studies.frozen import design_of
-from studysite.studies.lifecycle import delete_study
 from studysite.studies.models import Event, Study
+from studysite.upkeep.studies import study_deletion
 from tests.helpers import command
 from tests.site.actors import (
     Participant,
@@ -208,8 +208,8 @@ def test_a_clone_keeps_its_photos_after_the_sets_grow(admin, photos, sample):
     clone = cloned(admin)
     assert photos_of(clone) == photos_of(cloned(admin, clone.slug)) == photos_of(original)
     assert photos_of(cloned(admin, same_photos_as="")) != photos_of(original)
-    with pytest.raises(InputError, match="the draft test-2 uses"):
-        delete_study(original)
+    with pytest.raises(InputError, match="the study test-2 uses it"):
+        study_deletion(original)
 
 
 def test_a_clone_that_asks_for_more_photos_than_its_original_drew_says_so(admin, photos):
