@@ -1,7 +1,7 @@
 """Matches another method's boxes or finished images to photos."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -13,7 +13,8 @@ from studysite.imagesets.models import ImageSet, Member, Photo
 
 UPRIGHT_CORNERS = Convention("x1,y1,x2,y2", "pixels", "upright", "original")
 _EXAMPLES = 6
-_PERSON = "person"
+_PERSON = {"person", "persons", "people", "human", "pedestrian"}
+_PERSON_NUMBERS = ({"0"}, {"1"})  # YOLO's and COCO's
 
 
 @dataclass
@@ -62,10 +63,7 @@ def match_people(
 ) -> tuple[dict[str, list[list[int]]], list[str]]:
     """People's boxes by their photo's digest, and the rows that can't be used."""
     rows, convention = read_boxes(content, UPRIGHT_CORNERS)
-    if any(row.kind.casefold() == _PERSON for row in rows):
-        for row in rows:
-            if row.kind.casefold() not in ("", _PERSON):
-                row.fault = f"it is labelled {row.kind}, not {_PERSON}"
+    _keep_people(rows)
     finder = PhotoFinder(image_sets, (row.name for row in rows))
     faults: list[str] = []
     boxes: dict[str, list[list[int]]] = defaultdict(list)
@@ -75,18 +73,39 @@ def match_people(
     return dict(boxes), faults
 
 
+def _keep_people(rows: Sequence[Row]) -> None:
+    """Gives a fault to each row that has labels and is not known to be a person."""
+    if {label for row in rows for label in row.labels} in _PERSON_NUMBERS:
+        return
+    for row in rows:
+        if row.labels and _PERSON.isdisjoint(label.casefold() for label in row.labels):
+            row.fault = f"it is labelled {' '.join(row.labels)}, not person"
+    if not any(label.casefold() in _PERSON for row in rows for label in row.labels):
+        for row in rows:
+            if row.labels:
+                row.fault += "; label people as person, or give only people and no labels"
+
+
 def _best(rows: Sequence[Row], finder: PhotoFinder) -> list[Row]:
-    """The rows that no other of their photo and kind outscores, even one that can't be used."""
-    scored = defaultdict(list)
-    for at, row in enumerate(rows):
-        if row.score is not None:
+    """The rows that no other of their photo and kind beats, even one that can't be used."""
+    rivals = defaultdict(list)
+    for row in rows:
+        if row.score is not None or row.rank is not None:
             with suppress(PhotoError):
-                scored[finder.find(row.name), row.kind].append(((row.score, -row.order), at))
-    beaten: set[int] = set()
-    for rivals in scored.values():
-        best, _ = max(rivals)
-        beaten.update(at for score, at in rivals if score < best)
-    return [row for at, row in enumerate(rows) if at not in beaten]
+                rivals[finder.find(row.name, row.outer_key), row.kind].append(row)
+    beaten = {id(row) for group in rivals.values() for row in _beaten(group)}
+    return [row for row in rows if id(row) not in beaten]
+
+
+def _beaten(rivals: Sequence[Row]) -> Iterator[Row]:
+    """Ranks are compared with ranks and scores with scores. Only a first rank beats a score."""
+    ranked = [((-row.rank, -row.order), row) for row in rivals if row.rank is not None]
+    scored = [((row.score or 0, -row.order), row) for row in rivals if row.rank is None]
+    for group in filter(None, (ranked, scored)):
+        best = max(standing for standing, _ in group)
+        yield from (row for standing, row in group if standing < best)
+    if any(row.rank in (0, 1) for row in rivals):
+        yield from (row for _, row in scored)
 
 
 def _boxes(
@@ -98,7 +117,7 @@ def _boxes(
         try:
             if row.fault:
                 raise PhotoError(row.fault)
-            member = finder.find(row.name)
+            member = finder.find(row.name, row.outer_key)
             found.append((row, member, _box(row, member, convention)))
         except PhotoError as error:
             faults.append(
@@ -110,6 +129,8 @@ def _boxes(
 def _box(row: Row, member: Member, convention: Convention) -> Box:
     if row.seen_size:
         convention = convention.seen_at(row.seen_size, member.photo.size, member.orientation)
+    elif row.size_beside:
+        convention = convention.beside(row.size_beside, member.photo.size, member.orientation)
     return convention.box(row.values, member.photo.size, member.orientation)
 
 

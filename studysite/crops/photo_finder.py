@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from cropping.errors import PhotoError
-from cropping.sources import NameIndex, clean_name
+from cropping.sources import NameIndex, clean_name, without_suffix
 from studysite.imagesets.models import ImageSet, Member
 
 Folders = tuple[str, ...]
@@ -38,14 +38,36 @@ class PhotoFinder:
             self._set_folders[member.image_set_id].update(_folders(member.name))
         self._found: dict[str, Member | str] = {}
         self._cleaned = {name: clean_name(name) for name in set(names)}
+        self._used_sets = self._sets_in_use(self._cleaned.values())
         self._match_all(sorted(set(self._cleaned.values())))
 
-    def find(self, name: str) -> Member:
-        """The photo for one of the names that the finder was given."""
+    def find(self, name: str, outer_key: str = "") -> Member:
+        """The photo for one of the names that the finder was given.
+
+        An `outer_key` starts the name, and may be the photo itself unless it is its set or folder.
+        """
         found = self._found[self._cleaned[name]]
         if isinstance(found, str):
             raise PhotoError(found)
+        if outer_key:
+            outer, inner = clean_name(outer_key), name.rpartition("/")[2]
+            own = _folders(f"{found.image_set.name}/{found.name}")
+            is_number = not any(map(str.isalpha, inner))
+            if outer.casefold().rpartition("/")[2] not in own and (
+                is_number or outer in self._index
+            ):
+                raise PhotoError(
+                    f"either {outer} or {inner} could be the photo; write its key with a suffix"
+                    " such as .jpg"
+                )
         return found
+
+    def _sets_in_use(self, names: Iterable[str]) -> set[str]:
+        """The sets whose names are folders of photos that they have."""
+        held = {(_folders(path)[0], _stem(path)) for path in (*self.members, *self._others)}
+        return {
+            folder for name in names for folder in _folders(name) if (folder, _stem(name)) in held
+        }
 
     def _match_all(self, names: Sequence[str]) -> None:
         named_folders = {_folders(name) for name in names}
@@ -113,8 +135,12 @@ class PhotoFinder:
             # Only a name that clashes gets its folder, so the folder's other photos have none.
             if folder in own or (folder in of_set and "/" not in member.name):
                 continue
-            if folder in self._set_names or folder in of_set:
-                raise PhotoError(f"no such photo in {folder}; the nearest is {path}")
+            # Further along a path, a set's name may be chance, like /home/me/test/.
+            is_set = folder in (self._used_sets if at else self._set_names)
+            if is_set or folder in of_set:
+                raise PhotoError(
+                    f"no such photo in {folder}; the nearest is {path}; if meant, write that"
+                )
             for ours in own:
                 if (*folders[:at], ours, *folders[at + 1 :]) in named:
                     raise PhotoError(f"it is in {folder}, which is named apart from {ours}")
@@ -138,6 +164,10 @@ def _rival_folders(members: dict[str, Member]) -> dict[tuple[Folders, int], str]
                     f" {'/'.join((*rival, file))} are named; keep only the right folder's"
                 )
     return causes
+
+
+def _stem(name: str) -> str:
+    return without_suffix(name.casefold().rpartition("/")[2])
 
 
 def _folders(name: str) -> Folders:

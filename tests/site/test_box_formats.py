@@ -101,7 +101,6 @@ def test_two_pixels_of_overrun_are_clipped(read, box, units, size, clipped):
         "idx,Bild,x2,y2,x1,y1\n0,barn.jpg,192,144,32,24",
         ",Bild,x1,y1,x2,y2\n0,barn.jpg,32,24,192,144",
         "image_id,x1,y1,x2,y2\nbarn,32,24,192,144",
-        "Bild,links,oben,rechts,unten\nbarn.jpg,32,24,192,144",
         "# image x1 y1 x2 y2\nbarn.jpg 32 24 192 144",
         "filename,width,height,class,xmin,ymin,xmax,ymax\nbarn.jpg,320,240,crop,32,24,192,144",
         'image,width,height,bbox\nbarn.jpg,320,240,"[32, 24, 192, 144]"',
@@ -322,3 +321,94 @@ def test_a_workbooks_empty_rows_are_bounded(read, monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_ROWS", 100)
     with pytest.raises(InputError, match="more than 100 rows"):
         read(workbook(boxes=[*[[]] * 200, ["barn.jpg", 32, 24, 192, 144]]))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "convention"),
+    [
+        ("image,x_px,y_px,w_px,h_px", "32,24,160,120", WIDTHS),
+        ("image,bestX,bestY,bestW,bestH", "32,24,160,120", WIDTHS),
+        ("image,gt_xmin,gt_xmax,gt_ymin,gt_ymax", "32,192,24,144", UPRIGHT_CORNERS),
+        ("image,gt_x,gt_y,gt_w,gt_h,x,y,w,h", "1,1,9,9,32,24,160,120", WIDTHS),
+        ("image,bbox_xywh", '"[32, 24, 160, 120]"', WIDTHS),
+        ("filename,width,height,x,y,w,h", "320,240,32,24,160,120", WIDTHS),
+        ("filename,x,y,width,height,crop_width,crop_height", "32,24,320,240,160,120", WIDTHS),
+        ("filename,width,height,x,y,w,h", "160,120,16,12,80,60", WIDTHS),
+        ("filename,width,height,xmin,ymin,xmax,ymax", "160,120,16,12,96,72", UPRIGHT_CORNERS),
+        ("filename,xmin,ymin,xmax,ymax,width,height", "32,24,192,144,160,120", UPRIGHT_CORNERS),
+    ],
+)
+def test_edges_and_sizes_are_told_by_their_names(read, header, cells, convention):
+    content = f"{header}\nbarn.jpg,{cells}"
+    assert read(content, convention) == (BARN, [])
+    with pytest.raises(InputError, match=f"choose the layout {convention.layout}"):
+        read(content, UPRIGHT_CORNERS if convention is WIDTHS else WIDTHS)
+
+
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("Bild,links,oben,breite,hoehe", "give them those names or delete that row"),
+        ("image,x_center_norm,y_center_norm,w,h", "in place of its centre"),
+        ("image,mid_x,mid_y,w,h", "give the box's four columns those names"),
+        ("filename,width,height,x,y,cw,ch", "give the box's four columns those names"),
+    ],
+)
+def test_columns_that_are_not_understood_are_not_guessed(read, header, advice):
+    with pytest.raises(InputError, match=advice):
+        read(f"{header}\nbarn.jpg{',50' * header.count(',')}", WIDTHS)
+
+
+def test_a_chosen_size_stands_beside_the_originals_but_not_beside_another(read):
+    halved = Convention("x1,y1,x2,y2", "pixels", "upright", "long:160")
+    table = "image,width,height,x1,y1,x2,y2\nbarn.jpg,{},16,12,96,72"
+    assert read(table.format("320,240"), halved) == (BARN, [])
+    assert read(table.format("160,120"), halved) == (BARN, [])
+    assert "which is not the size long:160" in read(table.format("640,480"), halved)[1][0]
+
+
+def test_a_blank_rank_loses_only_to_a_first_rank(read):
+    assert read(
+        "image,x1,y1,x2,y2,score,rank\n"
+        "barn.jpg,32,24,192,144,.9,1\nbarn.jpg,0,0,99,99,.2,\n"
+        "pier.jpg,32,24,192,144,.2,2\npier.jpg,0,0,99,99,.9,"
+    ) == (BARN, ["row 4 and row 5: two crops of pier.jpg"])
+
+
+def test_an_unreadable_first_row_is_not_taken_for_a_title(read):
+    assert read("pier,#N/A,#N/A,#N/A,#N/A\nbarn,32,24,192,144") == (
+        BARN,
+        ["row 1, pier: x1 is '#N/A', which is not a number"],
+    )
+
+
+@pytest.mark.parametrize("header", [[], ["image", "x1", "y1", "x2", "y2"]])
+def test_notes_beside_a_workbooks_table_are_passed_over(read, header):
+    rows = [header, ["barn.jpg", 32, 24, 192, 144, None, "check"], [*[None] * 6, "this"]]
+    assert read(workbook(boxes=rows)) == (BARN, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "image,x1,y1,x2,y2,class,name\nbarn.jpg,1,1,9,9,0,person\nbarn.jpg,2,2,9,9,16,dog",
+        "image,x1,y1,x2,y2,class_name\nbarn.jpg,1,1,9,9,Person\nbarn.jpg,2,2,9,9,dog",
+        "image,x1,y1,x2,y2,model,label\nbarn.jpg,1,1,9,9,yolo,person\nbarn.jpg,2,2,9,9,yolo,dog",
+        '{"barn.jpg": {"boxes": [[1, 1, 9, 9], [2, 2, 9, 9]], "labels": ["person", "dog"]}}',
+        '{"barn.jpg": [{"box": [1, 1, 9, 9], "name": "person"},'
+        ' {"box": [2, 2, 9, 9], "name": "dog"}]}',
+    ],
+)
+def test_a_dog_is_not_a_person_wherever_its_label_is(farm, content):
+    boxes, [fault] = match_people(content.encode(), farm)
+    assert list(boxes.values()) == [[[1, 1, 9, 9]]]
+    assert fault.endswith("dog, not person")
+
+
+def test_a_file_with_labels_and_no_person_gives_no_people(farm):
+    dogs = coco("barn.jpg", 320, 240, [1, 1, 9, 9], [2, 2, 9, 9])
+    del dogs["annotations"][0]
+    assert match_people(json.dumps(dogs).encode(), farm)[0] == {}
+    numbered = b"image,x1,y1,x2,y2,class\nbarn.jpg,1,1,9,9,0"
+    assert len(match_people(numbered, farm)[0]) == 1
+    assert match_people(numbered + b"\nbarn.jpg,2,2,9,9,16", farm)[0] == {}

@@ -34,11 +34,47 @@ def test_a_methods_own_folders_and_suffix_are_passed_over(name):
     assert meant(name, add_set("indoor", "003.jpg")) == ["indoor/003.jpg"]
 
 
-@pytest.mark.parametrize("name", ["outdoor/003.jpg", "out/Outdoor/003.png", "outdoor/run3/003"])
-@pytest.mark.parametrize("files", ["003.jpg", "004.jpg"])
-def test_a_row_of_a_set_that_is_not_chosen_is_not_stored(name, files):
-    add_set("outdoor", files)
+@pytest.mark.parametrize("name", ["outdoor/003.jpg", "out/Outdoor/003.png", "a/outdoor/run3/003"])
+def test_a_row_of_a_set_that_is_not_chosen_is_not_stored(name):
+    add_set("outdoor", "003.jpg")
     assert meant(name, add_set("indoor", "003.jpg")) == [None]
+
+
+def test_a_folder_that_is_named_like_a_set_by_chance_is_passed_over():
+    add_set("test", "t1.jpg")
+    farm = add_set("farm", "barn.jpg")
+    assert meant("/home/me/data/test/barn.jpg", farm) == ["farm/barn.jpg"]
+    assert meant("/data/test/barn.jpg /data/test/t1.jpg", farm) == [None, None]
+    assert meant("test/barn.jpg", farm) == [None]
+
+
+@pytest.mark.parametrize(
+    ("content", "stored"),
+    [
+        ("set,image,x1,y1,x2,y2\nother,1.jpg,1,1,99,99", None),
+        ("path,filename,x1,y1,x2,y2\nother/1.jpg,1.jpg,1,1,99,99", None),
+        ("path,filename,x1,y1,x2,y2\nnight/7.jpg,7.jpg,1,1,99,99", "night/7.jpg"),
+        ("path,filename,x1,y1,x2,y2\n/data/night,7.jpg,1,1,99,99", "night/7.jpg"),
+        ("image,path,x1,y1,x2,y2\n1,x/2.jpg,1,1,99,99", None),
+        (",x1,y1,x2,y2\n1,1,1,99,99", None),
+        ("Unnamed: 0,x1,y1,x2,y2\n1,1,1,99,99", None),
+        (",x1,y1,x2,y2\nbarn,1,1,99,99", "barn.jpg"),
+        (",image_id,x1,y1,x2,y2\n1,2,1,1,99,99", "2.jpg"),
+        ('{"3": {"1": [1, 1, 99, 99]}}', None),
+        ('{"barn": {"1": [1, 1, 99, 99]}}', None),
+        ('{"1": {"barn": [1, 1, 99, 99]}}', None),
+        ('{"ours": {"barn": [1, 1, 99, 99]}}', "barn.jpg"),
+        ('{"night": {"7": [1, 1, 99, 99]}}', "night/7.jpg"),
+        ('{"results": {"1": [1, 1, 99, 99]}}', "1.jpg"),
+        ('{"results": [{"name": "barn", "box": [1, 1, 99, 99]}]}', "barn.jpg"),
+    ],
+)
+def test_every_column_and_key_has_its_say_in_which_photo_is_meant(content, stored):
+    add_set("other", "9.jpg")
+    chosen = add_set("s", "1.jpg 2.jpg barn.jpg day/7.jpg night/7.jpg")
+    matches = match_boxes(content.encode(), UPRIGHT_CORNERS, [chosen])
+    names = [member.name for member in matches.crops]
+    assert (names, len(matches.faults)) == (([stored], 0) if stored else ([], 1))
 
 
 def test_a_folder_that_two_sets_have_does_not_hide_the_other_set():

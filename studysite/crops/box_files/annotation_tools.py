@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from cropping.errors import InputError
 from studysite.crops.box_files.conventions import Convention
-from studysite.crops.box_files.rows import Cell, Row, as_cell, photo_name
+from studysite.crops.box_files.rows import Cell, Row, as_cell, as_text, photo_name
 
 _EDGES = ("x", "y", "width", "height")
 # Label Studio serves a file from one of these, and puts eight characters before an upload's name.
@@ -59,12 +59,14 @@ def _coco_rows(data: dict[str, Any]) -> Iterator[Row]:
             yield Row(place, "", fault=f"no image, or more than one, has the id {image_id}")
             continue
         is_crowd = annotation.get("iscrowd") in ("1", True)
-        box = annotation.get("bbox")
+        category, box = annotation.get("category_id"), annotation.get("bbox")
+        label = "crowd" if is_crowd else as_text(as_cell(labels.get(category, category)))
         row = Row(
             place,
             photo_name(as_cell(image.get("file_name"))),
             [as_cell(value) for value in box] if isinstance(box, list) else (),
-            kind="crowd" if is_crowd else str(labels.get(annotation.get("category_id"), "")),
+            kind=label,
+            labels=(label,) if label else (),
             score_cell=as_cell(annotation.get("score")),
         )
         yield _with_size(row, image.get("width"), image.get("height"))
@@ -87,6 +89,7 @@ def _label_studio_rows(tasks: list[dict[str, Any]]) -> Iterator[Row]:
                 name,
                 [_fraction(region.get(edge)) for edge in _EDGES],
                 kind=" ".join(region.get("rectanglelabels") or ()),
+                labels=tuple(region.get("rectanglelabels") or ()),
                 score_cell=as_cell(region.get("score")),
             )
             if region.get("rotation") not in (None, 0, "0"):

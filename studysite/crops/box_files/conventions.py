@@ -71,6 +71,24 @@ class Convention:
             f" {framed[0]} x {framed[1]}; {advice}"
         )
 
+    def beside(self, stated: Size, size: Size, orientation: int) -> "Convention":
+        """Like `seen_at`, for a size in a table, which may be the original's and not that seen."""
+        seen = self.seen_at(stated, size, orientation)
+        if sorted(stated) == sorted(size):
+            return self
+        framed = size if _has_shape(stated, size) else size[::-1]
+        if self.size != "original" and np.abs(self._extent(framed) - stated).max() > 1:
+            raise PhotoError(
+                f"the file says that it is {stated[0]} x {stated[1]}, which is not the size"
+                f" {self.size}; choose the size original, or remove the width and height"
+            )
+        return seen
+
+    def has_size(self, values: Floats, size: Size) -> bool:
+        """Whether a box has this width and height, give or take rounding."""
+        sides = values[2:] if "w" in self.columns else values[2:] - values[:2]
+        return bool(np.abs(sides - (size[::-1] if self.layout[0] == "y" else size)).max() < 2)
+
     def _upright(self, values: Floats, size: Size, orientation: int) -> tuple[Floats, Floats]:
         """Two corners in pixels of the upright photo, and how far each axis may overrun."""
         swaps, *mirrors = _TURNS.get(orientation if self.frame == "stored" else 1, (0, 0, 0))

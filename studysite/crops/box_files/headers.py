@@ -1,39 +1,19 @@
 """What a table's column names, or a JSON object's keys, say of their values."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
 from cropping.errors import InputError
-from cropping.sources import has_photo_suffix
+from cropping.sources import clean_name, has_photo_suffix, without_suffix
+from studysite.crops.box_files.columns import EDGES, meanings, stated_layout
 from studysite.crops.box_files.conventions import LAYOUTS, Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name
 
-# Spelt without case, spaces or punctuation.
-_WORDS = {
-    "image": "image img photo picture file filename fname imagename imgname photoname imagefile"
-    " imgfile imagefilename",
-    "path": "path filepath imagepath imgpath photopath",
-    "url": "url imageurl imgurl photourl",
-    "name": "name",
-    "folder": "folder directory dataset imageset",
-    "x": "x x0 x1 xmin minx left xtl",
-    "y": "y y0 y1 ymin miny top ytl",
-    "x2": "x2 xmax maxx right xbr",
-    "y2": "y2 ymax maxy bottom ybr",
-    "w": "w width",
-    "h": "h height",
-    "cx": "cx xc xcenter xcentre centerx centrex",
-    "cy": "cy yc ycenter ycentre centery centrey",
-    "box": "box bbox crop boxes bboxes crops boundingbox",
-    "score": "score scores confidence conf",
-    "rank": "rank",
-    "kind": "method model aspect aspectratio label class category",
-}
-_MEANING = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
-_EDGES = {"x", "y", "x2", "y2", "w", "h", "cx", "cy"}
-_NAMES = ("image", "path", "url", "name")  # the first that a header has names the photo
-_PREFIX = re.compile(r"^(crop|bbox|box|pred)(?=.)")
+_NAMES = ("image", "path", "url", "name", "id")
+_ROW_NUMBERS = re.compile(r"|unnamed.*|index|idx|row|no|#", re.IGNORECASE)
+_NO_CENTRES = "give each box's corner in place of its centre"
 _CROP_COMMAND = ("image", "method", "x1", "y1", "x2", "y2", "score")
 
 
@@ -41,19 +21,8 @@ class MissingEdges(InputError):
     """A header names too few of a box's numbers to be any layout."""
 
 
-@lru_cache(maxsize=100)
-def meanings(header: tuple[str, ...]) -> tuple[str | None, ...]:
-    """What each column holds, where its name is known."""
-    words = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.casefold()) for cell in header]
-    words = [word if word in _MEANING else _PREFIX.sub("", word) for word in words]
-    known = _MEANING
-    if {"x0", "y0"} <= set(words):
-        known = known | {"x1": "x2", "y1": "y2"}
-    return tuple(known.get(word) for word in words)
-
-
 def has_edges(header: tuple[str, ...]) -> bool:
-    return len(_EDGES.intersection(meanings(header))) >= 2
+    return len(EDGES.intersection(meanings(header))) >= 2
 
 
 def has_name(header: tuple[str, ...]) -> bool:
@@ -65,8 +34,13 @@ def has_box_column(header: tuple[str, ...]) -> bool:
     return "box" in meanings(header) and "x" not in meanings(header)
 
 
-def box_column(header: tuple[str, ...]) -> int:
-    return _only("box", header)
+def box_column(header: tuple[str, ...], convention: Convention) -> int:
+    """Where the boxes are. A layout in that column's name must be the convention's."""
+    at = _only("box", header)
+    if (layout := stated_layout(header[at])) not in (None, convention.layout):
+        advice = f"choose the layout {layout}" if layout in LAYOUTS else _NO_CENTRES
+        raise InputError(f"the file has {header[at]}, which is not {convention.layout}; {advice}")
+    return at
 
 
 def is_header(cells: Sequence[Cell]) -> bool:
@@ -76,35 +50,73 @@ def is_header(cells: Sequence[Cell]) -> bool:
     return has_edges(header) or (has_box_column(header) and has_name(header))
 
 
-def labelled_row(place: str, name: str, header: tuple[str, ...], cells: Sequence[Cell]) -> Row:
-    """A row without its box: what the cells say of its score and kind."""
-    row = Row(place, name)
-    for meaning, cell in zip(meanings(header), cells, strict=True):
-        if meaning == "score":
-            row.score_cell = cell
-        elif meaning == "rank":
-            row.rank_cell = cell
-        elif meaning == "kind":
-            row.kind = f"{row.kind} {as_text(cell)}".strip()
+def labelled_row(place: str, header: tuple[str, ...], cells: Sequence[Cell]) -> Row:
+    """A row without its box: what the cells say of its photo, score and kind."""
+    row, found = Row(place, ""), meanings(header)
+    _name_row(row, header, cells)
+    for meaning, cell in zip(found, cells, strict=True):
+        describe(row, meaning, cell)
+        # Detectors call a class's name `name`.
+        if meaning == "name" and cell != "" and not _agree(photo_name(cell), row.name):
+            row.labels += (as_text(cell),)
+    by_meaning = dict(zip(found, cells, strict=True))
+    if "photo_w" in found and "photo_h" in found:
+        row.size_cells = by_meaning["photo_w"], by_meaning["photo_h"]
+    elif "w" in found and "h" in found and ("x2" in found or has_box_column(header)):
+        row.size_cells = by_meaning["w"], by_meaning["h"]
     return row
+
+
+def describe(row: Row, meaning: str | None, cell: Cell) -> None:
+    """Gives a row the score, rank, kind or label in a cell."""
+    if meaning == "score":
+        row.score_cell = cell
+    elif meaning == "rank":
+        row.rank_cell = cell
+    elif meaning in ("kind", "label") and cell != "":
+        row.kind = f"{row.kind} {as_text(cell)}".strip()
+        if meaning == "label":
+            row.labels += (as_text(cell),)
 
 
 def lists_best_first(header: tuple[str, ...]) -> bool:
     return header == _CROP_COMMAND
 
 
-def name_in(header: tuple[str, ...], cells: Sequence[Cell]) -> str:
-    """The photo that the cells name, after its folder where that has a column."""
-    found = meanings(header)
-    if known := next((meaning for meaning in _NAMES if meaning in found), None):
-        name = photo_name(cells[_only(known, header)])
-    else:
-        # Not simply the first column, where row numbers would match photos that are numbered.
-        others = [photo_name(cell) for cell, one in zip(cells, found, strict=True) if not one]
-        names = others if len(others) == 1 else list(filter(has_photo_suffix, others))
-        name = names[0] if len(names) == 1 else ""
-    folder = as_text(cells[found.index("folder")]) if "folder" in found else ""
-    return f"{folder}/{name}" if folder and name else name
+def _name_row(row: Row, header: tuple[str, ...], cells: Sequence[Cell]) -> None:
+    """Gives a row the name that its cells agree on, after its set and folder, or else a fault."""
+    texts: dict[str | None, list[str]] = defaultdict(list)
+    for title, meaning, cell in zip(header, meanings(header), cells, strict=True):
+        text = photo_name(cell)
+        # Row numbers would match photos that are numbered.
+        if text and not (text.isdigit() and _ROW_NUMBERS.fullmatch(title)):
+            texts[meaning].append(text)
+    names = texts["image"] + list(filter(has_photo_suffix, texts["name"]))
+    folders = texts["set"] + texts["folder"]
+    for path in texts["path"]:
+        is_folder = names and not has_photo_suffix(path) and not _agree(path, names[0])
+        (folders if is_folder else names).append(path)
+    names = names or texts["url"] or texts["name"]
+    if not names and set(meanings(header)).isdisjoint(("image", "path", "url", "name")):
+        names = list(filter(has_photo_suffix, texts[None])) or texts["id"]
+        if not names and len(texts[None]) == 1 and "id" not in meanings(header):
+            names = texts[None]
+    if not names:
+        return
+    longest = max(names, key=lambda name: clean_name(name).count("/"))
+    if others := [name for name in names if not _agree(name, longest)]:
+        row.fault = f"it names both {longest} and {others[0]}; keep only the photo's column"
+    elif longest != names[0]:
+        file = clean_name(next(filter(has_photo_suffix, names), longest)).rpartition("/")[2]
+        longest = f"{clean_name(longest).rpartition('/')[0]}/{file}"
+    row.name = "/".join([*folders, longest])
+
+
+def _agree(first: str, second: str) -> bool:
+    """Whether one name is the end of the other, whatever their suffixes."""
+    ends = (f"/{without_suffix(clean_name(name)).casefold()}" for name in (first, second))
+    shorter, longer = sorted(ends, key=len)
+    return longer.endswith(shorter)
 
 
 @lru_cache(maxsize=100)
@@ -112,19 +124,13 @@ def edge_columns(header: tuple[str, ...], convention: Convention) -> list[int]:
     """Where the four numbers are. If the header contradicts the convention, neither is believed."""
     found, wanted = meanings(header), convention.columns
     if "cx" in found and "x" not in found:
-        raise InputError(
-            f"the file has {', '.join(header)}; give each box's corner in place of its centre"
-        )
+        raise InputError(f"the file has {', '.join(header)}; {_NO_CENTRES}")
     layouts = _layouts(found)
     if convention.layout in layouts:
         return [_only(meaning, header) for meaning in wanted]
-    if len(found) == 5 and all(
-        one in (None, other) for one, other in zip(found[1:], wanted, strict=True)
-    ):
-        return [1, 2, 3, 4]
     message = f"the file has {', '.join(header)}, which is not {convention.layout}"
     if not layouts:
-        raise MissingEdges(message)
+        raise MissingEdges(f"{message}; give the box's four columns those names")
     raise InputError(f"{message}; choose the layout {layouts[0]}")
 
 

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from cropping.errors import InputError
-from cropping.sources import has_photo_suffix
+from cropping.sources import has_photo_suffix, without_suffix
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.annotation_tools import annotation_rows
+from studysite.crops.box_files.columns import meanings
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Row, as_cell, photo_name
 from studysite.crops.box_files.tables import split_box
 
 _EXAMPLE = 'it should be like {"image": "a.jpg", "box": [1, 2, 3, 4]}'
+_WRAPPERS = ("results", "predictions", "detections", "outputs", "images", "photos", "data")
 _SPACE = re.compile(r"\s*")
 
 
@@ -35,7 +37,7 @@ def json_rows(text: str, convention: Convention) -> tuple[list[Row], Convention]
         if annotated := annotation_rows(data, convention, "".join(map(str, repeated[:1]))):
             return annotated
         if isinstance(data, dict) and not _is_record(data):
-            entries = [(photo_name(name), value) for name, value in data.items()]
+            entries = [(_key_name(key, value), value) for key, value in data.items()]
         else:
             entries = [("", value) for value in (data if isinstance(data, list) else [data])]
         return [
@@ -76,8 +78,7 @@ def _rows(place: str, name: str, value: Any, convention: Convention) -> Iterator
         yield from _record_rows(place, name, value, convention)
     elif isinstance(value, dict) and value:
         for key, inner in value.items():
-            path = name if has_photo_suffix(name) else f"{name}/{photo_name(key)}".lstrip("/")
-            yield from _rows(place, path, inner, convention)
+            yield from _keyed_rows(place, name, _key_name(key, inner), inner, convention)
     elif isinstance(value, list) and any(isinstance(inner, list | dict) for inner in value):
         if len(value) == 2 and isinstance(value[0], str):
             yield from _rows(place, photo_name(value[0]), value[1], convention)
@@ -96,10 +97,37 @@ def _rows(place: str, name: str, value: Any, convention: Convention) -> Iterator
         yield Row(place, name, fault=_EXAMPLE)
 
 
+def _keyed_rows(
+    place: str, outer: str, key: str, value: Any, convention: Convention
+) -> Iterator[Row]:
+    """The boxes under an inner key, which may be a photo, or only a rank or shape of `outer`."""
+    name = outer if has_photo_suffix(outer) else f"{outer}/{key}".strip("/")
+    for row in _rows(place, name, value, convention):
+        if key and row.name == name and not has_photo_suffix(name):
+            row.outer_key = outer
+        yield row
+
+
+def _key_name(key: str, value: Any) -> str:
+    """The photo or folder that a key names. One like `results` around entries names neither."""
+    has_entries = isinstance(value, dict) and not _is_record(value)
+    has_records = isinstance(value, list) and any(isinstance(inner, dict) for inner in value)
+    return "" if key.casefold() in _WRAPPERS and (has_entries or has_records) else photo_name(key)
+
+
 def _is_record(value: dict[str, Any]) -> bool:
     """Whether the keys name the parts of one photo's entry, and not photos."""
     keys = tuple(value)
-    return headers.has_edges(keys) or "box" in headers.meanings(keys)
+    return headers.has_edges(keys) or "box" in meanings(keys)
+
+
+def _describe_each(boxes: list[Row], meaning: str, values: list[Any]) -> None:
+    """Gives each box its score, rank or label from a list beside the boxes."""
+    for at, row in enumerate(boxes):
+        if len(values) == len(boxes):
+            headers.describe(row, meaning, as_cell(values[at]))
+        else:
+            row.fault = f"there are {len(values)} {meaning}s for {len(boxes)} boxes"
 
 
 def _record_rows(
@@ -107,27 +135,29 @@ def _record_rows(
 ) -> Iterator[Row]:
     keys, values = tuple(record), list(record.values())
     cells = ["" if isinstance(value, list | dict) else as_cell(value) for value in values]
-    inner = headers.name_in(keys, cells)
-    is_photo = has_photo_suffix(inner) or "image" in headers.meanings(keys)
+    own = headers.labelled_row(place, keys, cells)
+    is_photo = has_photo_suffix(own.name) or "image" in meanings(keys)
     if not name:
-        name = inner
+        name = own.name
     elif is_photo and not has_photo_suffix(name):
-        name = f"{name}/{inner}"  # the key around the record may be its set
-    own = headers.labelled_row(place, name, keys, cells)
+        name = f"{name}/{own.name}"  # the key around the record may be its set
+    elif not is_photo and "name" in meanings(keys) and own.name not in without_suffix(name):
+        own.labels += (own.name,)
+    own.name = name
     if repeated := [value for value in values if isinstance(value, _Repeated)]:
         yield Row(place, name, fault=str(repeated[0]))
+    elif own.fault:
+        yield own
     elif headers.has_box_column(keys):
-        boxes = list(_rows(place, name, values[headers.box_column(keys)], convention))
-        scores = dict(zip(headers.meanings(keys), values, strict=True)).get("score")
-        for at, row in enumerate(boxes):
-            row.kind = row.kind or own.kind
-            if not isinstance(scores, list):
-                if len(boxes) == 1 and row.score_cell == row.rank_cell == "":
-                    row.score_cell, row.rank_cell = own.score_cell, own.rank_cell
-            elif len(scores) == len(boxes):
-                row.score_cell = as_cell(scores[at])
-            else:
-                row.fault = f"there are {len(scores)} scores for {len(boxes)} boxes"
+        boxes = list(_rows(place, name, values[headers.box_column(keys, convention)], convention))
+        for row in boxes:
+            row.kind, row.labels = row.kind or own.kind, row.labels or own.labels
+            row.size_cells = row.size_cells or own.size_cells
+            if len(boxes) == 1 and row.score_cell == row.rank_cell == "":
+                row.score_cell, row.rank_cell = own.score_cell, own.rank_cell
+        for meaning, value in zip(meanings(keys), values, strict=True):
+            if meaning in ("score", "rank", "label") and isinstance(value, list):
+                _describe_each(boxes, meaning, value)
         yield from boxes
     else:
         try:

@@ -23,12 +23,17 @@ class Row:
     cells: Sequence[Cell] = ()  # the box as written
     fault: str = ""  # why the row can't be used
     kind: str = ""  # its method, shape or label; scores are compared within one kind
+    labels: tuple[str, ...] = ()  # what is in the box, by name or number
+    outer_key: str = ""  # a JSON key that may name the photo, where the name has an inner one
+    size_cells: Sequence[Cell] = ()  # a width and height beside the box: the photo's, or its own
     score_cell: Cell = ""
     rank_cell: Cell = ""
     order: int = 0  # settles equal scores, in a file that is known to list the best first
     seen_size: Size | None = None  # the photo's size, where the file states it
-    values: Floats = field(init=False)  # set by `read_numbers`, as is the score
+    values: Floats = field(init=False)  # set by `read_numbers`, as are the rest
     score: float | None = None
+    rank: float | None = None
+    size_beside: Size | None = None
 
 
 def as_cell(value: object) -> Cell:
@@ -55,13 +60,29 @@ def read_numbers(rows: Sequence[Row], convention: Convention) -> None:
     scores = _parsed([cell for row in rows for cell in (row.score_cell, row.rank_cell)])
     for row in rows:
         score, rank = scores[row.score_cell], scores[row.rank_cell]
-        if isinstance(rank, float):
-            row.score = -rank
-        elif isinstance(score, float):
-            row.score = score
+        row.score = score if isinstance(score, float) else None
+        row.rank = rank if isinstance(rank, float) else None
         row.fault = row.fault or _fault(row.cells, boxes, convention)
         if not row.fault:
             row.values = np.array([boxes[cell] for cell in row.cells])
+    if convention.units == "pixels":
+        _read_sizes([row for row in rows if row.size_cells and not row.fault], convention)
+
+
+def _read_sizes(rows: Sequence[Row], convention: Convention) -> None:
+    """Takes the sizes beside the boxes for the photos', unless each is that of its own box."""
+    parsed = _parsed([cell for row in rows for cell in row.size_cells])
+    sized = []
+    for row in rows:
+        width, height = (parsed[cell] for cell in row.size_cells)
+        if isinstance(width, float) and isinstance(height, float):
+            sized.append((row, (round(width), round(height))))
+        elif any(as_text(cell).casefold() not in BLANKS for cell in row.size_cells):
+            written = " x ".join(map(as_text, row.size_cells))
+            row.fault = f"the photo's size is given as {written}; write two plain numbers"
+    if not all(convention.has_size(row.values, size) for row, size in sized):
+        for row, size in sized:
+            row.size_beside = size if min(size) > 0 else None
 
 
 def _parsed(cells: Sequence[Cell]) -> dict[Cell, float | str]:

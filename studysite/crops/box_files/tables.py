@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cropping.errors import InputError
 from cropping.sources import has_photo_suffix
-from cropping.tables import SEPARATORS, from_text_cell, split_rows, top_rows
+from cropping.tables import BLANKS, SEPARATORS, from_text_cell, split_rows, top_rows
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name
@@ -25,19 +25,30 @@ def text_rows(text: str, convention: Convention) -> list[Row]:
     return []
 
 
-def table_rows(lines: Iterable[tuple[int, Sequence[Cell]]], convention: Convention) -> list[Row]:
-    """The boxes in numbered lines. Titles are passed over, and a header holds until the next."""
+def table_rows(
+    lines: Iterable[tuple[int, Sequence[Cell]]], convention: Convention, has_notes: bool = False
+) -> list[Row]:
+    """The boxes in numbered lines. Titles are passed over, and a header holds until the next.
+
+    Where no separator can have split a value, the table `has_notes` in the cells beside it.
+    """
     header: tuple[str, ...] = ()
+    title: Sequence[Cell] = ()
     rows: list[Row] = []
-    for number, cells in lines:
+    for number, line in lines:
+        cells = _without_notes(line, header) if has_notes else line
         if all(cell == "" for cell in cells):
             continue
-        if headers.is_header(cells):
-            header = tuple(map(as_text, cells))
+        if headers.is_header(line):
+            header = tuple(map(as_text, line))
         elif header:
             rows.append(_row_under(header, number, cells, convention))
-        elif rows or _is_box(cells) or has_photo_suffix(as_text(cells[0])):
+        elif rows or _has_values(cells) or has_photo_suffix(as_text(cells[0])):
+            if not rows:
+                _check_title(title, cells, convention)
             rows.append(_bare_row(number, cells))
+        else:
+            title = cells
     for row in rows:
         if any("\n" in as_text(cell) for cell in (row.name, *row.cells)):
             raise InputError(f"{row.place} has an unclosed quote, or a line break in a cell")
@@ -50,13 +61,28 @@ def split_box(cell: Cell) -> list[Cell]:
     return list(re.split(r"\s*;\s*" if ";" in text else r"\s*,\s*|\s+", text))
 
 
+def _without_notes(line: Sequence[Cell], header: tuple[str, ...]) -> Sequence[Cell]:
+    if header:
+        return line[: len(header)]
+    return line if len(line) > 5 and _NUMBER.fullmatch(as_text(line[5])) else line[:5]
+
+
+def _check_title(title: Sequence[Cell], first: Sequence[Cell], convention: Convention) -> None:
+    """Refuses a title that has a name above each number of the first box: it may be any layout."""
+    if len(title) >= 5 and "" not in title[1:5] and not any(title[len(first) :]):
+        raise InputError(
+            f"the columns {', '.join(map(as_text, title[1:5]))} are not understood; if they are"
+            f" {convention.layout}, give them those names or delete that row"
+        )
+
+
 def _row_under(
     header: tuple[str, ...], number: int, line: Sequence[Cell], convention: Convention
 ) -> Row:
     cells = [*line, *[""] * len(header)][: len(header)]
-    row = headers.labelled_row(f"row {number}", headers.name_in(header, cells), header, cells)
+    row = headers.labelled_row(f"row {number}", header, cells)
     if headers.has_box_column(header):
-        row.cells = split_box(cells[headers.box_column(header)])
+        row.cells = split_box(cells[headers.box_column(header, convention)])
     else:
         row.cells = [cells[at] for at in headers.edge_columns(header, convention)]
     if headers.lists_best_first(header):
@@ -69,11 +95,15 @@ def _row_under(
 def _bare_row(number: int, cells: Sequence[Cell]) -> Row:
     row = Row(f"row {number}", photo_name(cells[0]), cells[1:5])
     if any(cell != "" for cell in cells[5:]):
-        row.fault = (
-            "it has more cells than a name and a box; give a header, and put quotes around a"
-            " value with a separator"
-        )
+        row.fault = "it has more cells than a name and a box; give a header that names each column"
     return row
+
+
+def _has_values(cells: Sequence[Cell]) -> bool:
+    """Whether numbers, or marks like `#N/A` for missing ones, follow the first cell."""
+    texts = [as_text(cell).casefold() for cell in cells[1:5] if cell != ""]
+    values = [text for text in texts if _NUMBER.fullmatch(text) or text[0] == "#" or text in BLANKS]
+    return len(values) == 4 or (bool(values) and len(texts) == len(cells) - 1 == 4)
 
 
 def _is_box(cells: Sequence[Cell]) -> bool:

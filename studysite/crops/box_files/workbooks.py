@@ -30,7 +30,9 @@ def workbook_rows(content: bytes, convention: Convention) -> list[Row]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         raise InputError(f"this is not an .xlsx workbook, or is damaged; {_AS_CSV}") from error
-    found = {title: table_rows(lines, convention) for title, lines in sheets.items()}
+    found = {
+        title: table_rows(lines, convention, has_notes=True) for title, lines in sheets.items()
+    }
     titles = [title for title, rows in found.items() if any(row.cells for row in rows)]
     if len(titles) > 1:
         raise InputError(f"the sheets {titles[0]} and {titles[1]} both have boxes; keep one")
