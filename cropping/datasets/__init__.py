@@ -1,5 +1,6 @@
 """Reads a dataset from a folder, telling its layout by the files that it holds."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from cropping.boxes import box_fault, clip_slight_overruns, overruns
@@ -29,12 +30,15 @@ def read_dataset(
     else:
         files = PhotoFolder(source, MAX_DATASET_FILES).files if images else photos.files
         dataset, layout = _read_folder(source, files)
+    placeholders = _placeholders(dataset, photos) if layout is published.FCDB else set()
     dataset.samples = dataset.split(split)
     if not with_photos and not any(sample.name in photos for sample in dataset.samples):
         return dataset
     for sample in dataset.samples:
         try:
             _attach_photo(sample, photos, layout)
+            if sample.name in placeholders:
+                raise PhotoError("the same file as another Flickr photo, so a placeholder")
         except PhotoError as error:
             dataset.skipped[sample.name] = str(error)
     dataset.samples = [sample for sample in dataset.samples if sample.name not in dataset.skipped]
@@ -65,6 +69,15 @@ def _read_folder(folder: Path, files: published.Files) -> tuple[Dataset, publish
             return Dataset(layout.title, samples, same_annotators=layout is published.ICDB), layout
     names = ", ".join(dict.fromkeys(layout.title.split()[0] for layout in published.LAYOUTS))
     raise InputError(f"the folder holds no crops.csv, and is not laid out like any of {names}")
+
+
+def _placeholders(dataset: Dataset, photos: PhotoFolder) -> set[str]:
+    """FCDB's placeholders, looked for in every split since one may have only a single copy."""
+    paths = {}
+    for sample in dataset.samples:
+        with suppress(PhotoError):
+            paths[sample.name] = photos.find(sample.name)
+    return published.fcdb_placeholders(paths)
 
 
 def _attach_photo(sample: Sample, photos: PhotoFolder, layout: published.Layout | None) -> None:

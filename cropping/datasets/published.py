@@ -1,9 +1,11 @@
 """Each public dataset, in the layout that its authors published."""
 
+import hashlib
 import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,6 +88,20 @@ def _flickr_id(name: str) -> str:
     """The same for every size of one photo."""
     match = _FLICKR_NAME.fullmatch(name)
     return match[1] if match else name
+
+
+def fcdb_placeholders(paths: dict[str, Path]) -> set[str]:
+    """The names whose files have the same bytes as one with another Flickr id."""
+    by_length = defaultdict(list)
+    for name, path in paths.items():
+        with suppress(OSError):  # the photo's loader reports it
+            by_length[path.stat().st_size].append(name)
+    by_content = defaultdict(list)
+    for name in (name for names in by_length.values() if len(names) > 1 for name in names):
+        with suppress(OSError), paths[name].open("rb") as file:
+            by_content[hashlib.file_digest(file, "sha256").digest()].append(name)
+    copies = [names for names in by_content.values() if len(set(map(_flickr_id, names))) > 1]
+    return {name for names in copies for name in names}
 
 
 def _corners(sized: object) -> Floats:

@@ -110,3 +110,13 @@ def test_a_damaged_dataset_is_refused_without_a_path_or_an_exception(tmp_path):
     (tmp_path / "cropping_testing_set.json").write_text("[{")
     with pytest.raises(cropping.InputError, match=r"^[^/]* laid out differently$"):
         read_dataset(tmp_path)
+
+
+def test_fcdb_leaves_out_one_file_under_two_flickr_ids(tmp_path):
+    gone, also_gone, kept, copy = "1_abcdef.jpg", "2_abcdef.jpg", "3_abcdef.jpg", "3_abcdef_o.jpg"
+    fcdb_with_votes(tmp_path, {"training": [gone], "testing": [also_gone, kept, copy]}, [])
+    for source, target in ((gone, also_gone), (kept, copy)):
+        (tmp_path / target).write_bytes((tmp_path / source).read_bytes())
+    dataset = read_dataset(tmp_path, split="test")
+    assert [sample.name for sample in dataset.samples] == [kept, copy]
+    assert "placeholder" in dataset.skipped[also_gone]
