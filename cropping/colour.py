@@ -9,6 +9,8 @@ from PIL import Image, ImageCms
 from cropping.images.colour_tags import is_hdr, profile_from_tags
 
 _MODE_OF_PROFILE = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
+# Video puts black at 16 and white at 235.
+_FULL_RANGE = [round(level) for level in np.interp(range(256), (16, 235), (0, 255))]
 
 
 def profile_of(image: Image.Image) -> bytes | None:
@@ -21,6 +23,7 @@ def profile_of(image: Image.Image) -> bytes | None:
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """An RGB image that carries none of the original's metadata."""
+    is_narrow = image.info.get("narrow_range")
     if image.mode == "LAB":  # which needs no profile, and may still carry that of its source
         profile = None
     if image.mode.startswith(("I", "F")):
@@ -31,6 +34,8 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         alpha = image.getchannel("A")
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
+    if is_narrow:
+        image = image.point(_FULL_RANGE * len(image.getbands()))
     if profile and (transform := _transform_to_srgb(profile, image.mode)):
         # In place where it can be, since a third copy of a large photo could be 800 MB.
         image = transform.apply(image, image if image.mode == "RGB" else None)

@@ -25,6 +25,7 @@ MAX_SIDE = 65_000
 MIN_SIDE = 32
 PREVIEW_SIDE = 256
 PREVIEW_MAX_SIDE = 1024
+_JPEGS = ("JPEG", "MPO")
 _DAMAGED = "damaged or truncated: some of its pixels can't be read"
 
 # Pillow warns at this count and refuses at twice it; `Photo` refuses first.
@@ -109,7 +110,7 @@ class Photo:
         try:
             return self._decode(at_least, loan)
         except PhotoError:
-            if self.format not in ("JPEG", "MPO") or self._lacks_end_marker:
+            if self.format not in _JPEGS or self._lacks_end_marker:
                 raise
         loan.close()  # it may be for a draft, and the check is at full size
         with self._open() as stream:
@@ -129,6 +130,8 @@ class Photo:
             loan.enter_context(memory.DECODING.borrow(memory.bytes_to_decode(image, full_size)))
             profile, aperture = profile_of(image), image.info.get("aperture")
             image.load()
+            if self.format in _JPEGS and jpeg.ends_early(image, stream):
+                raise PhotoError(_DAMAGED)
             image = tiff.in_true_mode(image)
             if aperture:
                 image = image.crop(aperture)

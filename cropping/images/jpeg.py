@@ -65,10 +65,27 @@ def lacks_only_end_marker(stream: IO[bytes]) -> bool:
     if content.endswith(bytes(64)):  # room that a download set aside, and never filled
         content = content.rstrip(b"\0")
     kept = range(len(content.removesuffix(b"\xff")))
-    if not _has_every_scan(content):
+    return _has_every_scan(content) and not _runs_on(stream, kept)
+
+
+def ends_early(image: Image.Image, stream: IO[bytes]) -> bool:
+    """Whether the end marker of a decoded JPEG comes before its last pixels.
+
+    A decoder fills what is missing with mid-grey, so other photos need no second look.
+    """
+    corner = image.crop((image.width - 1, image.height - 1, *image.size))
+    if not set(corner.tobytes()) <= {127, 128}:
         return False
-    plain, noisy = (_digest(spliced(stream, [kept, tail])) for tail in (END, _NOISE + END))
-    return plain == noisy
+    content = read_at(stream, 0, -1)
+    *_, (_, start, body) = _segments(content)
+    end = content.find(END, start + 4 + len(body))
+    return end >= 0 and _runs_on(stream, range(end), small=True)
+
+
+def _runs_on(stream: IO[bytes], kept: range, small: bool = False) -> bool:
+    """Whether the pixels depend on what follows the part of the file that is kept."""
+    plain, noisy = (_digest(spliced(stream, [kept, tail]), small) for tail in (END, _NOISE + END))
+    return plain != noisy
 
 
 def _has_every_scan(content: bytes) -> bool:
@@ -91,8 +108,10 @@ def _segments(content: bytes) -> Iterator[tuple[int, int, bytes]]:
         yield match[0][1], match.start(), content[match.end() + 2 : position]
 
 
-def _digest(stream: IO[bytes]) -> bytes:
+def _digest(stream: IO[bytes], small: bool) -> bytes:
     image, digest = open_jpeg(stream), hashlib.sha256()
+    if small:
+        image.draft(None, (1, 1))
     for top in range(0, image.height, _ROWS_AT_ONCE):
         digest.update(image.crop((0, top, image.width, top + _ROWS_AT_ONCE)).tobytes())
     return digest.digest()

@@ -5,7 +5,7 @@ from typing import IO
 from PIL import Image, UnidentifiedImageError
 
 from cropping.errors import PhotoError
-from cropping.images import heif, jpeg, png, tiff
+from cropping.images import heif, jpeg, png, tiff, webp
 from cropping.images.raw import is_raw
 from cropping.images.splicing import read_at
 
@@ -27,6 +27,8 @@ def open_image(stream: IO[bytes]) -> Image.Image:
         kind, opener = "TIFF", tiff.open_tiff
     elif header[4:8] == b"ftyp" and header[8:11] in _HEIF_BRANDS:
         kind, opener = "HEIC or AVIF", heif.open_heif
+    elif header[8:] == b"WEBP":
+        return _open_plain(webp.with_whole_chunks(stream))
     else:
         return _open_plain(stream)
     try:

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from typing import IO
 
+import numpy as np
 from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 SIGNATURES = tuple(TiffImagePlugin.PREFIXES)
-_RGB, _LAB = 2, 8
+_WHITE_IS_ZERO, _RGB, _LAB = 0, 2, 8
 _MAX_PREVIEWS = 8
 
 
@@ -51,7 +52,15 @@ def is_preview(tags: TiffImagePlugin.ImageFileDirectory_v2) -> bool:
 
 
 def in_true_mode(image: Image.Image) -> Image.Image:
-    """A 16-bit Lab TIFF as 8-bit Lab, and any other image as it is."""
-    if isinstance(image, _Tiff) and image.is_deep_lab:
+    """Mends what Pillow leaves as stored: 16-bit Lab, and grey of 12 bits or with 0 for white."""
+    if not isinstance(image, _Tiff):
+        return image
+    if image.is_deep_lab:
         return Image.frombytes("LAB", image.size, image.tobytes())
+    if image.mode.startswith("I;16"):
+        if image.tag_v2.get(Tag.BitsPerSample) == (12,):
+            levels = np.asarray(image)
+            return Image.fromarray(levels << 4 | levels >> 8)
+        if image.tag_v2.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
+            return Image.fromarray(~np.asarray(image))
     return image

@@ -1,5 +1,6 @@
 """Files as cameras and editors really write them: broken metadata, odd tags, RAW."""
 
+import io
 import struct
 import zlib
 
@@ -70,6 +71,8 @@ def test_a_file_with_sound_pixels_is_read(name, size):
     "fault",
     [
         chunk(b"tEXt", b"Comment\0hello", checksum=0),
+        chunk(b"tRNS", b"\0"),
+        chunk(b"tRNS", bytes(6), checksum=1),
         chunk(b"pHYs", b"\0"),
         chunk(b"gAMA", b"\0"),
         gamma(0),
@@ -174,6 +177,47 @@ def test_a_jpeg_with_pixels_missing_is_refused_wherever_it_was_cut(options):
     }:
         with pytest.raises(PhotoError, match="truncated"):
             Photo(whole[:length]).pixels()
+
+
+@JPEG_KINDS
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_an_end_marker_does_not_hide_that_half_the_pixels_are_missing(options, mode):
+    whole = encoded(picture(size=(800, 600)).convert(mode), **options)
+    scan = whole.index(b"\xff\xda")
+    end = whole.index(b"\xff\xc4" if "progressive" in options else b"\xff\xd9", scan)
+    photo = Photo(whole[: (scan + end) // 2] + b"\xff\xd9")
+    for decode in (photo.pixels, lambda: photo.preview):
+        with pytest.raises(PhotoError, match="truncated"):
+            decode()
+
+
+@JPEG_KINDS
+def test_a_jpeg_that_really_ends_in_grey_is_read(options):
+    image = SCENE.copy()
+    image.paste((128, 128, 128), (0, 32, 96, 64))
+    content = encoded(image, **options)
+    for variant in (content, content + b"more", content[:-2]):
+        assert distance(Photo(variant).pixels(), Image.open(io.BytesIO(content))) == 0
+
+
+def test_deep_grey_tiffs_keep_their_brightness():
+    deep = tiff_with(flat(23 * 257, "I;16"), {})
+    assert colour_of(retyped(deep, 262, 3, struct.pack("<HII", 3, 1, 0))) == (232,) * 3
+    packed = tiff_with(flat(0xBBBB, "I;16"), {})
+    assert colour_of(retyped(packed, 258, 3, struct.pack("<HII", 3, 1, 12))) == (187,) * 3
+
+
+def test_a_pngs_narrow_range_is_stretched():
+    content = png_with(flat((16, 126, 235)), chunk(b"cICP", bytes([1, 1, 0, 0])))
+    assert colour_of(content) == (0, 128, 255)
+
+
+@pytest.mark.parametrize("lost", [100, 101])
+def test_a_webp_that_is_cut_within_its_exif_keeps_its_pixels_and_orientation(lost):
+    exif = Image.Exif()
+    exif[274] = 6
+    whole = encoded(SCENE, "WEBP", exif=exif.tobytes() + bytes(200))
+    assert distance(Photo(whole[:-lost]).pixels(), Photo(whole).pixels()) == 0
 
 
 def test_a_heic_is_converted_by_its_colour_codes():
