@@ -1,9 +1,9 @@
 """Stands between the network and Django, so that a slow connection holds no thread.
 
-A form is read whole before a thread takes it, and a page is handed over whole. Participants,
-pictures and researchers each have threads of their own. Only a researcher's large upload or
-download is streamed, in a researchers' thread. The adapters in libraries let a thread wait for
-the body, which is the fault that this avoids.
+A form is read whole before a thread takes it, and a page is handed over whole. Votes,
+participants' pages, pictures and researchers each have threads of their own. Only a researcher's
+large upload or download is streamed, in a researchers' thread. a2wsgi, a library for this, lets a
+thread wait for the body.
 """
 
 import asyncio

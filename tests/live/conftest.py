@@ -8,12 +8,14 @@ from tests.live.installation import Installation
 
 
 @pytest.fixture
-def install(tmp_path):
+def install(tmp_path, request):
+    """A second web process takes seconds to start, so only tests of races and faults get one."""
+    processes = 2 if request.node.get_closest_marker("two_processes") else 1
     made = []
 
     def new(services=SERVICES):
         environment = PLAIN_ENVIRONMENT | (services.environment() if services else {})
-        made.append(Installation(tmp_path / f"site{len(made)}", environment))
+        made.append(Installation(tmp_path / f"site{len(made)}", environment, processes))
         return made[-1]
 
     yield new

@@ -19,14 +19,22 @@ PASSWORD = "a phrase for tests"
 
 
 class Installation:
-    def __init__(self, folder, environment):
+    def __init__(self, folder, environment, web_processes=2):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.port, self.processes = folder, free_port(), []
+        self.web_processes = web_processes
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = environment | {"CROPSTUDY_DATA": str(folder / "data")}
 
     def run(self, *arguments, fails=False, input=""):
-        command = [CROPSTUDY, *map(str, arguments)]
+        return self._run([CROPSTUDY, *map(str, arguments)], fails, input)
+
+    def run_together(self, *commands):
+        """In one process, because starting one takes longer than most commands do."""
+        calls = "".join(f"; main({command!r}, standalone_mode=False)" for command in commands)
+        return self._run([sys.executable, "-c", f"from studysite.cli import main{calls}"])
+
+    def _run(self, command, fails=False, input=""):
         done = subprocess.run(
             command,
             env=self.environment,
@@ -56,7 +64,9 @@ class Installation:
         return process
 
     def serve(self, *options, command="serve"):
-        self.server = self.start(command, "--port", self.port, *options)
+        self.server = self.start(
+            command, f"--port={self.port}", f"--processes={self.web_processes}", *options
+        )
         wait_until(
             lambda: self.health() and "Ctrl-C" in self.log, 120, ignoring=httpx.TransportError
         )
@@ -84,24 +94,22 @@ class Installation:
 
     def study(self, photos=6, size=(480, 360), **settings):
         """Opens the study `test`, by default of three quick methods that never merge."""
-        self.run(
-            "import_images",
-            photo_folder(self.folder / "photos", photos, size=size),
-            "--name",
-            "street",
-        )
+        photo_folder(self.folder / "photos", photos, size=size)
         (self.folder / "left.csv").write_text(
             "\n".join(f"{n}.jpg,0,0,0.6,1" for n in range(photos))
         )
         convention = ["--layout=x1,y1,x2,y2", "--units=fractions", "--frame=upright"]
-        self.run("import_boxes", "left.csv", "--name=left", *convention, "--yes")
         settings = {"methods": ["left", "center", "source"]} | settings
         (self.folder / "test.toml").write_text(
             "\n".join(
                 f"{key} = {value!r}".replace("True", "true") for key, value in settings.items()
             )
         )
-        self.run("create_study", "test.toml", "--open")
+        self.run_together(
+            ["import_images", "photos", "--name=street"],
+            ["import_boxes", "left.csv", "--name=left", *convention, "--yes"],
+            ["create_study", "test.toml", "--open"],
+        )
         return self
 
     def table(self, name="votes.csv"):

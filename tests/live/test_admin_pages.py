@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.helpers import photo_folder, picture
 from tests.live.browsing import accessible
 
-pytestmark = pytest.mark.one_machine
+pytestmark = [pytest.mark.one_machine, pytest.mark.two_processes]
 
 
 def test_folders_enter_and_double_clicks(site, tab):

@@ -1,8 +1,11 @@
 import json
 import random
 
+import pytest
+
 from tests.live.crowd import Voter, at_once
 
+pytestmark = pytest.mark.two_processes
 LET_AN_HOUR_PASS = (
     "from datetime import timedelta; from django.db.models import F;"
     "Visit.objects.update(last_seen=F('last_seen') - timedelta(hours=1))"

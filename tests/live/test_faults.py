@@ -17,6 +17,7 @@ from tests.helpers import encoded, photo_folder, picture
 from tests.live.crowd import Voter, at_once
 from tests.services import wait_until
 
+pytestmark = pytest.mark.two_processes
 CRASHING_METHOD = """
 import os, signal, cropping
 class Fragile(cropping.Criterion):

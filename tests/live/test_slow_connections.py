@@ -15,7 +15,7 @@ from tests.mock_service import mock_service
 
 
 def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
-    admin = site.study(6, size=(1600, 1200)).serve("--no-worker", "--processes=1").admin()
+    admin = site.study(6, size=(1600, 1200)).serve("--no-worker").admin()
     first = Voter(site).join()
     image = first.trials[0]["options"][0][0]
     cookies = "; ".join(f"{name}={value}" for name, value in admin.cookies.items())
@@ -59,7 +59,7 @@ def test_a_silent_key_server_holds_up_no_other_study(site):
         site.study(
             2, slug="paid", recruitment="prolific", completion_code="X", prolific_signed=True
         )
-        site.study(2).serve("--no-worker", "--processes=1")
+        site.study(2).serve("--no-worker")
         token = jwt.encode({}, "not the key of Prolific, but long enough", headers={"kid": "1"})
         link = f"/s/paid/?PROLIFIC_PID=ann&prolific_token={token}"
         pages = at_once(lambda _: site.client().get(link), range(20))

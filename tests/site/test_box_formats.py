@@ -18,6 +18,7 @@ from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes, match_people
 from studysite.imagesets.importing import image_set_named, import_entries
 from tests.helpers import encoded, picture, turned
 
+pytestmark = pytest.mark.one_machine  # reading a file is the same on any database
 CASES = Path(__file__).parent / "box_cases"
 WIDTHS = Convention("x,y,w,h", "pixels", "upright", "original")
 BARN = {"barn.jpg": (32, 24, 192, 144)}
