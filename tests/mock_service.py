@@ -1,4 +1,4 @@
-"""A stand-in for Prolific or SONA, on loopback."""
+"""A stand-in for Prolific, SONA or a file store, on loopback."""
 
 import threading
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from types import SimpleNamespace
 @contextmanager
 def mock_service():
     """It gives its `answers` in turn, each once `may_answer` is set."""
-    service = SimpleNamespace(answers=[], requests=[], may_answer=threading.Event())
+    service = SimpleNamespace(answers=[], requests=[], headers=[], may_answer=threading.Event())
     service.may_answer.set()
 
     class Handler(BaseHTTPRequestHandler):
@@ -20,6 +20,11 @@ def mock_service():
             self.send_response(status)
             self.end_headers()
             self.wfile.write(body.encode())
+
+        def do_PUT(self):
+            service.headers += [name.lower() for name in self.headers]
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 
@@ -29,7 +30,7 @@ def test_a_crowd_with_drop_outs_and_random_clickers_leaves_a_full_balanced_clean
         for one in photo["options"]
         if one["drawn"] == "intact"
     }
-    kinds, arrivals = {}, iter(range(1000))
+    kinds, arrivals = {}, itertools.count()
 
     def take_part(number):
         rng = random.Random(number)
@@ -46,7 +47,8 @@ def test_a_crowd_with_drop_outs_and_random_clickers_leaves_a_full_balanced_clean
             kinds[voter.url.path.split("/")[-2]] = kind
         return bool(voter.trials)
 
-    while any(at_once(take_part, [next(arrivals) for _ in range(60)], 12)):
+    # With 60 a round, the first to arrive would always be one who leaves the last place unfilled.
+    while any(at_once(take_part, [next(arrivals) for _ in range(61)], 12)):
         site.shell(LET_AN_HOUR_PASS)
     tokens = site.shell(
         "print(*Visit.objects.order_by('number').values_list('token', flat=True))"

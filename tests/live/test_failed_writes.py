@@ -9,6 +9,7 @@ import pytest
 
 from tests.helpers import encoded, photo_folder, picture
 from tests.live.installation import CROPSTUDY
+from tests.mock_service import mock_service
 from tests.services import free_port
 
 DELETE_A_SET_DURING_A_BACKUP = """
@@ -112,15 +113,29 @@ def test_on_a_full_disk_the_earlier_archives_and_report_stay_whole(site):
     assert contents() == before
 
 
-@pytest.mark.one_machine
-def test_an_upload_says_that_the_store_is_down(site):
+def use_the_store_at(site, url):
     site.environment |= {
         "CROPSTUDY_S3_BUCKET": "photos",
-        "CROPSTUDY_S3_ENDPOINT": f"http://127.0.0.1:{free_port()}",
+        "CROPSTUDY_S3_ENDPOINT": url,
         "CROPSTUDY_SECRET_KEY": "a key for tests",
         "AWS_ACCESS_KEY_ID": "tests",
         "AWS_SECRET_ACCESS_KEY": "tests",
     }
+
+
+@pytest.mark.one_machine
+def test_a_store_is_sent_none_of_the_checksums_that_some_refuse(site):
+    with mock_service() as store:
+        store.answers.append((200, ""))
+        use_the_store_at(site, store.url)
+        site.shell("from studysite import files; files.write('uploads/a', b'pixels')")
+    assert "authorization" in store.headers
+    assert not [name for name in store.headers if "checksum" in name or "trailer" in name]
+
+
+@pytest.mark.one_machine
+def test_an_upload_says_that_the_store_is_down(site):
+    use_the_store_at(site, f"http://127.0.0.1:{free_port()}")
     admin = site.serve("--no-worker").admin()
     page = admin.post("/sets/new/", data={"name": "street"}).url
     refused = admin.post(page, files={"files": ("a.jpg", encoded(picture(1)))})

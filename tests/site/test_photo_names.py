@@ -8,6 +8,8 @@ from studysite.crops.imports import plan_import
 from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes, match_images, match_people
 from studysite.imagesets.models import ImageSet, Member, Photo
 
+pytestmark = pytest.mark.one_machine  # names are matched in Python, whatever the database
+
 
 def add_set(name, files, **fields):
     """`files` are split by spaces. `a.jpg=cat` is the same photo wherever it is `cat`."""
