@@ -11,6 +11,7 @@ import httpx
 import psutil
 import pytest
 import redis
+from django.db import connections
 
 from tests.environment import SERVICES
 from tests.helpers import encoded, photo_folder, picture
@@ -76,6 +77,7 @@ def test_postgresql_restarts(site):
     admin = site.study(30).serve().admin()
     with voting_throughout(site):
         SERVICES.postgres("restart", "--mode=immediate")
+        connections.close_all()  # this process's own, which later tests would find broken
     upload_and_see_it_cropped(admin)
 
 
