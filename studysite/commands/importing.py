@@ -172,7 +172,7 @@ def import_people(file: Path, sets: Sequence[str]) -> None:
 
 
 def _read_boxes(file: Path) -> bytes:
-    from studysite.crops.imports import check_size
+    from studysite.crops.box_files import check_size
 
     check_size(file.stat().st_size)
     return file.read_bytes()

@@ -14,7 +14,7 @@ from cropping.errors import InputError
 from studysite import files
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
-from studysite.crops import catalogue, imports, matching
+from studysite.crops import box_files, catalogue, imports, matching
 from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
@@ -31,7 +31,7 @@ _FAULTS_SHOWN = 10
 def boxes(request: HttpRequest) -> HttpResponse:
     data = request.POST.copy()
     if file := request.FILES.get("file"):  # kept, so that another convention can be tried on it
-        imports.check_size(file.size or 0)
+        box_files.check_size(file.size or 0)
         data["stored"] = secrets.token_hex(16)
         files.write(f"{files.PREVIEWED_IMPORTS}/{data['stored']}", file.read())
     form = BoxesForm(data or None)
@@ -121,7 +121,7 @@ def people(request: HttpRequest) -> HttpResponse:
 
     def save() -> HttpResponse:
         file, sets = form.cleaned_data["file"], list(form.cleaned_data["image_sets"])
-        imports.check_size(file.size)
+        box_files.check_size(file.size)
         said, faults = imports.import_people(file.read(), sets)
         if faults:
             said += f" Left out: {'; '.join(faults[:_FAULTS_SHOWN])} ({len(faults):,} in all)."

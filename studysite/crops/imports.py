@@ -10,7 +10,7 @@ from cropping.boxes import Box
 from cropping.candidates import parse_aspect
 from cropping.cards import Card
 from cropping.errors import InputError
-from studysite.crops import box_files, catalogue, shapes
+from studysite.crops import catalogue, shapes
 from studysite.crops.matching import Matches, match_people
 from studysite.crops.models import BOXES, COMPUTED, IMAGES, Crop, Method, MethodVersion, People
 from studysite.imagesets.models import ImageSet, Member
@@ -50,15 +50,6 @@ class Import:
             for photo, image_set, name in members.values_list("photo", "image_set__name", "name")
             if photo not in cropped
         ]
-
-
-def check_size(size: int) -> None:
-    """Refuses a file of boxes by its size, before it is read."""
-    if size > box_files.MAX_BYTES:
-        raise InputError(
-            f"that file has {size / 1e6:,.0f} MB, and a file of boxes can be up to"
-            f" {box_files.MAX_BYTES // 10**6} MB"
-        )
 
 
 def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = False) -> Import:

@@ -1,10 +1,9 @@
 """Who took part: exclusion, erasure and payment."""
 
 from django import forms
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -63,18 +62,17 @@ def change_participant(request: SignedIn, slug: str, number: int) -> HttpRespons
     visit = get_object_or_404(own_study(request, slug).visits, number=number)
     if "erase" in request.POST or visit.erased:
         erase(visit, request.user)
-        messages.success(request, f"{visit} is erased.")
+        said = f"{visit} is erased."
     elif "include" in request.POST:
         set_exclusion(visit, "", request.user)
-        messages.success(request, f"{visit} is not excluded.")
+        said = f"{visit} is not excluded."
     elif reason := request.POST.get("reason", "").replace("\0", "").strip():
         set_exclusion(visit, reason, request.user)
-        messages.success(request, f"{visit} is excluded, with that reason.")
+        said = f"{visit} is excluded, with that reason."
     else:
         raise InputError("an exclusion needs a reason")
-    return redirect(
-        reverse("participants", args=[slug], query={"page": (number - 1) // _PEOPLE_A_PAGE + 1})
-    )
+    page = (number - 1) // _PEOPLE_A_PAGE + 1
+    return Done(request, said, reverse("participants", args=[slug], query={"page": page}))
 
 
 @require_POST

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from studysite.studies.bars import is_barred
 from studysite.studies.crowding import note_arrival
-from studysite.studies.exclusions import exclude_by_rules
+from studysite.studies.exclusions import exclude_for_address
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Place, Study, Visit
 from studysite.studies.models.study import LAB, LINK, OPEN, SERVICES, SONA
@@ -135,9 +135,8 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
         last_seen=now,
     )
     Place.objects.filter(pk=place.pk).update(holder=visit)
-    if address and study.recruitment != LAB:
-        for flagged in note_arrival(visit, address):
-            exclude_by_rules(locked(study), flagged, only="address")
+    if address and study.recruitment != LAB and (flagged := note_arrival(visit, address)):
+        exclude_for_address(locked(study), flagged)
     return visit
 
 

@@ -24,12 +24,14 @@ def reason_by_rules(study: Study, visit: Visit) -> str:
     return ", ".join(FLAGS[flag] for flag in visit.all_flags if flag in study.exclude_on)
 
 
-def exclude_by_rules(study: Study, pk: int, only: str) -> None:
-    """Applies the rule for a flag that was raised after completion, under the study's lock."""
-    visit = Visit.objects.get(pk=pk)
-    if only in study.exclude_on and not visit.excluded and reason_by_rules(study, visit):
-        Visit.objects.filter(pk=pk).update(excluded=FLAGS[only])
-        settle(study, visit.place_id)
+def exclude_for_address(study: Study, flagged: list[int]) -> None:
+    """Applies the one rule whose flag can be raised after completion, under the study's lock."""
+    if "address" not in study.exclude_on:
+        return
+    for visit in Visit.objects.filter(pk__in=flagged, excluded="").order_by("pk"):
+        if reason_by_rules(study, visit):
+            Visit.objects.filter(pk=visit.pk).update(excluded=FLAGS["address"])
+            settle(study, visit.place_id)
 
 
 @transaction.atomic

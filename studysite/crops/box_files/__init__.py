@@ -8,16 +8,24 @@ from studysite.crops.box_files.rows import Row, read_numbers
 from studysite.crops.box_files.tables import text_rows
 from studysite.crops.box_files.workbooks import workbook_rows
 
-__all__ = ["LAYOUTS", "MAX_BYTES", "Convention", "Row", "read_boxes"]
+__all__ = ["LAYOUTS", "MAX_BYTES", "Convention", "Row", "check_size", "read_boxes"]
 
 MAX_BYTES = 100_000_000
 _FORMATS = "give CSV, .xlsx, or JSON with nothing before its first bracket"
 
 
+def check_size(size: int) -> None:
+    """Refuses a file of boxes by its size, which callers can ask before they read it."""
+    if size > MAX_BYTES:
+        raise InputError(
+            f"that file has {size / 1e6:,.0f} MB, and a file of boxes can be up to"
+            f" {MAX_BYTES // 10**6} MB"
+        )
+
+
 def read_boxes(content: bytes, convention: Convention) -> tuple[list[Row], Convention]:
     """A row for each box, and their convention: the given one, unless the format has its own."""
-    if len(content) > MAX_BYTES:
-        raise InputError(f"a file of boxes can be up to {MAX_BYTES // 10**6} MB")
+    check_size(len(content))
     if content.startswith(b"PK\x03\x04"):
         rows = workbook_rows(content, convention)
     elif (text := read_text(content)).lstrip().startswith(("[", "{")):
