@@ -14,12 +14,12 @@ from scipy.stats import bootstrap
 
 import cropping
 from benchmarks.common import FCDB, row, run_parts
-from cropping.boxes import area, centres, intersection, iou, mirrored, sides, to_fractions
 from cropping.datasets import read_dataset
-from cropping.evaluation import ALL_PAIRS, EQUAL_PAIRS, evaluate
+from cropping.evaluation.report import ALL_PAIRS, EQUAL_PAIRS, evaluate
+from cropping.geometry.boxes import area, centres, intersection, iou, mirrored, sides, to_fractions
 from cropping.methods.acs import CRITERIA
-from cropping.network import agent
-from cropping.registry import Loader
+from cropping.methods.registry import Loader
+from cropping.networks import agent
 from cropping.training.run import Run
 from studysite.studies.merging import merged
 

@@ -8,13 +8,13 @@ import torch
 
 import cropping
 from benchmarks.common import FCDB, installation, measured, row, run_parts
-from cropping.boxes import iou, to_fractions
-from cropping.candidates import candidates
 from cropping.datasets import read_dataset
+from cropping.geometry.boxes import iou, to_fractions
+from cropping.geometry.candidates import candidates
 from cropping.methods.acs import CRITERIA
-from cropping.network.model import CropNet
-from cropping.network.torch_engine import load_into
-from cropping.network.weights import SHIPPED, Weights
+from cropping.networks.model import CropNet
+from cropping.networks.torch_engine import load_into
+from cropping.weights.files import SHIPPED, Weights
 from tests.services import wait_until
 
 PHOTOS, ROUND = 1000, 20

@@ -9,13 +9,13 @@ import numpy as np
 
 import cropping
 from benchmarks.common import FCDB, row, run_parts
-from cropping import evaluation
 from cropping.datasets import read_dataset
-from cropping.evaluation import Report, evaluate
+from cropping.evaluation import report as evaluation
+from cropping.evaluation.metrics import has_equal_area
+from cropping.evaluation.report import Report, evaluate
 from cropping.methods.acs import CRITERIA
-from cropping.metrics import has_equal_area
-from cropping.registry import Loader
-from studysite.stats.tastes import ScoredChoices, fit_tastes
+from cropping.methods.registry import Loader
+from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
 
 FOLDS = 3
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import installation, measured, row, run_parts
-from studysite.stats import durations, planner
-from studysite.stats.analysis import Rules, result
-from studysite.stats.simulation import Design, Tastes, simulate, simulated_table
-from studysite.stats.table import vote_table
+from studysite.stats.estimation.analysis import Rules, result
+from studysite.stats.power import durations, planner
+from studysite.stats.power.simulation import Design, Tastes, simulate, simulated_table
+from studysite.stats.tables.table import vote_table
 
 TASTES = {
     "typical": Tastes(),

@@ -211,9 +211,9 @@ with transaction.atomic(), connection.cursor() as cursor:
         first.place = Place.objects.create(study_id=first.study_id, number=n)
         first.save()
         Place.objects.filter(pk=first.place_id).update(holder=first, filled_by=first)
-        copied = f"SELECT %s, {{columns}} FROM studies_vote WHERE visit_id = %s"
+        copied = f"SELECT %s, {{columns}} FROM voting_vote WHERE visit_id = %s"
         original = originals[n % len(originals)]
-        insert = f"INSERT INTO studies_vote (visit_id, {{columns}}) {{copied}}"
+        insert = f"INSERT INTO voting_vote (visit_id, {{columns}}) {{copied}}"
         cursor.execute(insert, [first.pk, original])
 """
 

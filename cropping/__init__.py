@@ -1,13 +1,13 @@
 """Image cropping by the ACS method of Celona et al. 2021: `cropping.load("acs").crop(photo)`."""
 
-from cropping.boxes import Box
-from cropping.cards import Card
-from cropping.errors import InputError, PhotoError
-from cropping.fusion import Fusion
-from cropping.jobs import crop_many
+from cropping.common.errors import InputError, PhotoError
+from cropping.geometry.boxes import Box
+from cropping.images.photos import Photo
 from cropping.methods.base import Criterion, Crop, Method
-from cropping.photos import Photo
-from cropping.registry import load, names, register
+from cropping.methods.batches import crop_many
+from cropping.methods.fusion import Fusion
+from cropping.methods.registry import load, names, register
+from cropping.weights.cards import Card
 
 __all__ = [
     "Box",

@@ -2,6 +2,9 @@ FROM python:3.11-slim
 COPY pyproject.toml README.md LICENSE /source/
 COPY cropping /source/cropping
 COPY studysite /source/studysite
+COPY templates /source/templates
+COPY static /source/static
+COPY fixtures /source/fixtures
 RUN pip install --no-cache-dir '/source[people]' \
     && useradd --create-home cropstudy \
     && install --directory --owner cropstudy /data

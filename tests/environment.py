@@ -19,7 +19,7 @@ if SERVICES:
     atexit.register(SERVICES.stop)
     os.environ.update(SERVICES.environment())
 os.environ["CROPSTUDY_DATA"] = tempfile.mkdtemp(prefix="cropstudy-tests-")
-os.environ["DJANGO_SETTINGS_MODULE"] = "studysite.settings"
+os.environ["DJANGO_SETTINGS_MODULE"] = "studysite.core.settings"
 atexit.register(shutil.rmtree, os.environ["CROPSTUDY_DATA"])
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from click.testing import CliRunner
 from PIL import Image
 
-from studysite.cli import main
+from studysite.commands.cli import main
 
 ROOT = Path(__file__).parent.parent
-DEMO = ROOT / "studysite" / "fixtures" / "demo"
+DEMO = ROOT / "fixtures" / "demo"
 
 
 def picture(seed=0, size=(480, 360)):

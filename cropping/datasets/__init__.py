@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from cropping.boxes import box_fault, clip_slight_overruns, overruns
+from cropping.common.errors import InputError, PhotoError
 from cropping.datasets import own, published
 from cropping.datasets.samples import TEST, TRAIN, Dataset, Sample
-from cropping.errors import InputError, PhotoError
-from cropping.photos import Photo
-from cropping.sources import PhotoFolder
+from cropping.geometry.boxes import box_fault, clip_slight_overruns, overruns
+from cropping.images.photos import Photo
+from cropping.images.sources import PhotoFolder
 
 __all__ = ["TEST", "TRAIN", "Dataset", "Sample", "read_dataset"]
 

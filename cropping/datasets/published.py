@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cropping.boxes import Floats, as_boxes
 from cropping.datasets.samples import TEST, TRAIN, Sample
-from cropping.sources import has_photo_suffix
-from cropping.tables import read_text
+from cropping.geometry.boxes import Floats, as_boxes
+from cropping.images.sources import has_photo_suffix
+from cropping.tables.reading import read_text
 
 COMPOSITION_CLASSES = (
     "rule of thirds",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cropping.boxes import Floats, Size
+from cropping.geometry.boxes import Floats, Size
 
 TRAIN, TEST = "train", "test"
 

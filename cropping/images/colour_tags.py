@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from cropping.boxes import Floats
+from cropping.geometry.boxes import Floats
 from cropping.images.exif import says_adobe_rgb
 from cropping.images.icc import Chromaticities, grey_profile, rgb_profile
 

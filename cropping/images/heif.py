@@ -13,7 +13,7 @@ from typing import IO
 import pillow_heif
 from PIL import Image
 
-from cropping.boxes import Box, Size, box_fault
+from cropping.geometry.boxes import Box, Size, box_fault
 from cropping.images.splicing import length_of, read_at, spliced
 
 _FORMATS = ["AVIF", "HEIF"]

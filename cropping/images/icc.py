@@ -5,7 +5,7 @@ import struct
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cropping.boxes import Floats
+from cropping.geometry.boxes import Floats
 
 Chromaticities = tuple[float, ...]  # x and y of white, red, green and blue
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from PIL import Image, _imaging
 
-from cropping.boxes import Size
+from cropping.geometry.boxes import Size
 
 _USUAL_BLOCK, _LARGE_BLOCK = _imaging.get_block_size(), 64 * 2**20
 _LARGE_SHARE = 1 / 8  # of the budget; at most eight threads decode

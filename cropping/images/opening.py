@@ -4,7 +4,7 @@ from typing import IO
 
 from PIL import Image, UnidentifiedImageError
 
-from cropping.errors import PhotoError
+from cropping.common.errors import PhotoError
 from cropping.images import heif, jpeg, png, tiff, webp
 from cropping.images.raw import is_raw
 from cropping.images.splicing import read_at

@@ -1,0 +1,1 @@
+"""The registry, fusion, and one module for each method."""

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cropping.boxes import Floats, to_pixels
+from cropping.geometry.boxes import Floats, to_pixels
+from cropping.images.photos import Photo
 from cropping.methods.base import OneBox
+from cropping.methods.registry import register_trained
 from cropping.methods.trained import Trained
-from cropping.network.weights import AGENT
-from cropping.photos import Photo
-from cropping.registry import register_trained
+from cropping.weights.files import AGENT
 
 if TYPE_CHECKING:
-    from cropping.network.agent import AgentNet
+    from cropping.networks.agent import AgentNet
 
 
 class Agent(Trained, OneBox):
@@ -21,15 +21,15 @@ class Agent(Trained, OneBox):
 
     @cached_property
     def net(self) -> "AgentNet":
-        from cropping.network.agent import AgentNet
-        from cropping.network.torch_engine import running
+        from cropping.networks.agent import AgentNet
+        from cropping.networks.torch_engine import running
 
         options = self.weights.options
         net = AgentNet(int(options["view_cells"]), float(options["max_area"]))
         return running(net, self.weights, self.device)
 
     def propose(self, photo: Photo, aspect: float | None) -> Floats:
-        from cropping.network.agent import CELLS, MAX_STEPS, STOP, WHOLE, act
+        from cropping.networks.agent import CELLS, MAX_STEPS, STOP, WHOLE, act
 
         side = int(self.weights.options["view_side"])
         windows, memory, whole, still_going = WHOLE[None], None, None, 1.0

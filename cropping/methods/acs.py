@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
-from cropping.errors import InputError
-from cropping.fusion import Fusion
+from cropping.common.errors import InputError
+from cropping.common.writing import replacing
+from cropping.methods.fusion import Fusion
 from cropping.methods.network import NetworkScorer
-from cropping.registry import Loader, register, register_trained
-from cropping.writing import replacing
+from cropping.methods.registry import Loader, register, register_trained
 
 CRITERIA = ("aesthetic", "composition", "semantic")
 WEIGHTED = "acs-weighted"

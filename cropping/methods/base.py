@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cropping.boxes import (
+from cropping.common.errors import InputError
+from cropping.geometry.boxes import (
     Box,
     Floats,
     as_boxes,
@@ -19,11 +20,16 @@ from cropping.boxes import (
     reshaped,
     whole_pixels,
 )
-from cropping.candidates import DEFAULT_GRID, GRIDS, best_distinct, candidates, parse_aspect
-from cropping.cards import Card
-from cropping.errors import InputError
-from cropping.fingerprints import NO_PHOTOS, Fingerprints
-from cropping.photos import Photo, PhotoLike, as_photo
+from cropping.geometry.candidates import (
+    DEFAULT_GRID,
+    GRIDS,
+    best_distinct,
+    candidates,
+    parse_aspect,
+)
+from cropping.images.fingerprints import NO_PHOTOS, Fingerprints
+from cropping.images.photos import Photo, PhotoLike, as_photo
+from cropping.weights.cards import Card
 
 # Raise this with any change to decoding, previews or candidates that could move a box.
 PIPELINE = 2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cropping.boxes import Floats
-from cropping.candidates import largest_of_aspect
-from cropping.cards import Card
+from cropping.geometry.boxes import Floats
+from cropping.geometry.candidates import largest_of_aspect
+from cropping.images.photos import Photo
 from cropping.methods.base import OneBox
-from cropping.photos import Photo
-from cropping.registry import register
+from cropping.methods.registry import register
+from cropping.weights.cards import Card
 
 SCALE = 0.85
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cropping.boxes import Floats, Size, iou, mirrored, reshaped, whole_pixels
+from cropping.geometry.boxes import Floats, Size, iou, mirrored, reshaped, whole_pixels
 from cropping.methods.base import Batch, Crop, best_crops
 from cropping.methods.network import NetworkScorer
-from cropping.network.weights import CONSENSUS_NET
-from cropping.registry import register_trained
+from cropping.methods.registry import register_trained
+from cropping.weights.files import CONSENSUS_NET
 
 CONSENSUS = "consensus"
 TEMPERATURE = 0.2  # in standard deviations of the scores

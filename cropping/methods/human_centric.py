@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cropping import people
-from cropping.boxes import Floats, to_fractions
+from cropping.geometry.boxes import Floats, to_fractions
+from cropping.images.photos import Photo
+from cropping.methods import people
 from cropping.methods.base import Batch, Scorer
+from cropping.methods.registry import register_trained
 from cropping.methods.trained import Trained
-from cropping.network.weights import HUMAN_NET
-from cropping.photos import Photo
-from cropping.registry import register_trained
+from cropping.weights.files import HUMAN_NET
 
 if TYPE_CHECKING:
-    from cropping.network.human import HumanNet
+    from cropping.networks.human import HumanNet
 
 BOXES_AT_ONCE = 512
 
@@ -25,8 +25,8 @@ class HumanCentric(Trained, Scorer):
 
     @cached_property
     def net(self) -> "HumanNet":
-        from cropping.network.human import HumanNet
-        from cropping.network.torch_engine import running
+        from cropping.networks.human import HumanNet
+        from cropping.networks.torch_engine import running
 
         partition, content = (
             self.weights.options[key] == "True" for key in ("partition", "content")
@@ -39,7 +39,7 @@ class HumanCentric(Trained, Scorer):
         return list(scores)
 
     def _judge(self, photo: Photo, boxes: Floats) -> tuple[Floats, dict[str, Any]]:
-        from cropping.network.human import NOBODY
+        from cropping.networks.human import NOBODY
 
         person = people.main_person(photo, self.device)
         tensor = self.net.trunk.mean.new_tensor

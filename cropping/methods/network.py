@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cropping.boxes import Floats, to_fractions
+from cropping.geometry.boxes import Floats, to_fractions
 from cropping.methods.base import Batch, Scorer
 from cropping.methods.trained import Trained
-from cropping.network.engines import Engine, choose_device, start_engine
-from cropping.network.weights import CROP_NET
+from cropping.networks.engines import Engine, choose_device, start_engine
+from cropping.weights.files import CROP_NET
 
 BOXES_AT_ONCE = 2048  # bounds the memory that scoring given boxes takes
 

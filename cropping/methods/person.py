@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cropping import people
-from cropping.boxes import Floats, as_boxes, centres, iou, to_fractions, to_pixels
-from cropping.candidates import candidates
-from cropping.cards import Card
+from cropping.geometry.boxes import Floats, as_boxes, centres, iou, to_fractions, to_pixels
+from cropping.geometry.candidates import candidates
+from cropping.images.photos import Photo
+from cropping.methods import people
 from cropping.methods.base import OneBox
-from cropping.photos import Photo
-from cropping.registry import Loader, register
+from cropping.methods.registry import Loader, register
+from cropping.weights.cards import Card
 
 
 class PersonBox(OneBox):

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cropping.boxes import Floats, to_fractions
+from cropping.geometry.boxes import Floats, to_fractions
+from cropping.images.photos import Photo
 from cropping.methods.base import Batch, Scorer
+from cropping.methods.registry import register_trained
 from cropping.methods.trained import Trained
-from cropping.network.weights import RANKING_NET
-from cropping.photos import Photo
-from cropping.registry import register_trained
+from cropping.weights.files import RANKING_NET
 
 if TYPE_CHECKING:
-    from cropping.network.model import ViewNet
+    from cropping.networks.model import ViewNet
 
 VIEWS_AT_ONCE = 16
 
@@ -23,8 +23,8 @@ class RankingScorer(Trained, Scorer):
 
     @cached_property
     def net(self) -> "ViewNet":
-        from cropping.network.model import ViewNet
-        from cropping.network.torch_engine import running
+        from cropping.networks.model import ViewNet
+        from cropping.networks.torch_engine import running
 
         return running(ViewNet(), self.weights, self.device)
 

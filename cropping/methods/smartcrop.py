@@ -4,12 +4,12 @@ from importlib.metadata import version
 
 import numpy as np
 
-from cropping.boxes import Floats, as_boxes
-from cropping.candidates import largest_of_aspect
-from cropping.cards import Card
+from cropping.geometry.boxes import Floats, as_boxes
+from cropping.geometry.candidates import largest_of_aspect
+from cropping.images.photos import Photo
 from cropping.methods.base import OneBox
-from cropping.photos import Photo
-from cropping.registry import register
+from cropping.methods.registry import register
+from cropping.weights.cards import Card
 
 WORKING_PIXELS = 256 * 384
 FREE_SCALES = (0.7, 0.9)

@@ -1,8 +1,8 @@
 """The uncropped photo, as one of the options."""
 
-from cropping.cards import Card
 from cropping.methods.base import Batch, Crop, Method
-from cropping.registry import register
+from cropping.methods.registry import register
+from cropping.weights.cards import Card
 
 
 @register("source")

@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from cropping.candidates import DEFAULT_GRID, GRIDS
-from cropping.errors import InputError
-from cropping.fingerprints import Fingerprints
+from cropping.common.errors import InputError
+from cropping.geometry.candidates import DEFAULT_GRID, GRIDS
+from cropping.images.fingerprints import Fingerprints
 from cropping.methods.base import Method
-from cropping.network.weights import Weights
+from cropping.weights.files import Weights
 
 RUNNERS: dict[str, type["Trained"]] = {}  # by the kind of weights file that each runs
 

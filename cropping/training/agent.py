@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from torchvision.ops import roi_align
 
 from cropping.datasets import Sample
-from cropping.network.agent import (
+from cropping.networks.agent import (
     ACTIONS,
     CELLS,
     MAX_STEPS,
@@ -21,8 +21,8 @@ from cropping.network.agent import (
     act,
     after_each_action,
 )
-from cropping.network.model import CropNet
-from cropping.network.torch_engine import torch_device
+from cropping.networks.model import CropNet
+from cropping.networks.torch_engine import torch_device
 from cropping.training.loop import fit, low_precision
 from cropping.training.run import Run
 from cropping.training.settings import Settings

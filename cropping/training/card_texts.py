@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from cropping.cards import Card
 from cropping.methods.consensus import CONSENSUS
 from cropping.training.run import Run
 from cropping.training.settings import Settings
 from cropping.training.teachers.maps import DINO
 from cropping.training.teachers.panel import CROPS, PAIRS
+from cropping.weights.cards import Card
 
 IMAGENET = "From ImageNet weights (timm's mobilenetv2_100.ra_in1k)."
 AGENT = (

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from cropping.boxes import Floats
+from cropping.geometry.boxes import Floats
 
 SIDE = 64
 POSITIVE_SHARE = 0.2

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cropping.boxes import Floats, mirrored, to_fractions
-from cropping.candidates import candidates
 from cropping.datasets import Sample
-from cropping.metrics import has_equal_area
-from cropping.network.model import Branch, CropNet, ViewBranch
-from cropping.photos import preview_size
+from cropping.evaluation.metrics import has_equal_area
+from cropping.geometry.boxes import Floats, mirrored, to_fractions
+from cropping.geometry.candidates import candidates
+from cropping.images.photos import preview_size
+from cropping.networks.model import Branch, CropNet, ViewBranch
 from cropping.training import losses
 from cropping.training.encoder import View
 from cropping.training.loop import fit

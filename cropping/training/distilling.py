@@ -8,11 +8,11 @@ from scipy.stats import trim_mean
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cropping.boxes import sides, to_fractions
-from cropping.candidates import candidates
 from cropping.datasets import Sample
-from cropping.network.model import COARSE, FINE, MIDDLE, CropNet
-from cropping.network.torch_engine import torch_device
+from cropping.geometry.boxes import sides, to_fractions
+from cropping.geometry.candidates import candidates
+from cropping.networks.model import COARSE, FINE, MIDDLE, CropNet
+from cropping.networks.torch_engine import torch_device
 from cropping.training import losses
 from cropping.training.cropper import PHOTOS_TO_STANDARDISE_BY, standardise
 from cropping.training.encoder import opened_photo

@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torchvision.transforms import v2
 
-from cropping.network.model import Scales, Trunk
-from cropping.parallel import map_ahead
-from cropping.photos import Photo
+from cropping.common.parallel import map_ahead
+from cropping.images.photos import Photo
+from cropping.networks.model import Scales, Trunk
 
 MAX_KEPT_BYTES = 4 * 10**9
 MAX_KEPT_PREVIEWS = 2048

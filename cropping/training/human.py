@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import l1_loss
 
-from cropping.boxes import Floats, to_fractions
 from cropping.datasets import Sample
-from cropping.network.human import HEAT_SIDE, NOBODY, HumanNet
-from cropping.network.model import box_masks
-from cropping.people import main_subject
+from cropping.geometry.boxes import Floats, to_fractions
+from cropping.methods.people import main_subject
+from cropping.networks.human import HEAT_SIDE, NOBODY, HumanNet
+from cropping.networks.model import box_masks
 from cropping.training import losses
 from cropping.training.cropper import Cropper
 from cropping.training.encoder import View

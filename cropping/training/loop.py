@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from cropping.common.errors import InputError
+from cropping.common.writing import replacing
 from cropping.datasets import Sample
-from cropping.errors import InputError
 from cropping.training.settings import HALVING_EPOCHS, Settings
-from cropping.writing import replacing
 
 CHECKPOINT_SECONDS = 60
 

@@ -10,18 +10,18 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
-from cropping import metrics
-from cropping.boxes import Floats, to_fractions
-from cropping.cards import Card
+from cropping.common.errors import InputError
 from cropping.datasets import Sample
 from cropping.datasets.published import AVA_RATINGS, COMPOSITION_CLASSES
-from cropping.errors import InputError
-from cropping.network.model import ViewNet
-from cropping.network.weights import BACKBONE
+from cropping.evaluation import metrics
+from cropping.geometry.boxes import Floats, to_fractions
+from cropping.networks.model import ViewNet
 from cropping.training import composition_labels, losses
 from cropping.training.encoder import View
 from cropping.training.loop import fit
 from cropping.training.run import Run
+from cropping.weights.cards import Card
+from cropping.weights.files import BACKBONE
 
 WHOLE = np.array([[0.0, 0, 1, 1]])
 

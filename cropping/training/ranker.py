@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cropping.boxes import Floats, as_boxes, sides, to_fractions
 from cropping.datasets import Sample
-from cropping.network.model import ViewNet
+from cropping.geometry.boxes import Floats, as_boxes, sides, to_fractions
+from cropping.networks.model import ViewNet
 from cropping.training import losses
 from cropping.training.cropper import PHOTOS_TO_STANDARDISE_BY, standardise
 from cropping.training.encoder import View

@@ -8,25 +8,22 @@ import numpy as np
 import torch
 from torch import nn
 
-from cropping import people
-from cropping.boxes import Floats, to_fractions
-from cropping.candidates import candidates
-from cropping.cards import Card
+from cropping.common.errors import InputError
 from cropping.datasets import Sample
-from cropping.errors import InputError
-from cropping.fingerprints import NO_PHOTOS, Fingerprints
-from cropping.fusion import least_squares_weights
+from cropping.geometry.boxes import Floats, to_fractions
+from cropping.geometry.candidates import candidates
+from cropping.images.fingerprints import NO_PHOTOS, Fingerprints
+from cropping.images.photos import Photo
+from cropping.methods import people
 from cropping.methods.acs import CRITERIA, FUSIONS, FusionFit
 from cropping.methods.base import Batch
 from cropping.methods.consensus import CONSENSUS
-from cropping.network import weights as files
-from cropping.network.agent import AgentNet
-from cropping.network.human import HumanNet
-from cropping.network.model import CropNet, ViewNet
-from cropping.network.torch_engine import load_into, running
-from cropping.network.weights import Weights
-from cropping.photos import Photo
-from cropping.registry import Loader
+from cropping.methods.fusion import least_squares_weights
+from cropping.methods.registry import Loader
+from cropping.networks.agent import AgentNet
+from cropping.networks.human import HumanNet
+from cropping.networks.model import CropNet, ViewNet
+from cropping.networks.torch_engine import load_into, running
 from cropping.training import card_texts as texts
 from cropping.training.agent import train_agent
 from cropping.training.cropper import Cropper
@@ -37,6 +34,9 @@ from cropping.training.ranker import train_ranker, ven_rankings, vfn_rankings
 from cropping.training.run import Run
 from cropping.training.targets import overlap_targets
 from cropping.training.teachers.panel import Panel
+from cropping.weights import files
+from cropping.weights.cards import Card
+from cropping.weights.files import Weights
 
 PHOTOS_TO_FIT_FUSION_ON = 1000
 AGENT_VIEW_CELLS = 3

@@ -12,18 +12,18 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from cropping.cards import Card
+from cropping.common.errors import InputError
 from cropping.datasets import TEST, TRAIN, Dataset, Sample
-from cropping.errors import InputError
-from cropping.evaluation import evaluate
-from cropping.fingerprints import NO_PHOTOS, Fingerprints, fingerprint
-from cropping.jobs import open_many
+from cropping.evaluation.report import evaluate
+from cropping.images.fingerprints import NO_PHOTOS, Fingerprints, fingerprint
 from cropping.methods.base import Method
-from cropping.network.model import Trunk
-from cropping.network.torch_engine import torch_device
-from cropping.network.weights import SUFFIX, save_weights
+from cropping.methods.batches import open_many
+from cropping.networks.model import Trunk
+from cropping.networks.torch_engine import torch_device
 from cropping.training.encoder import Encoder, FrozenEncoder, learning_encoder
 from cropping.training.settings import PRESETS, Settings
+from cropping.weights.cards import Card
+from cropping.weights.files import SUFFIX, save_weights
 
 Net = TypeVar("Net", bound=nn.Module)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args, get_type_hints
 
-from cropping.candidates import GRIDS
-from cropping.errors import InputError
+from cropping.common.errors import InputError
+from cropping.geometry.candidates import GRIDS
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from cropping.boxes import Floats
+from cropping.geometry.boxes import Floats
 
 TEMPERATURE = 0.02  # small enough for a softmax to stand in for the best box
 RIDGE = 1e-4  # keeps the bias finite

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cropping.boxes import Floats, iou, to_fractions
 from cropping.datasets import Sample
+from cropping.geometry.boxes import Floats, iou, to_fractions
 
 BOXES_A_PHOTO = 64
 MAX_TRIM = 0.4

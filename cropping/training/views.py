@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torchvision.ops import roi_align
 
-from cropping.boxes import Size, to_fractions
-from cropping.candidates import largest_of_aspect
 from cropping.datasets import Sample
-from cropping.photos import preview_size
+from cropping.geometry.boxes import Size, to_fractions
+from cropping.geometry.candidates import largest_of_aspect
+from cropping.images.photos import preview_size
 from cropping.training.encoder import opened_photo
 
 SHAPE_SPREAD, MAX_SHAPE = 0.25, 1.0  # in the logarithm of width over height

@@ -12,7 +12,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.accounts import changes
 from studysite.accounts.access import SignedIn, admin_only, setup_key
 from studysite.accounts.actions import Done, once

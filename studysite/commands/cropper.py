@@ -54,12 +54,12 @@ def crop(
     """Crop photos or folders, and print the boxes as CSV."""
     from tqdm import tqdm
 
-    from cropping.candidates import parse_aspect
-    from cropping.jobs import CropWriter, crop_many
-    from cropping.parallel import map_ahead
-    from cropping.people import with_given_people
-    from cropping.registry import Loader
-    from cropping.sources import named_entries
+    from cropping.common.parallel import map_ahead
+    from cropping.geometry.candidates import parse_aspect
+    from cropping.images.sources import named_entries
+    from cropping.methods.batches import CropWriter, crop_many
+    from cropping.methods.people import with_given_people
+    from cropping.methods.registry import Loader
 
     loader, entries = Loader(**loading), named_entries(photos)
     methods = list(dict.fromkeys(loader.load(name) for name in names))
@@ -89,9 +89,9 @@ def crop(
 @_loading
 def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     """Score given boxes: a CSV of image,x1,y1,x2,y2."""
-    from cropping.jobs import score_rows
-    from cropping.registry import Loader
-    from cropping.tables import CORNERS, numbers, read_table
+    from cropping.methods.batches import score_rows
+    from cropping.methods.registry import Loader
+    from cropping.tables.reading import CORNERS, numbers, read_table
 
     scorer, table = Loader(**loading).scorer(name), read_table(boxes, ["image", *CORNERS])
     names, corners = table["image"].tolist(), numbers(table, CORNERS)
@@ -110,7 +110,7 @@ def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
 def methods(name: str | None) -> None:
     """List the methods, or print one's model card."""
     import cropping
-    from cropping.registry import Loader
+    from cropping.methods.registry import Loader
 
     loader = Loader()
     if name:
@@ -205,9 +205,9 @@ def evaluate(
     **loading: Any,
 ) -> None:
     """Measure methods on a dataset, beside the floors."""
-    from cropping import evaluation
     from cropping.datasets import read_dataset
-    from cropping.registry import Loader
+    from cropping.evaluation import report as evaluation
+    from cropping.methods.registry import Loader
 
     loader, data = Loader(**loading), read_dataset(dataset, images, with_photos=not floors_only)
     judged = [] if floors_only else list(dict.fromkeys(map(loader.load, names)))

@@ -129,7 +129,7 @@ def import_crops(source: Path, sets: Sequence[str], skip_faulty: bool, **method:
 @_title
 def import_weights(file: Path, name: str, title: str) -> None:
     """Add a method from weights that `train` made."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database(create=True)
     from studysite.crops.catalogue import add_weights, ready_for_studies
@@ -144,7 +144,7 @@ def import_weights(file: Path, name: str, title: str) -> None:
 @click.option("--images", type=PATH, help="The photos' folder, if it is not within SOURCE.")
 def import_dataset(source: Path, name: str, split: str, images: Path | None) -> None:
     """Add FCDB, FLMS, ICDB or GAICD, with the method `human`."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database(create=True)
     from studysite.crops import datasets
@@ -183,8 +183,8 @@ def _import_folder(
 ) -> tuple["ImageSet", list["Arrival"]]:
     from tqdm import tqdm
 
-    from cropping.sources import clean_name, entries_of
-    from studysite.database import open_database
+    from cropping.images.sources import clean_name, entries_of
+    from studysite.core.database import open_database
 
     folder = clean_name(source.resolve().name if source.is_dir() else source.stem)
     with entries_of(source) as entries:
@@ -219,7 +219,7 @@ def _drop_if_empty(image_set: "ImageSet") -> None:
 
 
 def _image_sets(names: Sequence[str]) -> list["ImageSet"]:
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
     from studysite.imagesets.importing import existing_image_set

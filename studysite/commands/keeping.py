@@ -9,10 +9,10 @@ from studysite.commands.output import FILE, PATH, note
 @click.argument("archive", type=PATH)
 def backup(archive: Path) -> None:
     """Write everything to one ZIP, even while a study is live."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
-    from studysite.backups import back_up
+    from studysite.core.backups import back_up
 
     back_up(archive)
     note(f"Wrote {archive}. It holds recruitment ids and password hashes, so keep it private.")
@@ -23,8 +23,8 @@ def backup(archive: Path) -> None:
 @click.option("--allow-missing", is_flag=True, help="Also if it lacks files that its rows name.")
 def restore(archive: Path, allow_missing: bool) -> None:
     """Load a backup into an empty installation."""
-    from studysite import backups
-    from studysite.database import start_django
+    from studysite.core import backups
+    from studysite.core.database import start_django
 
     start_django()
     backups.restore(archive, allow_missing)

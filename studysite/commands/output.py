@@ -32,7 +32,7 @@ def print_json(data: object) -> None:
 
 
 def print_csv(rows: Iterable[Sequence[object]]) -> None:
-    from cropping.tables import as_text_cell
+    from cropping.tables.reading import as_text_cell
 
     for row in rows:
         # Told to end rows with "\n", Python 3.11 would leave a cell's own "\r" unquoted.

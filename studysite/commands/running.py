@@ -30,7 +30,7 @@ def _server_options(command: Callable[..., None]) -> Callable[..., None]:
 @_server_options
 def serve(**server: Any) -> None:
     """Serve the site, with a worker."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database(create=True)
     from django.contrib.auth.models import User
@@ -49,12 +49,12 @@ def serve(**server: Any) -> None:
 @_server_options
 def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
     """Serve a ready study of bundled photos."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database(create=True)
     from django.contrib.auth.models import User
 
-    from studysite.demo import make_demo
+    from studysite.commands.demo import make_demo
 
     user, is_new = User.objects.get_or_create({"is_staff": True}, username="demo")
     password = "(as printed on the first run; `cropstudy changepassword demo` sets another)"
@@ -73,8 +73,8 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
 @click.command()
 def worker() -> None:
     """Run a worker for a site on this or another machine."""
-    from studysite.database import open_database
-    from studysite.serving import supervise
+    from studysite.core.database import open_database
+    from studysite.serving.supervisor import supervise
 
     # With a shared database, it may be the first of the machines to start.
     open_database(create=bool(os.environ.get("DATABASE_URL")))
@@ -87,7 +87,7 @@ def _serve(
     from django.conf import settings
     from django.db import connection
 
-    from studysite.serving import check_port, is_listening, supervise
+    from studysite.serving.supervisor import check_port, is_listening, supervise
 
     host = "0.0.0.0" if lan else host
     is_everywhere = host in ("0.0.0.0", "::")

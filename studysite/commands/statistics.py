@@ -11,7 +11,7 @@ from studysite.commands.output import PATH, as_json, note, print_json, print_tab
 from studysite.stats.wording import UNKNOWN, counted, decimal, p_value, percent
 
 if TYPE_CHECKING:
-    from studysite.stats.analysis import Result
+    from studysite.stats.estimation.analysis import Result
 
 
 @click.command()
@@ -34,9 +34,9 @@ def analyse(
     as_json: bool,
 ) -> None:
     """Analyse vote tables, or exports' folders or ZIPs. Several are pooled."""
-    from studysite.stats import analysis
-    from studysite.stats.columns import parse_columns
-    from studysite.stats.pooling import read_studies
+    from studysite.stats.estimation import analysis
+    from studysite.stats.exports.pooling import read_studies
+    from studysite.stats.tables.columns import parse_columns
 
     table, rules = read_studies(paths, parse_columns(columns))
     if primary and rules.titles:
@@ -62,8 +62,8 @@ def analyse(
 
 def _print_result(title: str, result: "Result") -> None:
     from studysite.results.reports.captions import sample
-    from studysite.stats.remarks import remarks
-    from studysite.stats.verdict import preference
+    from studysite.stats.estimation.remarks import remarks
+    from studysite.stats.estimation.verdict import preference
 
     click.echo(f"== {title}. {sample(result)}\n\n{result.verdict}\n")
     if not result.votes:
@@ -165,13 +165,13 @@ def plan(
     **design: Any,
 ) -> None:
     """Say what a design can find, and what it costs."""
-    from studysite.stats import planner
-    from studysite.stats.simulation import Design, Tastes
+    from studysite.stats.power import planner
+    from studysite.stats.power.simulation import Design, Tastes
 
     tastes = Tastes()
     if pilot:
-        from studysite.stats.pilot import tastes_of
-        from studysite.stats.pooling import read_studies
+        from studysite.stats.exports.pooling import read_studies
+        from studysite.stats.power.pilot import tastes_of
 
         tastes = tastes_of(read_studies([pilot])[0])
     given: dict[str, Any] = {"by_person": person_sd, "by_photo": photo_sd, "merged": merged}

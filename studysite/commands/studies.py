@@ -14,7 +14,7 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
 
     A draft with the same slug takes the file's settings.
     """
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
     from django.conf import settings
@@ -55,12 +55,13 @@ def close_study(slug: str, stop: bool) -> None:
 
     Those who are under way can finish and be paid, but their votes do not count.
     """
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
-    from studysite.studies import lifecycle, study_files
+    from studysite.participation import closing
+    from studysite.studies import study_files
 
-    note(lifecycle.close_study(study_files.study_named(slug), stop=stop))
+    note(closing.close_study(study_files.study_named(slug), stop=stop))
 
 
 @click.command("import_prolific")
@@ -72,11 +73,11 @@ def import_prolific(slug: str, export: Path) -> None:
     EXPORT is the study's demographic data, as Prolific gives it. Rejected submissions are excluded
     too, and approved ones are marked as paid.
     """
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
+    from studysite.participation.submissions import import_submissions
     from studysite.studies.study_files import study_named
-    from studysite.voting.submissions import import_submissions
 
     note(import_submissions(study_named(slug), export))
 
@@ -87,14 +88,14 @@ def import_prolific(slug: str, export: Path) -> None:
 @click.option("--images", is_flag=True, help="Also the images that were shown.")
 def export(slug: str, out: Path, images: bool) -> None:
     """Write a study's votes, results, figures and methods."""
-    from studysite.database import open_database
+    from studysite.core.database import open_database
 
     open_database()
-    from cropping.writing import replacing
+    from cropping.common.writing import replacing
+    from studysite.core.zipping import zipped
     from studysite.results.exports import export_files
     from studysite.results.reports.files import write_files
     from studysite.studies.study_files import study_named
-    from studysite.zipping import zipped
 
     study = study_named(slug)
     if out.suffix.casefold() == ".zip":

@@ -17,7 +17,7 @@ def _on_the_site(command: Callable[..., str | None]) -> Callable[..., None]:
 
     @wraps(command)
     def opening(**options: Any) -> None:
-        from studysite.database import open_database
+        from studysite.core.database import open_database
 
         open_database()
         if said := command(**options):

@@ -12,11 +12,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 import cropping
-from cropping.cards import Card
-from cropping.errors import InputError
-from cropping.fingerprints import NO_PHOTOS, Fingerprints
-from cropping.registry import Loader
-from studysite import files
+from cropping.common.errors import InputError
+from cropping.images.fingerprints import NO_PHOTOS, Fingerprints
+from cropping.methods.registry import Loader
+from cropping.weights.cards import Card
+from studysite.core import files
 from studysite.crops.loading import source_of
 from studysite.crops.models import COMPUTED, Method, MethodVersion, People, Refit
 from studysite.work.doorbell import ring

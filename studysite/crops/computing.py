@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 import cropping
-from cropping.boxes import as_boxes, to_pixels
-from cropping.candidates import parse_aspect
+from cropping.common.parallel import map_ahead
+from cropping.geometry.boxes import as_boxes, to_pixels
+from cropping.geometry.candidates import parse_aspect
 from cropping.methods.base import Batch, Scorer
-from cropping.parallel import map_ahead
-from studysite import files
+from studysite.core import files
 from studysite.crops.loading import loaded
 from studysite.crops.models import Crop, MethodVersion
 from studysite.imagesets.models import Photo

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from cropping.boxes import whole_pixels
 from cropping.datasets import read_dataset
-from cropping.sources import Entry, clean_name
+from cropping.geometry.boxes import whole_pixels
+from cropping.images.sources import Entry, clean_name
 from studysite.crops.imports import save_method, save_people
 from studysite.crops.matching import Matches
 from studysite.imagesets.importing import Arrival, admit, import_entries

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops import catalogue
 from studysite.crops.box_files import LAYOUTS, Convention
 from studysite.crops.datasets import SPLITS

@@ -9,17 +9,17 @@ from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from cropping.boxes import Box
-from cropping.errors import InputError
-from studysite import files
+from cropping.common.errors import InputError
+from cropping.geometry.boxes import Box
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
+from studysite.core import files
+from studysite.core.troubles import in_plain_words
 from studysite.crops import box_files, catalogue, imports, matching
 from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
 from studysite.imagesets.models import ImageSet
-from studysite.troubles import in_plain_words
 from studysite.work.doorbell import ring
 from studysite.work.models import PENDING
 

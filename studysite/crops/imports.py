@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from cropping.boxes import Box
-from cropping.candidates import parse_aspect
-from cropping.cards import Card
-from cropping.errors import InputError
+from cropping.common.errors import InputError
+from cropping.geometry.boxes import Box
+from cropping.geometry.candidates import parse_aspect
+from cropping.weights.cards import Card
 from studysite.crops import catalogue, shapes
 from studysite.crops.matching import Matches, match_people
 from studysite.crops.models import BOXES, COMPUTED, IMAGES, Crop, Method, MethodVersion, People

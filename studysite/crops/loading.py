@@ -6,9 +6,9 @@ from pathlib import Path
 from django.conf import settings
 
 import cropping
-from cropping.errors import InputError
-from cropping.registry import Loader
-from studysite import files
+from cropping.common.errors import InputError
+from cropping.methods.registry import Loader
+from studysite.core import files
 from studysite.crops.models import MethodVersion, Refit
 from studysite.work.models import DONE
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from cropping.boxes import Box
-from cropping.errors import PhotoError
+from cropping.common.errors import PhotoError
+from cropping.geometry.boxes import Box
 from studysite.crops.box_files import Convention, Row, read_boxes
 from studysite.crops.photo_finder import PhotoFinder
 from studysite.imagesets.models import ImageSet, Member, Photo

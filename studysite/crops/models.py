@@ -3,12 +3,12 @@ from functools import cached_property
 import numpy as np
 from django.db import models
 
-from cropping.boxes import Box, Size
-from cropping.cards import Card
-from cropping.fingerprints import Fingerprints
-from studysite.files import UPLOADS
+from cropping.geometry.boxes import Box, Size
+from cropping.images.fingerprints import Fingerprints
+from cropping.weights.cards import Card
+from studysite.core.files import UPLOADS
+from studysite.core.stored import WithFiles
 from studysite.imagesets.models import ImageSet, Photo
-from studysite.stored import WithFiles
 from studysite.work.models import Leased
 
 COMPUTED, BOXES, IMAGES = "computed", "boxes", "images"

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from cropping.errors import PhotoError
-from cropping.sources import NameIndex, clean_name, without_suffix
+from cropping.common.errors import PhotoError
+from cropping.images.sources import NameIndex, clean_name, without_suffix
 from studysite.imagesets.models import ImageSet, Member
 
 Folders = tuple[str, ...]

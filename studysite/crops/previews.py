@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageDraw
 
-from cropping.boxes import Box, to_fractions, to_pixels
+from cropping.geometry.boxes import Box, to_fractions, to_pixels
 from studysite.crops.matching import Matches
 from studysite.imagesets.models import THUMBNAIL
 from studysite.imagesets.renditions import THUMBNAIL_SIDE, decoded

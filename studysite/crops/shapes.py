@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from cropping.boxes import Size
-from cropping.candidates import MAX_ASPECT, parse_aspect
+from cropping.geometry.boxes import Size
+from cropping.geometry.candidates import MAX_ASPECT, parse_aspect
 
 FREE = "free"  # how users write the shape that is stored as ""
 _TOLERANCE, _TOLERANCE_TO_GUESS = 0.03, 0.005

@@ -1,12 +1,12 @@
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
-from cropping.sources import unpack_zip
-from studysite import files
+from cropping.images.sources import unpack_zip
+from studysite.core import files
+from studysite.core.stored import delete_rows
 from studysite.crops.computing import compute_crops
 from studysite.crops.datasets import import_dataset
 from studysite.crops.models import BACKGROUND, URGENT, Crop, DatasetUpload, Refit
-from studysite.stored import delete_rows
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
 from studysite.work.models import PENDING

@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from cropping.candidates import parse_aspect
-from studysite import files
+from cropping.geometry.candidates import parse_aspect
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done
+from studysite.core import files
 from studysite.crops import catalogue
 from studysite.crops.holdings import holdings, versions_of
 from studysite.crops.models import BACKGROUND, COMPUTED, Crop

@@ -10,10 +10,11 @@ from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 
-from cropping.errors import InputError, PhotoError
-from cropping.parallel import map_ahead
-from cropping.sources import Entry
-from studysite import files
+from cropping.common.errors import InputError, PhotoError
+from cropping.common.parallel import map_ahead
+from cropping.images.sources import Entry
+from studysite.core import files
+from studysite.core.stored import delete_files
 from studysite.imagesets.models import (
     MAX_NAME,
     THUMBNAIL,
@@ -25,7 +26,6 @@ from studysite.imagesets.models import (
 )
 from studysite.imagesets.removing import drop_unused_photos
 from studysite.imagesets.renditions import normalise
-from studysite.stored import delete_files
 from studysite.work.doorbell import ring
 
 photos_added = Signal()  # with `photos`, inside the transaction that adds them

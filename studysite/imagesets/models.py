@@ -2,8 +2,8 @@ from typing import Any
 
 from django.db import models
 
-from studysite.files import UPLOADS
-from studysite.stored import WithFiles
+from studysite.core.files import UPLOADS
+from studysite.core.stored import WithFiles
 from studysite.work.models import Leased
 
 MAX_NAME = 500

@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.db.models import CASCADE, PROTECT, RESTRICT, Exists, OuterRef, QuerySet
 
+from studysite.core.stored import delete_rows, referrers
 from studysite.imagesets.models import ImageSet, Photo
-from studysite.stored import delete_rows, referrers
 
 _AT_ONCE = 200  # votes wait for each transaction
 

@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 from PIL import Image
 
 import cropping
-from cropping.boxes import Size
-from cropping.fingerprints import fingerprint
-from studysite import files
+from cropping.geometry.boxes import Size
+from cropping.images.fingerprints import fingerprint
+from studysite.core import files
 from studysite.imagesets.models import MASTER, PREVIEW, THUMBNAIL, Photo
 
 MASTER_SIDE, THUMBNAIL_SIDE = 4096, 640

@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 
 from django.core.files.storage import default_storage
 
-from cropping.errors import InputError, PhotoError
-from cropping.parallel import map_ahead
-from cropping.sources import Entry, is_zip, zip_entries
-from studysite import files
+from cropping.common.errors import InputError, PhotoError
+from cropping.common.parallel import map_ahead
+from cropping.images.sources import Entry, is_zip, zip_entries
+from studysite.core import files
+from studysite.core.stored import delete_files, delete_rows
 from studysite.imagesets.importing import Arrival, admit, check, discard_unsaved
 from studysite.imagesets.models import ImageSet, Upload
-from studysite.stored import delete_files, delete_rows
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
 

@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from cropping.errors import InputError
-from cropping.photos import MAX_BYTES, MAX_PIXELS
-from cropping.sources import clean_name, is_litter, is_zip
-from studysite import files
+from cropping.common.errors import InputError
+from cropping.images.photos import MAX_BYTES, MAX_PIXELS
+from cropping.images.sources import clean_name, is_litter, is_zip
 from studysite.accounts.access import SignedIn, admin_only
 from studysite.accounts.actions import Done, once
+from studysite.core import files
 from studysite.imagesets.importing import find_image_set, image_set_named, store_upload
 from studysite.imagesets.models import THUMBNAIL, ImageSet, Photo
 

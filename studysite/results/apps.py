@@ -5,7 +5,7 @@ class ResultsConfig(AppConfig):
     name = "studysite.results"
 
     def ready(self) -> None:
+        from studysite.participation.erasure import votes_erased
         from studysite.results.erasing import erase_fits
-        from studysite.studies.erasure import votes_erased
 
         votes_erased.connect(erase_fits)

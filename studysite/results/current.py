@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from django.db.models import Sum
 
-from studysite.stats.analysis import Analysis, analyse
+from studysite.participation.standings import Tally, standings, tally
+from studysite.participation.vote_frames import rules_of, table_of
+from studysite.stats.estimation.analysis import Analysis, analyse
 from studysite.studies.models import Study
-from studysite.studies.standings import Tally, standings, tally
-from studysite.studies.vote_frames import rules_of, table_of
 
 _working = threading.Lock()  # a page and its figures ask at once
 

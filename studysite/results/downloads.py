@@ -16,24 +16,24 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from studysite import files
 from studysite.accounts.access import SignedIn
 from studysite.accounts.models import Token
-from studysite.addresses import public_url
-from studysite.results import account, exports, sheets
+from studysite.core import files
+from studysite.core.addresses import public_url
+from studysite.core.zipping import zipped
+from studysite.participation.ballots import next_trial
+from studysite.participation.bars import barred_among
+from studysite.participation.forms import BackgroundForm
+from studysite.participation.preview import previewed_design
+from studysite.participation.standings import standings
+from studysite.participation.vote_frames import rules_of, vote_frames
+from studysite.results import exports, methods_paragraph, sheets
 from studysite.results.current import results_of
 from studysite.results.reports import spreadsheets
-from studysite.studies.ballots import next_trial
-from studysite.studies.bars import barred_among
+from studysite.studies.access import own_study
+from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
 from studysite.studies.models.options import option_file
-from studysite.studies.planning import minutes_a_visit
-from studysite.studies.standings import standings
-from studysite.studies.views import own_study
-from studysite.studies.vote_frames import rules_of, vote_frames
-from studysite.voting.forms import BackgroundForm
-from studysite.voting.preview import previewed_design
-from studysite.zipping import zipped
 
 _TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -134,9 +134,11 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
     pictures = [design.pictures[step.stimulus][0], *design.options(step)]
     context = {
         "study": study,
-        "style": (settings.PACKAGE / "static" / "packet.css").read_text(encoding="utf-8"),
-        "design": " ".join([*account.materials(study), *account.procedure(study)]),
-        "rules": account.exclusion_rules(study),
+        "style": (settings.ASSETS / "static" / "packet.css").read_text(encoding="utf-8"),
+        "design": " ".join(
+            [*methods_paragraph.materials(study), *methods_paragraph.procedure(study)]
+        ),
+        "rules": methods_paragraph.exclusion_rules(study),
         "form": BackgroundForm(),
         "pictures": [
             (

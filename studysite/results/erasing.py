@@ -4,9 +4,10 @@ from typing import Any
 
 from studysite.crops import catalogue
 from studysite.crops.models import Refit
+from studysite.participation.models import Visit
 from studysite.results.models import Fit, SavedFit
 from studysite.studies.lifecycle import locked
-from studysite.studies.models import Study, Visit
+from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT
 from studysite.studies.rendering import discard
 from studysite.work.models import PENDING

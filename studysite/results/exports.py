@@ -8,18 +8,18 @@ from typing import Any
 
 from django.conf import settings
 
-from studysite import files
+from studysite.core import files
+from studysite.core.stored import files_of
+from studysite.participation.standings import standings
+from studysite.participation.vote_frames import rules_of
 from studysite.results import sheets
-from studysite.results.account import methods_text
+from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
-from studysite.stats.analysis import Rules, analyse
-from studysite.stats.archive import DESIGN_FILE, FORMAT, VOTES_FILE
-from studysite.stats.table import read_votes
-from studysite.stored import files_of
+from studysite.stats.estimation.analysis import Rules, analyse
+from studysite.stats.exports.archive import DESIGN_FILE, FORMAT, VOTES_FILE
+from studysite.stats.tables.table import read_votes
 from studysite.studies.models import Study
-from studysite.studies.standings import standings
 from studysite.studies.study_files import settings_of
-from studysite.studies.vote_frames import rules_of
 
 
 def export_files(study: Study, with_images: bool = False) -> Iterator[tuple[str, Iterable[bytes]]]:

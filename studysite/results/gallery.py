@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from studysite.crops.catalogue import SOURCE
-from studysite.stats.table import TIE, VOTE
-from studysite.studies.models import Study, Vote
+from studysite.participation.models import Vote
+from studysite.participation.standings import standings
+from studysite.stats.tables.table import TIE, VOTE
+from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.standings import standings
 
 DISAGREEMENT, NAME = "disagreement", "name"
 

@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from django.db import transaction
 
-from cropping.errors import InputError
-from cropping.fingerprints import Fingerprints
+from cropping.common.errors import InputError
+from cropping.common.parallel import map_ahead
+from cropping.images.fingerprints import Fingerprints
 from cropping.methods.acs import CRITERIA
 from cropping.methods.base import Batch
-from cropping.parallel import map_ahead
 from studysite.crops import catalogue
 from studysite.crops.loading import loader
 from studysite.crops.models import MethodVersion, Refit
 from studysite.imagesets.renditions import StoredPhoto
+from studysite.participation.vote_frames import vote_frames
 from studysite.results.models import Fit, SavedFit
-from studysite.stats.table import VOTE
-from studysite.stats.tastes import ScoredChoices, fit_tastes
+from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
+from studysite.stats.tables.table import VOTE
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.vote_frames import vote_frames
 from studysite.work.leases import Lease
 
 

@@ -7,19 +7,19 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done, once
+from studysite.participation.erasure import erase
+from studysite.participation.exclusions import BY_HAND, set_exclusion
+from studysite.participation.models import Visit
+from studysite.participation.resuming import resume_code
+from studysite.participation.sona import mark_as_paid
+from studysite.participation.standings import Standing, standings, tally
+from studysite.participation.submissions import import_submissions
 from studysite.stats.wording import counted
-from studysite.studies.erasure import erase
-from studysite.studies.exclusions import BY_HAND, set_exclusion
-from studysite.studies.models import Visit
+from studysite.studies.access import own_study
 from studysite.studies.models.study import FLAGS
-from studysite.studies.resuming import resume_code
-from studysite.studies.standings import Standing, standings, tally
-from studysite.studies.views import own_study
-from studysite.voting.sona import mark_as_paid
-from studysite.voting.submissions import import_submissions
 
 _PEOPLE_A_PAGE = 100
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cropping.tables import as_text_cell
+from cropping.tables.reading import as_text_cell
+from studysite.participation.models import Credit, UncountedAnswer
+from studysite.participation.models.visits import pseudonym
+from studysite.participation.sona import survey_code
+from studysite.participation.standings import Standing
+from studysite.participation.vote_frames import vote_frames
 from studysite.results.reports.spreadsheets import csv_text
-from studysite.studies.models import Study, UncountedAnswer
-from studysite.studies.models.visits import pseudonym
-from studysite.studies.standings import Standing
-from studysite.studies.vote_frames import vote_frames
-from studysite.voting.models import Credit
-from studysite.voting.sona import survey_code
+from studysite.studies.models import Study
 
 _TEXT = ("image", "dataset", "shown", "chosen", "worst", "excluded", "study")
 

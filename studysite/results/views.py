@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done
@@ -13,10 +13,10 @@ from studysite.results import gallery, learning
 from studysite.results.current import results_of
 from studysite.results.models import Fit
 from studysite.results.reports import captions, figures
-from studysite.stats.analysis import Analysis
-from studysite.stats.remarks import remarks
-from studysite.stats.verdict import head_to_head
-from studysite.studies.views import own_study
+from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.remarks import remarks
+from studysite.stats.estimation.verdict import head_to_head
+from studysite.studies.access import own_study
 from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED
 

@@ -1,1 +1,1 @@
-"""A study from draft to close: its design, options, places, visits and votes."""
+"""What a researcher decides: a study's design, its photos and their options."""

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from cropping.candidates import parse_aspect
-from cropping.errors import InputError
+from cropping.common.errors import InputError
+from cropping.geometry.candidates import parse_aspect
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
 from studysite.studies.models import Study

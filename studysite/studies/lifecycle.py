@@ -1,25 +1,23 @@
-"""Opening, pausing and closing. Opening freezes the design, and closing is final."""
+"""Opening and pausing a study. Opening freezes its design."""
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, Q
 from django.utils import timezone
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops.models import URGENT, Crop
 from studysite.imagesets.models import Upload
 from studysite.stats.wording import counted, listed
-from studysite.studies.models import Layout, Study, Visit
+from studysite.studies.models import Layout, Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOOK, OPEN, PAUSED
-from studysite.studies.models.visits import LATE, STOPPED
-from studysite.studies.plans import Design, merging_of
+from studysite.studies.models.study import DRAFT, OPEN, PAUSED
 from studysite.studies.sampling import prepare
+from studysite.studies.schedules import Design, merging_of
 from studysite.studies.texts import fill_in_texts
 from studysite.work.models import DONE, PENDING
 from studysite.work.runner import wait_for
@@ -124,74 +122,6 @@ def set_paused(study: Study, paused: bool, user: User | None = None) -> None:
         study.state = PAUSED if paused else OPEN
         study.save(update_fields=["state"])
         study.log("Paused." if paused else "Resumed.", user)
-
-
-def unfinished_visits(study: Study) -> QuerySet[Visit]:
-    """Those that could still be finished."""
-    return study.visits.filter(completed=None, erased=False).exclude(after_close=STOPPED)
-
-
-def count_under_way(study: Study) -> int:
-    """The people who have not finished, and have not been idle for long."""
-    recently = timezone.now() - timedelta(minutes=study.abandon_minutes)
-    return unfinished_visits(study).filter(last_seen__gte=recently).count()
-
-
-@transaction.atomic
-def close_study(study: Study, user: User | None = None, stop: bool = False) -> str:
-    """Makes the results final, and says what becomes of those under way.
-
-    They can finish and be paid, unless told to `stop`. Their votes do not count either way.
-    """
-    study = locked(study)
-    if study.state == DRAFT:
-        raise InputError(f"the study {study} is a draft, so there is nothing to close")
-    people = counted(count_under_way(study), "participant")
-    if study.state != CLOSED:
-        _record_close(study, user)
-        # A vote checks this in the statement that stores it, so none slips past the close.
-        unfinished_visits(study).update(after_close=LATE, can_undo=False)
-    if not stop:
-        return f"{study} is closed. {people} under way can finish and be paid, but will not count."
-    if unfinished_visits(study).update(after_close=STOPPED, can_undo=False):
-        study.log("Unfinished visits were stopped.", user)
-    return f"{study} is closed, and nobody can go on. This stopped {people} under way."
-
-
-def _record_close(study: Study, user: User | None) -> None:
-    filled = study.places.exclude(filled_by=None).count()
-    planned = study.participants or 0
-    if filled >= planned or study.early_stop():
-        study.log("Closed.", user)
-    elif study.was_filled:
-        study.log(
-            f"The study reached its {planned} planned participants, and closed with {filled} after"
-            " later exclusions or erasures.",
-            user,
-            reported=True,
-        )
-    else:
-        text = f"The study was closed early, with {filled} of {planned} planned participants."
-        study.log(text, user, kind=EARLY_CLOSE)
-    study.state, study.revealed = CLOSED, study.revealed or timezone.now()
-    study.save(update_fields=["state", "revealed"])
-    note_change(study)
-
-
-@transaction.atomic
-def lift_hold(study: Study, user: User | None = None) -> None:
-    study = locked(study)
-    if study.opened and not study.revealed:
-        filled = counted(study.places.exclude(filled_by=None).count(), "participant")
-        study.log(
-            f"Tests were looked at before the end, after {filled}, so false findings may"
-            " exceed 5%.",
-            user,
-            kind=EARLY_LOOK,
-        )
-        study.revealed = timezone.now()
-        study.save(update_fields=["revealed"])
-        note_change(study)
 
 
 def open_when_ready(study: Study) -> Study:

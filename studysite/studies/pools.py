@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from cropping.fingerprints import was_trained_on
+from cropping.images.fingerprints import was_trained_on
 from studysite.crops.models import COMPUTED
 from studysite.crops.requesting import crops_of
 from studysite.crops.shapes import is_of_shape

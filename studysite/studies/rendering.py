@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from cropping.boxes import Box, area, iou, to_fractions
-from studysite import files
+from cropping.geometry.boxes import Box, area, iou, to_fractions
+from studysite.core import files
+from studysite.core.stored import delete_rows
 from studysite.crops.models import Crop, MethodVersion
 from studysite.crops.requesting import is_usable
 from studysite.imagesets.models import MASTER, Photo
 from studysite.imagesets.renditions import decoded
-from studysite.stats.table import CHECK
-from studysite.stored import delete_rows
+from studysite.stats.tables.table import CHECK
 from studysite.studies.merging import merged
 from studysite.studies.models import Stimulus, Study
 from studysite.studies.models.options import Option, Picture, option_file

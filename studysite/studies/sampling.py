@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops import catalogue
 from studysite.crops.requesting import crops_of, is_usable, request_crops
-from studysite.stats.table import CHECK, PRACTICE
+from studysite.stats.tables.table import CHECK, PRACTICE
 from studysite.studies.models import Arm, Stimulus, Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import DRAFT

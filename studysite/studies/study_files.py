@@ -14,8 +14,8 @@ from django.db.models import Q
 from django.forms import model_to_dict
 from django.utils.text import slugify
 
-from cropping.errors import InputError
-from cropping.tables import column_name, read_text
+from cropping.common.errors import InputError
+from cropping.tables.reading import column_name, read_text
 from studysite.crops import catalogue
 from studysite.imagesets.importing import existing_image_set
 from studysite.imagesets.models import ImageSet
@@ -24,7 +24,7 @@ from studysite.studies.models import Study
 from studysite.studies.models.study import CODES, DRAFT
 from studysite.studies.texts import DEFAULT_TITLE
 
-PRESETS = settings.PACKAGE / "fixtures" / "presets"
+PRESETS = settings.ASSETS / "fixtures" / "presets"
 _LISTS = ("image_sets", "methods", "exclude_studies", "exclude_on", "looks")
 _CHOICES = ("methods", "primary", "exclude_on", "recruitment", "language")
 _UNKNOWN = "unknown"  # what the first release's drafts were made from

@@ -1,22 +1,16 @@
-"""Rendering a draft's options, and taking planned looks at an open study."""
+"""Rendering a draft's options."""
 
 from collections import defaultdict
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
 
-from cropping.parallel import map_ahead
+from cropping.common.parallel import map_ahead
 from studysite.crops.models import URGENT, Crop
 from studysite.crops.requesting import crops_of
 from studysite.imagesets.models import Photo
-from studysite.stats.analysis import analyse
-from studysite.stats.verdict import is_decisive
-from studysite.studies.lifecycle import locked, note_change
-from studysite.studies.models import Look, Stimulus, Study
+from studysite.studies.models import Stimulus, Study
 from studysite.studies.rendering import rendered
-from studysite.studies.standings import standings
-from studysite.studies.vote_frames import rules_of, table_of
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
 from studysite.work.models import PENDING
@@ -43,28 +37,7 @@ def render_options(lease: Lease[Stimulus]) -> None:
             lease.finish(stimulus, **fields)
 
 
-def take_look(lease: Lease[Look]) -> None:
-    (look,) = lease.rows
-    study = look.study
-    rules = rules_of(study, look.participants)
-    result = analyse(table_of(study, standings(study, look.visits)), rules).overall
-    with transaction.atomic():
-        study = locked(study)
-        stops = not study.revealed and is_decisive(result.comparisons, bool(study.primary))
-        if lease.finish(look, stopped=stops):
-            outcome = "stopped the study" if stops else "did not stop the study"
-            study.log(
-                f"The planned look at {look.participants} participants (level {rules.level:.2g})"
-                f" {outcome}.",
-                reported=True,
-            )
-            if stops:
-                Study.objects.filter(pk=study.pk).update(revealed=timezone.now())
-                note_change(study)
-
-
 _awaits_crops = Exists(Crop.objects.filter(state=PENDING, priority=URGENT, photo=OuterRef("photo")))
-declare(Job("Early looks", 5, lambda: Look.objects.order_by("pk"), take_look, "study__slug"))
 declare(
     Job(
         "Options",

@@ -6,10 +6,10 @@ from datetime import timedelta
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from studysite.files import PREVIEWED_IMPORTS, UPLOADS
+from studysite.core.files import PREVIEWED_IMPORTS, UPLOADS
+from studysite.core.stored import files_of, files_under, models_with_files
 from studysite.imagesets.removing import drop_unused_photos
-from studysite.stored import files_of, files_under, models_with_files
-from studysite.studies.forgetting import forget
+from studysite.participation.forgetting import forget
 from studysite.work.runner import repeat
 
 _LEFT_FOR = timedelta(days=1)  # an upload's file is written before its row

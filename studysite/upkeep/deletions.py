@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.stats.wording import listed
 from studysite.studies.models import Study
 

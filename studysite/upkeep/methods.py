@@ -5,15 +5,15 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import Count
 
-from cropping.cards import Card
-from cropping.errors import InputError
+from cropping.common.errors import InputError
+from cropping.weights.cards import Card
+from studysite.core.stored import delete_rows, files_of
 from studysite.crops import catalogue
 from studysite.crops.holdings import versions_of
 from studysite.crops.imports import add_imported
 from studysite.crops.models import COMPUTED, Crop, Method, MethodVersion
 from studysite.imagesets.removing import drop_unused_photos
 from studysite.stats.wording import counted, listed
-from studysite.stored import delete_rows, files_of
 from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT
 from studysite.upkeep.deletions import Deletion, refuse_if_used

@@ -6,14 +6,14 @@ from contextlib import suppress
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from cropping.errors import InputError
-from cropping.sources import NameIndex
+from cropping.common.errors import InputError
+from cropping.images.sources import NameIndex
+from studysite.core.stored import delete_rows
 from studysite.crops.models import COMPUTED, Crop
 from studysite.imagesets.importing import checked_set_name, find_image_set, names_meant
 from studysite.imagesets.models import ImageSet, Member, Photo
 from studysite.imagesets.removing import delete_image_set, drop_unused_photos
 from studysite.stats.wording import counted, listed
-from studysite.stored import delete_rows
 from studysite.studies.models import Source, Stimulus, Study
 from studysite.studies.models.study import DRAFT
 from studysite.studies.sampling import prepare

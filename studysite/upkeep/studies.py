@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
+from studysite.core.stored import delete_rows
 from studysite.imagesets.removing import drop_unused_photos
+from studysite.participation.closing import count_under_way
+from studysite.participation.forgetting import empty_the_log
+from studysite.participation.models import Credit, UncountedAnswer, Vote
 from studysite.results.models import SavedFit
 from studysite.stats.wording import counted, listed
-from studysite.stored import delete_rows
-from studysite.studies.forgetting import empty_the_log
-from studysite.studies.lifecycle import count_under_way, locked
-from studysite.studies.models import Study, UncountedAnswer, Vote
+from studysite.studies.lifecycle import locked
+from studysite.studies.models import Study
 from studysite.studies.models.study import CLOSED, DRAFT
 from studysite.upkeep.deletions import Deletion, refuse_if_used
-from studysite.voting.models import Credit
 from studysite.work.models import DONE
 
 

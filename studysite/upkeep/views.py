@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render, resolve_url
 from django.views.decorators.http import require_POST
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn, admin_only
 from studysite.accounts.actions import Done, once
 from studysite.crops.models import Method
 from studysite.imagesets.importing import store_upload
 from studysite.imagesets.models import ImageSet, Member
+from studysite.studies.access import own_study
 from studysite.studies.models import Study
-from studysite.studies.views import own_study
 from studysite.upkeep import methods, sets, studies
 from studysite.upkeep.deletions import Deletion
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.stats.wording import counted
 from studysite.work.doorbell import ring
 from studysite.work.jobs import Job, jobs

@@ -14,10 +14,10 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from cropping.errors import InputError
-from cropping.network.engines import choose_device
+from cropping.common.errors import InputError
+from cropping.networks.engines import choose_device
+from studysite.core.troubles import in_plain_words, will_pass
 from studysite.stats.wording import listed
-from studysite.troubles import in_plain_words, will_pass
 from studysite.work.jobs import Job, jobs
 from studysite.work.leases import Lease, claim, claimable
 from studysite.work.models import SILENCE, Worker

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy.io import savemat
 
-from cropping.boxes import iou
-from cropping.candidates import candidates
+from cropping.geometry.boxes import iou
+from cropping.geometry.candidates import candidates
 from tests.helpers import picture
 
 SIZE = (256, 256)

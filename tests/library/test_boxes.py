@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cropping.boxes import box_fault, iou, reshaped, sides, whole_pixels
-from cropping.candidates import GRIDS, candidates
+from cropping.geometry.boxes import box_fault, iou, reshaped, sides, whole_pixels
+from cropping.geometry.candidates import GRIDS, candidates
 
 sizes = st.tuples(st.integers(32, 20_000), st.integers(32, 20_000))
 aspects = st.floats(0.2, 5)

@@ -8,13 +8,13 @@ from PIL import ImageOps
 from torchvision.ops import roi_align
 
 import cropping
-from cropping.boxes import area, box_fault, iou, mirrored, sides, to_fractions
-from cropping.candidates import candidates
 from cropping.datasets import read_dataset
+from cropping.geometry.boxes import area, box_fault, iou, mirrored, sides, to_fractions
+from cropping.geometry.candidates import candidates
 from cropping.methods.acs import CRITERIA
-from cropping.network.agent import AgentNet
-from cropping.network.model import GRID, region_of_interest
-from cropping.registry import Loader
+from cropping.methods.registry import Loader
+from cropping.networks.agent import AgentNet
+from cropping.networks.model import GRID, region_of_interest
 from studysite.studies.merging import merged
 from tests.helpers import DEMO
 

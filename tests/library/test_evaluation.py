@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cropping import metrics
-from cropping.boxes import area
 from cropping.datasets import read_dataset
+from cropping.evaluation import metrics
+from cropping.geometry.boxes import area
 from tests.helpers import command
 from tests.library import layouts
 

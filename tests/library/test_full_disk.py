@@ -9,8 +9,8 @@ import torch
 
 import cropping
 from cropping.methods.acs import FusionFit
-from cropping.network.weights import save_weights
 from cropping.training.loop import _save_checkpoint
+from cropping.weights.files import save_weights
 from tests.helpers import command, photo_folder
 
 resource = pytest.importorskip("resource")

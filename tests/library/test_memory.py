@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cropping import Photo, PhotoError, photos
-from cropping.images import memory
-from cropping.jobs import open_many
+from cropping import Photo, PhotoError
+from cropping.images import memory, photos
+from cropping.methods.batches import open_many
 from tests.helpers import ROOT, encoded, picture
 
 PATIENCE = 20  # seconds, after which a test that would hang fails
@@ -53,7 +53,7 @@ import re, sys
 from pathlib import Path
 from cropping import Photo
 from cropping.images import memory
-from cropping.parallel import map_ahead
+from cropping.common.parallel import map_ahead
 
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])

@@ -6,13 +6,13 @@ import pytest
 from PIL import Image
 
 import cropping
-from cropping import registry
-from cropping.boxes import box_fault, iou
-from cropping.candidates import candidates
+from cropping.geometry.boxes import box_fault, iou
+from cropping.geometry.candidates import candidates
+from cropping.methods import registry
 from cropping.methods.base import Batch
 from cropping.methods.network import NetworkScorer
-from cropping.network.weights import SHIPPED
-from cropping.people import main_person, main_subject
+from cropping.methods.people import main_person, main_subject
+from cropping.weights.files import SHIPPED
 from tests.helpers import DEMO, command, picture, rows_of, turned
 
 CAT = DEMO / "close-ups" / "cat.jpg"

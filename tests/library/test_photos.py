@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from cropping import InputError, Photo, PhotoError
-from cropping.sources import zip_entries
+from cropping.images.sources import zip_entries
 from tests.helpers import encoded, picture, turned
 
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from cropping import InputError
-from cropping.tables import as_text_cell, from_text_cell, numbers, read_table
+from cropping.tables.reading import as_text_cell, from_text_cell, numbers, read_table
 from studysite.commands.output import print_csv
 
 

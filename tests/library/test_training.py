@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import cropping
 from cropping.methods.acs import CRITERIA
-from cropping.network.weights import SHIPPED, Weights
 from cropping.training import losses
 from cropping.training.sizing import size_bias
+from cropping.weights.files import SHIPPED, Weights
 from tests.helpers import command
 from tests.library import layouts
 

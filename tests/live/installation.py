@@ -32,7 +32,7 @@ class Installation:
     def run_together(self, *commands):
         """In one process, because starting one takes longer than most commands do."""
         calls = "".join(f"; main({command!r}, standalone_mode=False)" for command in commands)
-        return self._run([sys.executable, "-c", f"from studysite.cli import main{calls}"])
+        return self._run([sys.executable, "-c", f"from studysite.commands.cli import main{calls}"])
 
     def _run(self, command, fails=False, input=""):
         done = subprocess.run(

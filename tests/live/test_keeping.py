@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cropping.network.weights import SHIPPED
+from cropping.weights.files import SHIPPED
 from tests.helpers import photo_folder
 from tests.live.crowd import Voter, at_once
 
@@ -97,12 +97,12 @@ def test_the_first_releases_weights_and_saved_fits_crop_new_photos(site):
 
 @pytest.mark.one_machine
 def test_an_upgrade_copies_the_database_first_and_a_newer_one_is_refused(site):
-    site.run("migrate", "results", "zero")
+    site.run("migrate", "work", "zero")
     assert "Upgrading the database" in site.run("backup", "all.zip").stderr
     (copy,) = (site.folder / "data").glob("before-upgrade-*")
     with closing(sqlite3.connect(copy)) as old:
         assert old.execute(
-            "SELECT count(*) FROM sqlite_master WHERE name IN ('studies_vote', 'results_fit')"
+            "SELECT count(*) FROM sqlite_master WHERE name IN ('voting_vote', 'work_worker')"
         ).fetchone() == (1,)
     site.shell(
         "from django.db.migrations.recorder import MigrationRecorder as R;"

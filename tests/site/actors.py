@@ -10,12 +10,13 @@ from bs4 import BeautifulSoup
 from django.db.models import F
 from django.test import Client
 
-from cropping.sources import Entry
+from cropping.images.sources import Entry
 from studysite.crops import imports, matching
 from studysite.crops.models import Crop
 from studysite.imagesets.importing import image_set_named, import_entries
+from studysite.participation.models import Visit
 from studysite.studies.lifecycle import open_study
-from studysite.studies.models import Stimulus, Visit
+from studysite.studies.models import Stimulus
 from studysite.studies.study_files import create_study
 from studysite.work.runner import Runner
 from tests.helpers import encoded, picture

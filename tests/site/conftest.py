@@ -4,10 +4,10 @@ from django.db import connection, connections
 from django.db.transaction import Atomic
 from django.test import Client
 
+from studysite.core.locations import SQLITE_FILE
 from studysite.crops import loading
-from studysite.locations import SQLITE_FILE
+from studysite.participation import frozen
 from studysite.results import current
-from studysite.studies import frozen
 from studysite.work import doorbell
 from tests.site.actors import add_photos
 

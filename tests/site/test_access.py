@@ -9,9 +9,9 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from studysite.accounts.access import setup_key
 from studysite.accounts.models import Token
-from studysite.studies.admission import Applicant
-from studysite.studies.models import Visit
-from studysite.voting.applicants import ticket
+from studysite.participation.admission import Applicant
+from studysite.participation.applicants import ticket
+from studysite.participation.models import Visit
 from tests.site.actors import Participant, opened, text
 
 PUBLIC = {

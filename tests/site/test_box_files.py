@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 from PIL import Image, ImageDraw
 
-from cropping.errors import InputError
-from cropping.sources import Entry
+from cropping.common.errors import InputError
+from cropping.images.sources import Entry
 from studysite.crops.box_files import Convention
 from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes
 from studysite.imagesets.importing import image_set_named, import_entries

@@ -10,8 +10,8 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from cropping.errors import InputError
-from cropping.sources import Entry
+from cropping.common.errors import InputError
+from cropping.images.sources import Entry
 from studysite.commands.cropper import crop
 from studysite.crops.box_files import LAYOUTS, Convention, workbooks
 from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes, match_people

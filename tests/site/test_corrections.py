@@ -9,16 +9,16 @@ from bs4 import BeautifulSoup
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from cropping.errors import InputError
-from cropping.network.weights import SHIPPED
-from cropping.sources import Entry
+from cropping.common.errors import InputError
+from cropping.images.sources import Entry
+from cropping.weights.files import SHIPPED
+from studysite.core.stored import files_of
 from studysite.crops import catalogue
 from studysite.crops.models import Crop, Method
 from studysite.imagesets.importing import import_entries
 from studysite.imagesets.models import ImageSet, Member, Photo
-from studysite.stored import files_of
-from studysite.studies.models import Study, Visit
-from studysite.voting.models import Credit
+from studysite.participation.models import Credit, Visit
+from studysite.studies.models import Study
 from tests.helpers import command, encoded, photo_folder, picture
 from tests.site.actors import (
     Participant,

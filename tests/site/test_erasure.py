@@ -7,8 +7,9 @@ import pytest
 
 from studysite.crops import catalogue
 from studysite.crops.models import Crop, MethodVersion
+from studysite.participation.models import Arrival, Bar, UncountedAnswer, Visit
 from studysite.results.models import Fit
-from studysite.studies.models import Arrival, Bar, Study, UncountedAnswer, Visit
+from studysite.studies.models import Study
 from tests.site.actors import (
     Participant,
     add_photos,

@@ -7,7 +7,7 @@ from PIL import Image
 
 import cropping
 from cropping.methods.network import NetworkScorer
-from studysite import files
+from studysite.core import files
 from studysite.crops import catalogue
 from studysite.crops.models import Crop
 from studysite.crops.requesting import request_crops

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from studysite.studies.models import Visit, Vote
+from studysite.participation.models import Visit, Vote
 from tests.site.actors import Participant, form_data, opened, statuses
 
 pytestmark = pytest.mark.usefixtures("photos")

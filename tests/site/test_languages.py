@@ -10,7 +10,7 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils.translation import templatize
 
-from studysite.voting import views
+from studysite.participation import views
 from tests.site.actors import Participant, opened, text
 
 KEYWORDS = {"_": None, "gettext": None, "gettext_noop": None, "ngettext": (1, 2)}
@@ -18,7 +18,7 @@ KEYWORDS = {"_": None, "gettext": None, "gettext_noop": None, "ngettext": (1, 2)
 
 def messages_in_the_source():
     found = set()
-    for path in [*settings.PACKAGE.rglob("*.py"), *settings.PACKAGE.rglob("*.html")]:
+    for path in [*settings.PACKAGE.rglob("*.py"), *(settings.ASSETS / "templates").rglob("*.html")]:
         source = path.read_text(encoding="utf-8")
         if path.suffix == ".html":
             source = f"({templatize(source).replace('(u', '(')})"

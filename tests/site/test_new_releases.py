@@ -3,7 +3,7 @@
 import pytest
 
 from cropping.methods import base
-from cropping.network.weights import SHIPPED
+from cropping.weights.files import SHIPPED
 from studysite.crops import catalogue, loading
 from studysite.crops.models import Crop, MethodVersion, Refit
 from studysite.studies.lifecycle import readiness

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from cropping.network.weights import SHIPPED
-from cropping.sources import Entry
+from cropping.images.sources import Entry
+from cropping.weights.files import SHIPPED
 from studysite.crops import catalogue
 from studysite.crops.models import Crop, DatasetUpload, People
 from studysite.imagesets.importing import import_entries

@@ -8,11 +8,11 @@ from django.db.models import F
 from django.test import Client
 from PIL import Image
 
-from cropping.sources import folder_entries
-from studysite import files
+from cropping.images.sources import folder_entries
+from studysite.core import files
 from studysite.imagesets.importing import image_set_named, import_entries
-from studysite.studies.forgetting import forget
-from studysite.studies.models import Arrival, Visit
+from studysite.participation.forgetting import forget
+from studysite.participation.models import Arrival, Visit
 from studysite.studies.models.options import option_file
 from tests.helpers import DEMO
 from tests.site.actors import Participant, opened, pass_minutes, statuses, table, text

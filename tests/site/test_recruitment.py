@@ -11,9 +11,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from studysite.studies.models import Place, Visit, Vote
-from studysite.voting import prolific
-from studysite.voting.models import Credit
+from studysite.participation import prolific
+from studysite.participation.models import Credit, Place, Visit, Vote
 from tests.helpers import command
 from tests.mock_service import mock_service
 from tests.site.actors import (

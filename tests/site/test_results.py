@@ -8,9 +8,9 @@ from bs4 import BeautifulSoup
 from django.test import Client
 
 from studysite.crops import catalogue, imports, matching
+from studysite.participation.simulated import simulate_crowd
 from studysite.studies.lifecycle import open_study
 from studysite.studies.study_files import create_study
-from studysite.voting.simulated import simulate_crowd
 from tests.helpers import command
 from tests.services import program
 from tests.site.actors import (

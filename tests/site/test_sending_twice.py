@@ -9,7 +9,8 @@ from django.test import Client
 from studysite.accounts.models import Token
 from studysite.crops.models import MethodVersion
 from studysite.imagesets.models import ImageSet
-from studysite.studies.models import Invitation, Study
+from studysite.participation.models import Invitation
+from studysite.studies.models import Study
 from tests.helpers import command
 from tests.site.actors import draft, form_data, text
 

@@ -4,8 +4,9 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from cropping.errors import InputError
-from studysite.studies.models import Study, Visit
+from cropping.common.errors import InputError
+from studysite.participation.models import Visit
+from studysite.studies.models import Study
 from studysite.studies.study_files import create_study, presets, read_study_file
 from tests.site.actors import (
     Participant,

@@ -8,10 +8,10 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops.models import MethodVersion
 from studysite.imagesets.models import Photo
-from studysite.studies.frozen import design_of
+from studysite.participation.frozen import design_of
 from studysite.studies.models import Event, Study
 from studysite.upkeep.studies import study_deletion
 from tests.helpers import command

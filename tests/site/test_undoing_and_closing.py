@@ -5,9 +5,9 @@ import random
 import pytest
 from django.test import Client
 
-from studysite.studies import ballots
-from studysite.studies.lifecycle import close_study
-from studysite.studies.models import UncountedAnswer, Vote
+from studysite.participation import ballots
+from studysite.participation.closing import close_study
+from studysite.participation.models import UncountedAnswer, Vote
 from tests.helpers import command
 from tests.site.actors import (
     Participant,

@@ -15,14 +15,14 @@ from django.utils import timezone
 
 from cropping.methods.center import Center
 from cropping.methods.network import NetworkScorer
-from studysite import files
+from studysite.core import files
+from studysite.core.stored import files_under
 from studysite.crops import catalogue
 from studysite.crops.computing import compute_crops
 from studysite.crops.models import Crop
 from studysite.crops.requesting import request_crops
 from studysite.imagesets import tasks
 from studysite.imagesets.models import Photo, Upload
-from studysite.stored import files_under
 from studysite.studies.study_files import create_study
 from studysite.upkeep import chores
 from studysite.work.leases import claim

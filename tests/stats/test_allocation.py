@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studysite.stats import allocation, positions
-from studysite.stats.simulation import Design
+from studysite.stats.design import allocation, positions
+from studysite.stats.power.simulation import Design
 from studysite.studies.merging import merged
 
 seeds = st.integers(0, 10**6)

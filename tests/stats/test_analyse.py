@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from studysite.stats.simulation import Design, Tastes, simulated_table
+from studysite.stats.power.simulation import Design, Tastes, simulated_table
 
 HEADER = "participant,image,shown,chosen"
 

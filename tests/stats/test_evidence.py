@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studysite.stats import choice
-from studysite.stats.clusters import Clusters
-from studysite.stats.diagnostics import position_bias
-from studysite.stats.planner import findings
-from studysite.stats.simulation import Design, Tastes, simulate
-from studysite.stats.table import vote_table
+from studysite.stats.estimation import choice
+from studysite.stats.estimation.clusters import Clusters
+from studysite.stats.estimation.diagnostics import position_bias
+from studysite.stats.power.planner import findings
+from studysite.stats.power.simulation import Design, Tastes, simulate
+from studysite.stats.tables.table import vote_table
 from tests.helpers import command
 from tests.stats.test_analyse import study
 

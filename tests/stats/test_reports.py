@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 from studysite.results.reports import figures, latex
-from studysite.stats.analysis import Rules, analyse
-from studysite.stats.simulation import Design, Tastes, simulated_table
-from studysite.stats.table import vote_table
-from studysite.stats.verdict import head_to_head
+from studysite.stats.estimation.analysis import Rules, analyse
+from studysite.stats.estimation.verdict import head_to_head
+from studysite.stats.power.simulation import Design, Tastes, simulated_table
+from studysite.stats.tables.table import vote_table
 from tests.helpers import command
 from tests.services import program
 

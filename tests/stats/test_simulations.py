@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from studysite.stats.analysis import Rules, result
-from studysite.stats.looks import look_levels
-from studysite.stats.pilot import tastes_of
-from studysite.stats.planner import findings
-from studysite.stats.simulation import Design, Tastes, simulate, simulated_table
-from studysite.stats.table import vote_table
-from studysite.stats.tastes import ScoredChoices, fit_tastes
+from studysite.stats.design.looks import look_levels
+from studysite.stats.estimation.analysis import Rules, result
+from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
+from studysite.stats.power.pilot import tastes_of
+from studysite.stats.power.planner import findings
+from studysite.stats.power.simulation import Design, Tastes, simulate, simulated_table
+from studysite.stats.tables.table import vote_table
 from tests.helpers import command
 
 DESIGNS = {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cropping.boxes import Floats, Size, mirrored, to_fractions
 from cropping.datasets import Sample
+from cropping.geometry.boxes import Floats, Size, mirrored, to_fractions
 
 SHAPE_TOLERANCE = 0.2  # in the logarithm of width over height
 

@@ -10,11 +10,11 @@ from torch import Tensor
 from torchvision.ops import box_iou
 from tqdm import tqdm
 
-from cropping.boxes import Floats, iou, to_fractions
+from cropping.common.errors import InputError
 from cropping.datasets import Sample
-from cropping.errors import InputError
+from cropping.geometry.boxes import Floats, iou, to_fractions
 from cropping.methods.consensus import CONSENSUS
-from cropping.network.torch_engine import torch_device
+from cropping.networks.torch_engine import torch_device
 from cropping.training.run import Run
 from cropping.training.settings import Settings
 from cropping.training.targets import OVERLAP_MEAN, OVERLAP_SPREAD

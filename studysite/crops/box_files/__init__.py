@@ -1,7 +1,7 @@
 """Reads boxes from CSV, JSON or a workbook, by the convention that the user or the file states."""
 
-from cropping.errors import InputError
-from cropping.tables import read_text
+from cropping.common.errors import InputError
+from cropping.tables.reading import read_text
 from studysite.crops.box_files.conventions import LAYOUTS, Convention
 from studysite.crops.box_files.json_files import json_rows
 from studysite.crops.box_files.rows import Row, read_numbers

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_cell, as_text, photo_name
 

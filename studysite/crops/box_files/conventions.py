@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cropping.boxes import MAX_OVERRUN, Box, Floats, Size, whole_pixels
-from cropping.errors import InputError, PhotoError
+from cropping.common.errors import InputError, PhotoError
+from cropping.geometry.boxes import MAX_OVERRUN, Box, Floats, Size, whole_pixels
 
 LAYOUTS = ("x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w")
 _FAR = 1e9  # outside any photo, and far from overflowing

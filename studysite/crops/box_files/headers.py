@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cropping.errors import InputError
-from cropping.sources import clean_name, has_photo_suffix, without_suffix
+from cropping.common.errors import InputError
+from cropping.images.sources import clean_name, has_photo_suffix, without_suffix
 from studysite.crops.box_files.columns import EDGES, meanings, stated_layout
 from studysite.crops.box_files.conventions import LAYOUTS, Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from cropping.errors import InputError
-from cropping.sources import has_photo_suffix, without_suffix
+from cropping.common.errors import InputError
+from cropping.images.sources import has_photo_suffix, without_suffix
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.annotation_tools import annotation_rows
 from studysite.crops.box_files.columns import meanings

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cropping.boxes import Floats, Size
-from cropping.tables import BLANKS, parse_numbers
+from cropping.geometry.boxes import Floats, Size
+from cropping.tables.reading import BLANKS, parse_numbers
 from studysite.crops.box_files.conventions import Convention
 
 Cell = str | float  # JSON and workbooks have numbers, whose decimal marks are not in doubt

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from cropping.errors import InputError
-from cropping.sources import has_photo_suffix
-from cropping.tables import BLANKS, SEPARATORS, from_text_cell, split_rows, top_rows
+from cropping.common.errors import InputError
+from cropping.images.sources import has_photo_suffix
+from cropping.tables.reading import BLANKS, SEPARATORS, from_text_cell, split_rows, top_rows
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 
-from cropping.errors import InputError
+from cropping.common.errors import InputError
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_cell
 from studysite.crops.box_files.tables import table_rows

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from studysite.crops.colours import colours
 from studysite.results.reports import canvas, captions
 from studysite.results.reports.canvas import INK, WIDTH
-from studysite.stats.analysis import Analysis
-from studysite.stats.shares import Picks
+from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.shares import Picks
 from studysite.stats.wording import choices_and_ties
 
 if TYPE_CHECKING:

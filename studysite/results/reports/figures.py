@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from studysite.results.reports import bars, canvas, pairs
-from studysite.stats.analysis import Analysis
+from studysite.stats.estimation.analysis import Analysis
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

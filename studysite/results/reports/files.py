@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from cropping.writing import drafting
+from cropping.common.writing import drafting
 from studysite.results.reports import figures, latex, spreadsheets
-from studysite.stats.analysis import Analysis
+from studysite.stats.estimation.analysis import Analysis
 
 _FIGURES_OF_ANY_RELEASE = (*figures.FIGURES, "differences")
 

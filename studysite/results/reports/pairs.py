@@ -6,8 +6,8 @@ import numpy as np
 
 from studysite.results.reports import canvas, captions
 from studysite.results.reports.canvas import INK, WIDTH
-from studysite.stats.analysis import Analysis
-from studysite.stats.verdict import preference
+from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.verdict import preference
 from studysite.stats.wording import side_of_half
 
 if TYPE_CHECKING:

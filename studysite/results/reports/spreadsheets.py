@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from datetime import datetime
 
-from cropping.tables import as_text_cell
-from studysite.stats.analysis import Analysis, Result
-from studysite.stats.shares import Picks
+from cropping.tables.reading import as_text_cell
+from studysite.stats.estimation.analysis import Analysis, Result
+from studysite.stats.estimation.shares import Picks
 
 _SHARE = (
     "share", "low", "high", "votes", "chance", "win_rate", "wins", "shown",

@@ -4,8 +4,8 @@ from typing import Any, TypedDict
 
 from django.db import models
 
+from studysite.core.stored import WithFiles
 from studysite.imagesets.models import Photo
-from studysite.stored import WithFiles
 from studysite.studies.models.study import Study
 from studysite.work.models import Leased
 

@@ -14,7 +14,7 @@ from studysite.crops.models import MethodVersion
 from studysite.imagesets.models import ImageSet
 
 if TYPE_CHECKING:
-    from studysite.studies.models.visits import Look
+    from studysite.participation.models.visits import Look
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
 LINK, LAB, PERSONAL, PROLIFIC, SONA = "link", "lab", "personal", "prolific", "sona"

@@ -1,0 +1,1 @@
+"""What every part uses: errors for users, threads, and safe writes."""

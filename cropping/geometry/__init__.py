@@ -1,0 +1,1 @@
+"""Boxes, and the candidates that a scorer chooses among."""

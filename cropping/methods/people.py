@@ -1,0 +1,109 @@
+"""Finds the main person of a photo (Zhang et al. 2022, supplement, section 2)."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cropping.common.errors import InputError, PhotoError
+from cropping.geometry.boxes import (
+    Floats,
+    area,
+    box_fault,
+    centres,
+    clip_slight_overruns,
+    to_fractions,
+)
+from cropping.images.photos import Photo
+from cropping.images.sources import Entry, NameIndex
+
+DETECTOR = "facebook/detr-resnet-50"
+DETECTOR_SIDE = 480
+MIN_CONFIDENCE = 0.9
+CENTRALITY_WEIGHT = 0.1
+CARD_TEXT = (
+    f"People are found by {DETECTOR} at confidence {MIN_CONFIDENCE}, unless their boxes are given."
+    " The main one is the largest, with a small bonus for being near the centre."
+)
+
+
+def main_person(photo: Photo, device: str | None = None) -> Floats | None:
+    """As fractions of the photo."""
+    if photo.people is None:
+        photo.people = _detect(photo, device)
+    return main_subject(to_fractions(photo.people, photo.size))
+
+
+def main_subject(people: Floats) -> Floats | None:
+    if not len(people):
+        return None
+    centrality = 1 - np.hypot(*(centres(people) - 0.5).T)
+    return np.asarray(people[np.argmax(area(people) + CENTRALITY_WEIGHT * centrality)])
+
+
+def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[[Entry], Photo]:
+    """An opener for `crop_many`. Photos that the table doesn't name are left to the detector."""
+    if not table:
+        return Entry.open
+    from cropping.datasets.own import read_people
+
+    index = NameIndex({entry.name: entry.name for entry in entries}, "the photos")
+    given = {index.find(name): boxes for name, boxes in read_people(table).items() if name in index}
+
+    def open_photo(entry: Entry) -> Photo:
+        photo = entry.open()
+        if entry.name not in given:
+            return photo
+        photo.people = clip_slight_overruns(given[entry.name], photo.size)
+        for box in photo.people:
+            if fault := box_fault(box, photo.size):
+                raise PhotoError(f"in {table.name}, {fault}")
+        return photo
+
+    return open_photo
+
+
+def _check_detector() -> None:
+    if not find_spec("transformers"):
+        raise InputError(
+            "finding people needs the `people` extra (pip install '.[people]' in cropstudy's"
+            " folder); or give their boxes in a CSV"
+        )
+
+
+def _detect(photo: Photo, device: str | None) -> Floats:
+    image = photo.pixels(at_least=(DETECTOR_SIDE, DETECTOR_SIDE)).copy()
+    image.thumbnail((2 * DETECTOR_SIDE, 2 * DETECTOR_SIDE))
+    found = _detector(device)(image, threshold=MIN_CONFIDENCE)
+    corners = ("xmin", "ymin", "xmax", "ymax")
+    boxes = [[one["box"][key] for key in corners] for one in found if one["label"] == "person"]
+    fractions = to_fractions(np.reshape(boxes, (-1, 4)), image.size).clip(0, 1)
+    return np.asarray(fractions[area(fractions) > 0] * (*photo.size, *photo.size))
+
+
+@cache
+def _detector(device: str | None) -> Any:
+    _check_detector()
+    import transformers
+
+    from cropping.networks.torch_engine import torch_device
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        detector: Any = transformers.pipeline(
+            "object-detection", DETECTOR, device=torch_device(device)
+        )
+    except OSError as error:
+        raise InputError(
+            f"the detector {DETECTOR} could not be downloaded from huggingface.co; try again,"
+            " or give people's boxes in a CSV"
+        ) from error
+    detector.image_processor.size = {
+        "shortest_edge": DETECTOR_SIDE,
+        "longest_edge": 2 * DETECTOR_SIDE,
+    }
+    return detector

@@ -1,0 +1,127 @@
+"""Methods by name: ours, those of other packages, weights files, and fusions of any of them."""
+
+import importlib
+import os
+import pkgutil
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TypeVar
+
+import cropping.methods
+from cropping.common.errors import InputError
+from cropping.methods.base import Method, Scorer
+from cropping.methods.fusion import RULES, Fusion
+from cropping.methods.trained import RUNNERS
+from cropping.weights.files import SHIPPED, SUFFIX, Weights
+
+ENTRY_POINTS = "cropping.methods"
+
+Factory = type[Method] | Callable[["Loader"], Method]
+SomeFactory = TypeVar("SomeFactory", bound=Factory)
+_factories: dict[str, Factory] = {}
+
+
+def register(name: str) -> Callable[[SomeFactory], SomeFactory]:
+    """Registers a `Method` class, or a function that builds a method from a `Loader`."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
+        raise InputError(f"{name!r} can't name a method: use a-z, digits, '-', '_' and '.'")
+
+    def add(factory: SomeFactory) -> SomeFactory:
+        if _factories.setdefault(name, factory) is not factory:
+            raise InputError(f"two methods are named {name}")
+        return factory
+
+    return add
+
+
+def register_trained(*names: str) -> None:
+    """Registers methods that are nothing but a weights file of that name."""
+    for name in names:
+        register(name)(partial(_from_weights, name))
+
+
+def _from_weights(name: str, loader: "Loader") -> Method:
+    return loader.trained(loader.weights / f"{name}{SUFFIX}")
+
+
+def names() -> list[str]:
+    _import_built_ins()
+    return list(dict.fromkeys([*_factories, *sorted(entry_points(group=ENTRY_POINTS).names)]))
+
+
+def load(
+    name: "str | os.PathLike[str]",
+    weights: "str | os.PathLike[str] | None" = None,
+    device: str | None = None,
+) -> Method:
+    """A method by its name, by the path of its weights, or as a fusion like `min:semantic:mine`.
+
+    `weights` is a folder from `cropstudy train`, to use in place of the shipped weights.
+    """
+    return Loader(weights, device).load(os.fspath(name))
+
+
+class Loader:
+    """Builds each method once, so that methods loaded together share their components."""
+
+    def __init__(
+        self, weights: "str | os.PathLike[str] | None" = None, device: str | None = None
+    ) -> None:
+        self.weights = Path(weights) if weights else SHIPPED
+        self.device = device
+        self._loaded: dict[str, Method] = {}
+
+    def load(self, name: str) -> Method:
+        is_file = name.casefold().endswith(SUFFIX) and name.partition(":")[0] not in RULES
+        if not is_file and SUFFIX not in name:
+            name = name.strip().casefold()
+        if name not in self._loaded:
+            method = self.trained(Path(name)) if is_file else self._build(name)
+            method.name = name
+            self._loaded[name] = method
+        return self._loaded[name]
+
+    def trained(self, path: Path) -> Method:
+        _import_built_ins()
+        weights = Weights(path)
+        if weights.kind not in RUNNERS:
+            raise InputError(f"{path} holds a {weights.kind}, which can't crop by itself")
+        return RUNNERS[weights.kind](weights, self.device)
+
+    def scorer(self, name: str) -> Scorer:
+        method = self.load(name)
+        if not isinstance(method, Scorer):
+            raise InputError(f"{name} gives one crop and can't score boxes")
+        return method
+
+    def _build(self, name: str) -> Method:
+        rule, *terms = name.split(":")
+        if terms and rule in RULES:
+            return self._fuse(rule, terms)
+        _import_built_ins()
+        factory = _factories.get(name) or _from_other_package(name)
+        return factory() if isinstance(factory, type) else factory(self)
+
+    def _fuse(self, rule: str, terms: list[str]) -> Fusion:
+        parts = [re.fullmatch(r"(.*?)(?:=(-?\d*\.?\d+))?", term) for term in terms]
+        return Fusion(
+            [self.scorer(part[1]) for part in parts if part],
+            rule,
+            weights=[float(part[2] or 1) for part in parts if part],
+        )
+
+
+@cache
+def _import_built_ins() -> None:
+    for module in pkgutil.iter_modules(cropping.methods.__path__):
+        importlib.import_module(f"{cropping.methods.__name__}.{module.name}")
+
+
+def _from_other_package(name: str) -> Factory:
+    for entry_point in entry_points(group=ENTRY_POINTS, name=name):
+        factory: Factory = entry_point.load()
+        return factory
+    raise InputError(f"there is no method named {name!r}; the methods are {', '.join(names())}")

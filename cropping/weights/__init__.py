@@ -1,0 +1,1 @@
+"""Weights files with their model cards, and the weights that are shipped."""

@@ -1,0 +1,80 @@
+"""Starts Django, and brings the database up to date without putting it at risk."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from cropping.common.errors import InputError
+from studysite.core.locations import SQLITE_FILE, data_folder
+
+_MIGRATION_LOCK = 7_202_101
+
+
+def start_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "studysite.core.settings"
+    django.setup()
+
+
+def open_database(create: bool = False) -> None:
+    """Only a command that can start from nothing may `create` an installation."""
+    is_local = not os.environ.get("DATABASE_URL")
+    if is_local and not create and not (data_folder() / SQLITE_FILE).exists():
+        raise _no_installation(is_local)
+    start_django()
+    with _one_at_a_time():
+        executor = MigrationExecutor(connection)
+        known, applied = executor.loader.disk_migrations, executor.loader.applied_migrations
+        if not applied and not create:
+            raise _no_installation(is_local)
+        if not applied:
+            print(f"Making a new installation in {_place(is_local)}.", file=sys.stderr)
+        if any(key not in known and key[0] in executor.loader.migrated_apps for key in applied):
+            raise InputError("this database was written by a newer release; upgrade cropstudy")
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if applied and connection.vendor == "sqlite":
+                _keep_a_copy()
+            call_command("migrate", verbosity=0)
+
+
+def _no_installation(is_local: bool) -> InputError:
+    remedy = "set CROPSTUDY_DATA to its data folder, or run this where you started it"
+    return InputError(
+        f"there is no installation in {_place(is_local)}; {remedy if is_local else 'check that'}"
+    )
+
+
+def _place(is_local: bool) -> str:
+    if is_local:
+        return str(data_folder())
+    return f"the database {connection.settings_dict['NAME']} of DATABASE_URL"
+
+
+def _keep_a_copy() -> None:
+    path = settings.DATA / f"before-upgrade-{datetime.now(UTC):%Y%m%d-%H%M%S}.sqlite3"
+    with closing(sqlite3.connect(path)) as copy:
+        connection.connection.backup(copy)
+    print(f"Upgrading the database. A copy of the old one is at {path}", file=sys.stderr)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

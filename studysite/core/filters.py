@@ -1,0 +1,37 @@
+"""How numbers and Markdown are written on pages."""
+
+from functools import lru_cache
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from studysite.stats import wording
+from studysite.stats.estimation import verdict
+
+register = template.Library()
+register.filter("percent", wording.percent)
+register.filter("points", wording.points)
+register.filter("p_value", wording.p_value)
+register.filter("decimal", wording.decimal)
+register.filter("preference", verdict.preference)
+
+# Without HTML and images, a text can neither run code nor call on another site.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
+
+
+@register.filter
+@lru_cache(maxsize=64)
+def markdown(text: str) -> SafeString:
+    return mark_safe(_MARKDOWN.render(text))
+
+
+@register.filter
+def choices_and_ties(votes: Any) -> str:
+    return wording.choices_and_ties(votes.choices, votes.ties)
+
+
+@register.filter
+def plain(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,1 @@
+"""What happens in an open study: places, visits, answers, and participants' pages."""

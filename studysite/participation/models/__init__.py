@@ -1,0 +1,23 @@
+from studysite.participation.models.credits import Credit
+from studysite.participation.models.visits import (
+    Arrival,
+    Bar,
+    Invitation,
+    Look,
+    Place,
+    UncountedAnswer,
+    Visit,
+    Vote,
+)
+
+__all__ = [
+    "Arrival",
+    "Bar",
+    "Credit",
+    "Invitation",
+    "Look",
+    "Place",
+    "UncountedAnswer",
+    "Visit",
+    "Vote",
+]

@@ -1,0 +1,35 @@
+"""Simulated participants, for a study that is marked as simulated. They favour no method."""
+
+import secrets
+from datetime import timedelta
+
+import numpy as np
+
+from studysite.participation.admission import Applicant, start_visit
+from studysite.participation.ballots import Ballot, cast, progress_of
+from studysite.participation.frozen import design_of
+from studysite.studies.models import Study
+
+_TASTE_BY_PHOTO = 0.8
+_SLOWEST_MILLISECONDS = 6000
+
+
+def simulate_crowd(study: Study) -> None:
+    design, rng = design_of(study.pk), np.random.default_rng(study.seed)
+    appeal = {
+        pk: rng.normal(0, _TASTE_BY_PHOTO, len(options))
+        for pk, (_, options) in design.pictures.items()
+    }
+    for _ in range(study.participants - study.visits.count()):
+        visit = start_visit(study, Applicant(secrets.token_hex(16), details={"simulated": "true"}))
+        progress = progress_of(visit.token)
+        assert progress
+        # Their votes all come at once, which the server's clock would take for haste.
+        visit.consented -= timedelta(milliseconds=_SLOWEST_MILLISECONDS * len(progress.plan))
+        visit.save(update_fields=["consented"])
+        while progress.step < len(progress.plan):
+            step = progress.plan[progress.step]
+            liking = appeal[step.stimulus][list(step.order)] + rng.gumbel(size=len(step.order))
+            best, worst = int(liking.argmax()) + 1, int(liking.argmin()) + 1
+            milliseconds = int(rng.uniform(2000, _SLOWEST_MILLISECONDS))
+            progress = cast(progress, Ballot(progress.step, best, worst, milliseconds))

@@ -1,0 +1,126 @@
+"""A visit's pages: plain forms, whose key is the token in their address."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+
+from studysite.core import files
+from studysite.participation import applicants, exits, screens
+from studysite.participation.ballots import Progress, cast, progress_of, undo
+from studysite.participation.erasure import erase
+from studysite.participation.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
+from studysite.participation.frozen import design_of
+from studysite.participation.models import Visit
+from studysite.participation.models.visits import STOPPED
+from studysite.participation.resuming import resume_code
+from studysite.participation.screens import Position, SeeOther, screen
+from studysite.participation.turns import in_turn
+from studysite.studies.models import Study
+from studysite.studies.models.options import option_file
+from studysite.studies.models.study import CLOSED, LAB
+
+
+@in_turn
+def visit(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    progress, study = _find(slug, token)
+    if _is_handed_over(request, study, progress):
+        return _locked_out(request, study)
+    if "undo" in request.POST:
+        return _acknowledge(request, undo(progress, *named_answer(request.POST)))
+    if "option" in request.POST:
+        return _vote(request, study, progress)
+    if request.method == "POST":
+        _answer(request, progress.visit, study)
+        return SeeOther(request.path)
+    if not progress.has_ended and not progress.has_begun:
+        form = BackgroundForm() if study.ask_background else None
+        code = resume_code(progress.number, token)
+        return screen(request, study, "instructions", form=form, resume_code=code)
+    if not progress.has_ended and progress.step < len(progress.plan):
+        trial = design_of(progress.study), progress.plan, _position(progress)
+        return screens.trial_screen(request, *trial)
+    cast(progress, None)  # a visit of nothing but ties has no vote to complete it
+    return _ending(request, Visit.objects.select_related("study").get(pk=progress.visit))
+
+
+def _find(slug: str, token: str) -> tuple[Progress, Study]:
+    progress = progress_of(token)
+    if not progress or (study := design_of(progress.study).study).slug != slug:
+        raise Http404
+    return progress, study
+
+
+def _is_handed_over(request: HttpRequest, study: Study, progress: Progress) -> bool:
+    """A lab's visit opens only with its own cookie, because its address stays in the history."""
+    cookie = request.COOKIES.get(applicants.COOKIE)
+    return study.recruitment == LAB and not progress.erased and cookie != progress.browser
+
+
+def _locked_out(request: HttpRequest, study: Study) -> HttpResponse:
+    if screens.wants_receipt(request):
+        return screens.refusal("locked")
+    return exits.notice(request, Study.objects.get(pk=study.pk), exits.HANDED_OVER)
+
+
+def _position(progress: Progress) -> Position:
+    return Position(progress.step, progress.undos, bool(progress.can_undo))
+
+
+def _ending(request: HttpRequest, found: Visit) -> HttpResponse:
+    study = found.study
+    if found.erased:
+        reason = exits.ERASED_WHEN_DONE if found.had_completed else exits.ERASED
+        return exits.notice(request, study, reason)
+    if not found.completed:
+        return exits.notice(request, study, STOPPED, can_withdraw=True)
+    if study.ask_comments and found.comment is None and study.state != CLOSED:
+        return screen(request, study, "comments", is_over=True, most=MAX_COMMENT)
+    return exits.done(request, study)
+
+
+def _vote(request: HttpRequest, study: Study, progress: Progress) -> HttpResponse:
+    ballot = ballot_from(request.POST)
+    if screens.needs_worst(request, study, ballot):
+        return screens.to_the_worst(request, ballot)
+    return _acknowledge(request, cast(progress, ballot))
+
+
+def _acknowledge(request: HttpRequest, progress: Progress) -> HttpResponse:
+    if screens.wants_receipt(request):
+        return screens.receipt(_position(progress), ended=progress.has_ended)
+    return SeeOther(request.path)
+
+
+@transaction.atomic
+def _answer(request: HttpRequest, pk: int, study: Study) -> None:
+    row = Visit.objects.filter(pk=pk, erased=False)
+    if "comment" in request.POST:
+        comment = request.POST["comment"].replace("\0", "").strip()[: 2 * MAX_COMMENT]
+        row.filter(comment=None).exclude(completed=None).update(comment=comment)
+    else:
+        form = BackgroundForm(request.POST)
+        answers = form.cleaned_data if study.ask_background and form.is_valid() else {}
+        row.filter(has_begun=False).update(
+            has_begun=True, answers=answers, last_seen=timezone.now()
+        )
+
+
+@in_turn
+def withdraw(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    progress, study = _find(slug, token)
+    if _is_handed_over(request, study, progress):
+        return _locked_out(request, study)
+    found = Visit.objects.get(pk=progress.visit)
+    if request.method == "POST":
+        erase(found)
+    elif not found.erased:
+        return screen(request, study, "withdraw", has_completed=bool(found.completed))
+    return SeeOther(reverse("visit", args=[slug, token]))
+
+
+@login_not_required
+def option(request: HttpRequest, token: str) -> HttpResponse:
+    """From a shared store. Options on the server's own disk never get this far."""
+    return files.image_response(option_file(token))

@@ -1,0 +1,146 @@
+"""Stands between the network and Django, so that a slow connection holds no thread.
+
+A form is read whole before a thread takes it, and a page is handed over whole. Votes,
+participants' pages, pictures and researchers each have threads of their own. Only a researcher's
+large upload or download is streamed, in a researchers' thread. a2wsgi, a library for this, lets a
+thread wait for the body.
+"""
+
+import asyncio
+import io
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any
+
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpResponseBase
+from granian.rsgi import RSGIProtocolClosed, RSGIReadError
+
+from studysite.core.middleware import MAX_FORM_BYTES
+
+SECONDS_FOR_A_FORM, SECONDS_OF_SILENCE = 60, 300
+_THREADS = 4
+_BROKEN = (TimeoutError, RSGIReadError, RSGIProtocolClosed)
+
+
+class Gateway:
+    """An application for granian's own interface, RSGI."""
+
+    def __init__(self, django: WSGIHandler) -> None:
+        self.django = django
+        self.votes = ThreadPoolExecutor(_THREADS)  # so that they don't queue behind a joining crowd
+        self.participants = ThreadPoolExecutor(_THREADS)
+        self.pictures = ThreadPoolExecutor(_THREADS)
+        self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
+
+    async def __call__(self, scope: Any, protocol: Any) -> None:
+        loop, environ = asyncio.get_running_loop(), _environ(scope)
+        length = int(environ.get("CONTENT_LENGTH", 0))
+        body: IO[bytes] = io.BytesIO()
+        if length > MAX_FORM_BYTES:
+            body = io.BufferedReader(_Upload(protocol.reader(), loop))
+        elif length:
+            try:
+                async with asyncio.timeout(SECONDS_FOR_A_FORM):
+                    body = io.BytesIO(await protocol.read())
+            except _BROKEN:
+                protocol.write(408, [("Connection", "close")])
+                return
+        environ["wsgi.input"] = body
+        threads = self._threads_for(environ)
+        await loop.run_in_executor(threads, self._answer, environ, protocol, loop)
+
+    def _threads_for(self, environ: dict[str, Any]) -> ThreadPoolExecutor:
+        path = environ["PATH_INFO"]
+        if path.startswith("/s/") and environ.get("HTTP_ACCEPT") == "application/json":
+            return self.votes
+        if path.startswith(("/s/", "/health/")):
+            return self.participants
+        if path.startswith(("/options/", "/static/")):
+            return self.pictures
+        return self.researchers
+
+    def _answer(
+        self, environ: dict[str, Any], protocol: Any, loop: asyncio.AbstractEventLoop
+    ) -> None:
+        headers: list[tuple[str, str]] = []
+        response: Any = self.django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type]
+        headers = [(name, value.strip()) for name, value in headers]
+        try:
+            if _is_download(response):
+                _stream(response, protocol.writer(response.status_code, headers), loop)
+            else:
+                protocol.write_bytes(response.status_code, headers, b"".join(response))
+        finally:
+            response.close()
+
+
+class _Upload(io.RawIOBase):
+    """A large body, which is read only if Django asks for it."""
+
+    def __init__(self, reader: Any, loop: asyncio.AbstractEventLoop) -> None:
+        self.reader, self.loop = reader, loop
+        self.received, self.has_ended = io.BytesIO(), False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (count := self.received.readinto(buffer)) and not self.has_ended:
+            try:
+                part, self.has_ended = _wait_for(self.loop, self.reader.read)
+            except _BROKEN as error:
+                raise ConnectionError("the upload was cut off") from error
+            self.received = io.BytesIO(part)
+        return count
+
+
+def _is_download(response: HttpResponseBase) -> bool:
+    """Static files stream too, but they are small, and say how long they are."""
+    return response.streaming and not response.has_header("Content-Length")
+
+
+def _stream(parts: Iterable[bytes], writer: Any, loop: asyncio.AbstractEventLoop) -> None:
+    try:
+        for part in filter(None, parts):
+            _wait_for(loop, writer.write_bytes, part)
+    except BaseException as error:
+        writer.abort()  # so that half a file does not pass for a whole one
+        if not isinstance(error, _BROKEN):
+            raise
+
+
+def _wait_for(
+    loop: asyncio.AbstractEventLoop, transfer: Callable[..., Awaitable[Any]], *arguments: Any
+) -> Any:
+    """Runs a read or a write on the network's loop, from one of Django's threads."""
+
+    async def in_time() -> Any:
+        async with asyncio.timeout(SECONDS_OF_SILENCE):
+            return await transfer(*arguments)
+
+    return asyncio.run_coroutine_threadsafe(in_time(), loop).result()
+
+
+def _environ(scope: Any) -> dict[str, Any]:
+    """The request as WSGI describes it, without its body."""
+    host, _, port = scope.server.rpartition(":")
+    environ = {
+        "REQUEST_METHOD": scope.method,
+        "PATH_INFO": scope.path.encode().decode("latin-1"),
+        "QUERY_STRING": scope.query_string,
+        "SERVER_NAME": host,
+        "SERVER_PORT": port,
+        "REMOTE_ADDR": scope.client.rpartition(":")[0].strip("[]"),
+        "wsgi.url_scheme": scope.scheme,
+        "wsgi.errors": sys.stderr,
+    }
+    for name, value in scope.headers.items():
+        if "_" in name:  # it would pass for the header with a hyphen, which a proxy sets
+            continue
+        key = name.upper().replace("-", "_")
+        key = key if key in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{key}"
+        separator = "; " if name == "cookie" else ","
+        environ[key] = f"{environ[key]}{separator}{value}" if key in environ else value
+    return environ

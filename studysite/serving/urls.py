@@ -1,0 +1,18 @@
+from django.urls import include, path
+
+handler400 = "studysite.participation.problems.bad_request"
+handler404 = "studysite.participation.problems.not_found"
+handler500 = "studysite.participation.problems.server_error"
+urlpatterns = [
+    path("", include(f"studysite.{app}.urls"))
+    for app in (
+        "participation",
+        "upkeep",
+        "results",
+        "study_pages",
+        "crops",
+        "imagesets",
+        "work",
+        "accounts",
+    )
+]

@@ -1,0 +1,1 @@
+"""Who sees what: balanced allocation, and the levels of planned looks."""

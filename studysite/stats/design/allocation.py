@@ -1,0 +1,112 @@
+"""Who sees which photos, and which methods on each. It all follows from the seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from studysite.stats.design.meetings import LAST_BLOCKS, LONGEST_CYCLE, Block, Meetings, meetings
+from studysite.stats.design.positions import rearrangement
+from studysite.stats.tables.votes import Ints
+
+Item = TypeVar("Item")
+
+
+def interleaved(groups: Sequence[Sequence[Item]]) -> list[Item]:
+    """Any run of the result holds each group in proportion to its size."""
+    spaced = [
+        ((index + 0.5) / len(group), number, item)
+        for number, group in enumerate(groups)
+        for index, item in enumerate(group)
+    ]
+    return [item for *_, item in sorted(spaced, key=lambda entry: entry[:2])]
+
+
+def photos_of_place(place: int, pool: int, visit: int, shared: int) -> tuple[Ints, Ints]:
+    """A place's photos, and for each how many earlier places see it.
+
+    Everyone sees the first `shared` photos. The places take the rest in turn, round and round.
+    """
+    if visit >= pool:
+        return np.arange(pool), np.full(pool, place)
+    turn = visit - shared
+    earlier, photos = np.divmod(place * turn + np.arange(turn), pool - shared)
+    return np.r_[np.arange(shared), shared + photos], np.r_[np.full(shared, place), earlier]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Deals out blocks of methods to the trials of a study that shows only some at a time.
+
+    Each dataset goes through the sequence of meetings by itself, so methods meet equally often
+    within it, however the datasets are arranged in the pool and whenever the study stops.
+    """
+
+    seed: int
+    datasets: Ints  # of each photo in the pool, from 0 up
+    visit: int
+    shared: int
+    methods: int
+    size: int
+    primary: int | None
+    places: int | None = None  # as planned
+    longest_cycle: int = LONGEST_CYCLE
+
+    def of_place(self, place: int) -> list[Block]:
+        """The block for each photo that `photos_of_place` gives."""
+        photos, earlier = photos_of_place(place, len(self.datasets), self.visit, self.shared)
+        dealt: dict[int, Block] = {}
+        for dataset in np.unique(self.datasets[photos]).tolist():
+            trials = np.flatnonzero(self.datasets[photos] == dataset).tolist()
+            first = self._trials_before(place, dataset)
+            blocks = [self._block(dataset, first + index) for index in range(len(trials))]
+            # Where the blocks' period divides the dataset's size, a photo would always get one
+            # block. Turning the visit's blocks now and then takes it through all of them.
+            if period := self._meetings.period(first + len(trials)):
+                passes = period // math.gcd(period, len(self._photos[dataset]))
+                turn = int(earlier[trials[-1]]) // passes % len(trials)
+                blocks = blocks[turn:] + blocks[:turn]
+            dealt.update(zip(trials, blocks, strict=True))
+        return [dealt[trial] for trial in range(len(photos))]
+
+    def _block(self, dataset: int, number: int) -> Block:
+        repetition, block = self._meetings[number]
+        if 0 < self._planned_trials[dataset] - number <= LAST_BLOCKS:
+            block = self._meetings.even_ending(self._planned_trials[dataset]).get(number, block)
+        moves = rearrangement(self.seed + dataset, self.size, repetition)
+        return tuple(self._names[dataset][block[move]] for move in moves)
+
+    def _trials_before(self, place: int, dataset: int) -> int:
+        """How many trials the earlier places have of this dataset."""
+        photos, pool = self._photos[dataset], len(self.datasets)
+        if self.visit >= pool:
+            return place * len(photos)
+        shared = int(photos.searchsorted(self.shared))
+        rounds, rest = divmod(place * (self.visit - self.shared), pool - self.shared)
+        in_last_round = int(photos.searchsorted(self.shared + rest)) - shared
+        return place * shared + rounds * (len(photos) - shared) + in_last_round
+
+    @cached_property
+    def _meetings(self) -> Meetings:
+        return meetings(self.seed, self.methods, self.size, self.primary, self.longest_cycle)
+
+    @cached_property
+    def _planned_trials(self) -> list[int]:
+        return [self._trials_before(self.places or 0, one) for one in range(len(self._photos))]
+
+    @cached_property
+    def _photos(self) -> list[Ints]:
+        return [np.flatnonzero(self.datasets == one) for one in range(self.datasets.max() + 1)]
+
+    @cached_property
+    def _names(self) -> list[list[int]]:
+        """Each dataset shuffles the methods, so that no pair gets the odd meeting in all."""
+        rng = np.random.default_rng([self.seed, self.methods])
+        rivals = [method for method in range(self.methods) if method != self.primary]
+        shuffles = [rng.permutation(rivals).tolist() for _ in self._photos]
+        for names in shuffles if self.primary is not None else ():
+            names.insert(self.primary, self.primary)
+        return shuffles

@@ -1,0 +1,144 @@
+"""What else could explain the votes: disagreement, position, merging and the size of crops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from cropping.geometry.boxes import area, iou
+from studysite.stats.estimation.clusters import known, least_p
+from studysite.stats.tables.votes import NONE, Ints, Votes, combined, first_rows
+
+_SAME_SIZE = 0.02
+
+
+@dataclass
+class Agreement:
+    alpha: float | None = None
+    why_not: str | None = None
+
+
+@dataclass
+class PositionBias:
+    wins: list[int]
+    expected: list[float]
+    p: float | None
+
+
+@dataclass
+class Merging:
+    merged: float  # of all trials, skipped ties too, those with a merged option
+    ties: float
+    overlap: float | None  # the mean IoU between the options of a trial
+
+
+@dataclass
+class SizeBias:
+    largest_chosen: float | None = None
+    chance: float | None = None
+    p: float | None = None
+    why_not: str | None = None
+
+
+def agreement(votes: Votes) -> Agreement:
+    """Krippendorff's nominal alpha. A unit is a photo with one set of options.
+
+    Chance is taken among units that offer the same options, or is even where there is no other.
+    Pooling all units would count the mere fact that they offer different options as agreement.
+    """
+    offer = votes.choice_sets[1]
+    unit = combined(votes.stimulus, offer)
+    rows = first_rows(combined(unit, votes.participant))
+    rows = rows[votes.is_choice[rows]]
+    rows = rows[np.bincount(unit[rows])[unit[rows]] > 1]
+    units = rows[first_rows(combined(unit[rows]))]
+    if len(units) < 2:
+        return Agreement(why_not="too few photos were judged by two people, on the same options")
+    is_alone = np.bincount(offer[units])[offer[rows]] == 1
+    pooled, alone = rows[~is_alone], rows[is_alone]
+    observed = _disagreement(unit[rows], votes.chosen_option[rows])
+    expected = _disagreement(offer[pooled], votes.chosen_option[pooled])
+    expected += float((1 - 1 / votes.option_counts[alone]).sum())
+    if not expected:
+        return Agreement(why_not="everyone always made the same choice")
+    return Agreement(1 - observed / expected)
+
+
+def _disagreement(group: Ints, value: Ints) -> float:
+    answer = combined(group, value)
+    size, alike = np.bincount(group)[group], np.bincount(answer)[answer]
+    return float(((size - alike) / (size - 1)).sum())
+
+
+def position_bias(votes: Votes) -> PositionBias:
+    """Pearson's test, for trials of any size, scaled for people's and photos' own leanings.
+
+    The scale is the clustered variance over that of independent votes (Rao and Scott 1981).
+    """
+    most = int(votes.option_counts.max())
+    wins = np.bincount(votes.chosen[votes.is_choice], minlength=most)
+    expected, covariance = np.zeros(most), np.zeros((most, most))
+    for count, trials in enumerate(np.bincount(votes.option_counts)[2:], start=2):
+        chances = (np.arange(most) < count) / count
+        expected += trials * chances
+        covariance += trials * (np.diag(chances) - np.outer(chances, chances))
+    excess = wins - expected
+    statistic = float(excess @ np.linalg.pinv(covariance, rtol=1e-10) @ excess)
+    p = _clustered_p(votes, statistic, np.trace(covariance)) if expected.min() >= 5 else None
+    return PositionBias(wins.tolist(), expected.tolist(), p)
+
+
+def _clustered_p(votes: Votes, statistic: float, independent_variance: float) -> float | None:
+    clusters = votes.choice_clusters
+    if clusters.obstacle:
+        return None
+    chosen, counts = votes.chosen[votes.is_choice], votes.option_counts[votes.is_choice]
+    means = [
+        clusters.means((chosen == position) - (position < counts) / counts)
+        for position in range(counts.max())
+    ]
+    variances = np.nan_to_num([mean.error[0] for mean in means]) ** 2 * len(chosen) ** 2
+    if not variances.any():
+        return least_p(means[0].fewest_clusters)
+    freedom = np.average(np.nan_to_num([mean.freedom[0] for mean in means]), weights=variances)
+    # Where one position's variance dwarfs the others', the test has fewer directions in effect.
+    directions = min(len(means) - 1, max(1, variances.sum() ** 2 / np.square(variances).sum() - 1))
+    ratio = max(statistic, 0) / (len(means) - 1) * independent_variance / variances.sum()
+    p = float(special.fdtrc(directions, directions * freedom, ratio))
+    return max(p, least_p(means[0].fewest_clusters))
+
+
+def merging(votes: Votes) -> Merging:
+    is_merged = (votes.members.sum(axis=1) > 1)[votes.shown].any(axis=1)
+    overlap = None
+    if votes.boxes is not None:
+        unit, _, boxes = _boxes_by_unit(votes)
+        first, second = np.triu_indices(boxes.shape[1], 1)
+        overlaps = iou(boxes[:, first], boxes[:, second])
+        weights = np.isfinite(overlaps) * np.bincount(unit)[:, None]
+        if weights.any():
+            overlap = float(np.average(np.nan_to_num(overlaps), weights=weights))
+    return Merging(float(is_merged.mean()), float((votes.option_counts == 1).mean()), overlap)
+
+
+def size_bias(votes: Votes) -> SizeBias:
+    if votes.boxes is None:
+        return SizeBias(why_not="the votes come without boxes")
+    unit, options, boxes = _boxes_by_unit(votes)
+    areas = np.where(options == NONE, 0, area(boxes))
+    near_largest = areas >= areas.max(axis=1, keepdims=True) * (1 - _SAME_SIZE)
+    largest = options[np.arange(len(options)), areas.argmax(axis=1)]
+    rows = (near_largest.sum(axis=1) == 1)[unit] & votes.is_choice
+    if not rows.any():
+        return SizeBias(why_not="no trial had one crop that was clearly the largest")
+    judged = votes.where(rows)
+    chosen, chance = judged.chosen_option == largest[unit[rows]], 1 / judged.option_counts
+    clusters = votes.clusters.where(rows)
+    p = known(clusters.means(chosen - chance).p())
+    return SizeBias(float(chosen.mean()), float(chance.mean()), p, clusters.obstacle)
+
+
+def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, np.ndarray]:
+    unit = combined(votes.stimulus, votes.choice_sets[1])
+    rows = first_rows(unit)
+    return unit, votes.shown[rows], votes.boxes_of(votes.stimulus[rows], votes.shown[rows])

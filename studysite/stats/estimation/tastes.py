@@ -1,0 +1,106 @@
+"""Which mix of criteria predicts people's choices, for the group and for each person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cropping.common.errors import InputError
+from cropping.geometry.boxes import Floats
+from studysite.stats.estimation.choice import Choices
+from studysite.stats.estimation.clusters import Clusters, known
+from studysite.stats.tables.votes import Flags, Ints, combined, first_rows
+
+FOLDS = 5
+MIN_CHOICES = 30
+_GROUP_PRECISION = 0.1
+
+
+@dataclass(frozen=True)
+class ScoredChoices:
+    participant: Ints  # from 0 up, like `image`
+    image: Ints
+    scores: Floats  # (choice, option, criterion), NaN past the last option
+    chosen: Ints
+
+    def model(self, rows: Flags | Ints) -> Choices:
+        scores = self.scores[rows]
+        picks = np.arange(scores.shape[1]) == self.chosen[rows, None]
+        features = sparse.csr_array(np.nan_to_num(scores).reshape(-1, scores.shape[2]))
+        return Choices(features, np.isfinite(scores[:, :, 0]), picks.astype(float))
+
+    def right(self, weights: Floats) -> Floats:
+        """Whether the option that scores highest was chosen. `weights` is (choice, criterion)."""
+        totals = np.einsum("noc,nc->no", self.scores, weights)
+        best = totals == np.nanmax(totals, axis=1, keepdims=True)
+        return np.asarray(best[np.arange(len(best)), self.chosen] / best.sum(axis=1))
+
+
+@dataclass
+class Accuracy:
+    value: float
+    gain: float = 0.0  # over equal weights
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass
+class TasteFit:
+    group: list[float]
+    personal: list[list[float]]
+    spread: float  # the SD of a person's weights around the group's
+    choices: int
+    chance: float
+    equal: Accuracy  # all three are on photos that the weights were not fitted on
+    fitted: Accuracy
+    personalised: Accuracy
+
+
+def fit_tastes(choices: ScoredChoices) -> TasteFit:
+    count, photos = len(choices.chosen), len(np.unique(choices.image))
+    if count < MIN_CHOICES or photos < FOLDS:
+        raise InputError(f"weights need at least {MIN_CHOICES} votes on {FOLDS} photos")
+    fold = np.random.default_rng(0).permutation(choices.image.max() + 1)[choices.image] % FOLDS
+    of_group, of_person = np.empty((2, count, choices.scores.shape[2]))
+    for held_out in np.arange(FOLDS)[:, None] == fold:
+        group, personal, _ = _fit(choices, ~held_out)
+        of_group[held_out], of_person[held_out] = group, personal[choices.participant[held_out]]
+    equal = choices.right(np.ones_like(of_group))
+    # With one participant, as in a table of pooled votes, only the photos vary.
+    people = choices.participant if choices.participant.any() else choices.image
+    clusters = Clusters(people, choices.image)
+
+    def accuracy(weights: Floats) -> Accuracy:
+        right = choices.right(weights)
+        gain = clusters.means(right - equal)
+        low, high = (known(gain.value + sign * gain.margin()) for sign in (-1, 1))
+        return Accuracy(float(right.mean()), float(gain.value[0]), low, high)
+
+    group, personal, spread = _fit(choices, np.ones(count, dtype=bool))
+    chance = float((1 / np.isfinite(choices.scores[:, :, 0]).sum(axis=1)).mean())
+    accuracies = Accuracy(float(equal.mean())), accuracy(of_group), accuracy(of_person)
+    return TasteFit(group.tolist(), personal.tolist(), spread, count, chance, *accuracies)
+
+
+def _fit(choices: ScoredChoices, rows: Flags) -> tuple[Floats, Floats, float]:
+    """The group's weights, each person's, and their spread, which sets how far they are shrunk."""
+    group = choices.model(rows).fit(prior_precision=_GROUP_PRECISION)
+    personal = np.tile(group, (choices.participant.max() + 1, 1))
+    person = choices.participant[rows]
+    people = person[first_rows(combined(person))]
+    models = [choices.model(rows & (choices.participant == one)) for one in people]
+    spread = _spread(models, group) if len(people) > 1 else 0.0
+    for one, model in zip(people, models, strict=True) if spread else ():
+        personal[one] = model.fit(group, 1 / spread**2)
+    return group, personal, spread
+
+
+def _spread(models: list[Choices], group: Floats) -> float:
+    """By moments: people's slopes at the group's weights vary more than chance, by this much."""
+    excess = scale = 0.0
+    for model in models:
+        slope = model.features.T @ (model.picks - np.exp(model.log_chances(group))).ravel()
+        information = model.information(group)
+        excess += slope @ slope - np.trace(information)
+        scale += np.square(information).sum()
+    return float(np.sqrt(max(excess, 0) / scale)) if scale else 0.0

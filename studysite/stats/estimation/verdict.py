@@ -1,0 +1,99 @@
+"""The comparisons in plain words. Shares never decide a verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.wording import UNKNOWN, listed, p_is, side_of_half
+
+_MOST_PAIRS_NAMED = 6
+_NO_WINS = "no vote set them apart"
+
+
+def verdict(comparisons: Sequence[Comparison], titles: Mapping[str, str]) -> str:
+    if not comparisons:
+        return "Nothing can be compared, because only one method was shown."
+    primary = [one for one in comparisons if one.primary]
+    names = {name: titles.get(name, name) for one in comparisons for name in (one.a, one.b)}
+    text = " ".join(_sentences(primary or comparisons, names))
+    return text if primary else f"Exploratory: {text}"
+
+
+def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
+    """One pair in a sentence, from the side of the method with more wins."""
+    first, second = (titles.get(name, name) for name in (comparison.a, comparison.b))
+    if comparison.preference is None:
+        return (
+            f"{first} and {second} can't be compared, because {comparison.why_no_test or _NO_WINS}."
+        )
+    is_b_ahead = comparison.a_wins < comparison.b_wins
+    if is_b_ahead:
+        first, second = second, first
+    figures = preference(comparison, of_b=is_b_ahead)
+    if comparison.net_difference is not None:
+        figures += " of their best and worst picks"
+    if comparison.a_wins == comparison.b_wins:
+        return f"{first} and {second} were level, at {figures}{_outcome(comparison)}."
+    return f"{first} was preferred to {second} in {figures}{_outcome(comparison)}."
+
+
+def preference(comparison: Comparison, of_b: bool = False) -> str:
+    """How often a, or else b, was preferred, like `62% [55, 69]`."""
+    value, low, high = comparison.preference, comparison.preference_low, comparison.preference_high
+    if value is None:
+        return UNKNOWN
+    if of_b:
+        value, low, high = 1 - value, *(None if end is None else 1 - end for end in (high, low))
+    if low is None or high is None:
+        return f"{side_of_half(value)}%"
+    return f"{side_of_half(value)}% [{side_of_half(low)}, {side_of_half(high)}]"
+
+
+def _outcome(comparison: Comparison) -> str:
+    if comparison.p_adjusted is None:
+        return ""
+    finding = "a finding" if comparison.significant else "which could be chance"
+    return f", {finding} (adjusted {p_is(comparison.p_adjusted)})"
+
+
+def is_decisive(comparisons: Sequence[Comparison], has_primary_method: bool) -> bool:
+    """Whether the question is settled: all planned gaps are found, or one method beats all."""
+    planned = [one for one in comparisons if one.primary]
+    if has_primary_method:
+        return bool(planned) and all(one.significant for one in planned)
+    rivals = len({name for one in planned for name in (one.a, one.b)}) - 1
+    return any(len(beaten) == rivals for beaten in _beaten(planned).values())
+
+
+def _sentences(comparisons: Sequence[Comparison], names: dict[str, str]) -> Iterator[str]:
+    beaten = _beaten(comparisons)
+    for winner in sorted(beaten, key=lambda name: -len(beaten[name])):
+        losers = beaten[winner]
+        everyone = len(losers) == len(names) - 1 > 1
+        who = "every other method" if everyone else listed(names[name] for name in losers)
+        yield f"{names[winner]} is preferred to {who}."
+    open_gaps = [one for one in comparisons if one.significant is False]
+    if open_gaps and not beaten:
+        yield "No method is shown to be ahead: every gap that was tested could be chance."
+    elif open_gaps:
+        yield f"These gaps could be chance: {_pairs(open_gaps, names)}."
+    untested = defaultdict(list)
+    for one in comparisons:
+        if one.why_no_test:
+            untested[one.why_no_test].append(one)
+    for reason, some in untested.items():
+        what = "The gaps" if len(some) == len(comparisons) else _pairs(some, names)
+        yield f"{what} can't be estimated, because {reason}."
+
+
+def _beaten(comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
+    beaten = defaultdict(list)
+    for one in comparisons:
+        if one.winner:
+            beaten[one.winner].append(one.b if one.winner == one.a else one.a)
+    return beaten
+
+
+def _pairs(comparisons: Sequence[Comparison], names: dict[str, str]) -> str:
+    pairs = (f"{names[one.a]} against {names[one.b]}" for one in comparisons)
+    return listed(pairs, _MOST_PAIRS_NAMED, "more pairs")

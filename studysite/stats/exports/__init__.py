@@ -1,0 +1,1 @@
+"""Reads the exports of studies, and pools them."""

@@ -1,0 +1,98 @@
+"""Reads what `analyse` is given: a vote table, or an export with its design, zipped or not."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cropping.common.errors import InputError
+from cropping.tables.reading import MAX_TABLE_BYTES, read_text
+from studysite.stats.estimation.analysis import Rules
+from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
+from studysite.stats.tables.columns import read_frame
+
+FORMAT = 2
+VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
+
+
+@dataclass
+class Source:
+    """One file's votes, and what an export knows of its study."""
+
+    path: Path
+    frame: pd.DataFrame
+    rules: Rules = field(default_factory=Rules)
+    slug: str = ""
+    opened: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)  # by method
+    digests: dict[str, str] = field(default_factory=dict)  # by the photo's name
+
+
+def read_source(path: Path, columns: Mapping[str, str] | None = None) -> Source:
+    """`columns` are the names that a bare table has for ours."""
+    if path.is_dir() and (path / DESIGN_FILE).exists():
+        return _export(path, path / VOTES_FILE, path / DESIGN_FILE)
+    if path.suffix.casefold() != ".zip" or not path.is_file():
+        return Source(path, read_frame(path / VOTES_FILE if path.is_dir() else path, columns or {}))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _export(path, _member(archive, VOTES_FILE), _member(archive, DESIGN_FILE))
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is not a ZIP, or was cut short") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    found = [one for one in archive.infolist() if one.filename.rpartition("/")[2] == name]
+    if len(found) != 1:
+        raise InputError(f"an exported archive holds one {name}, and this has {len(found)}")
+    if found[0].file_size > MAX_TABLE_BYTES:
+        raise InputError(f"{name} is over the limit of {MAX_TABLE_BYTES // 10**9} GB")
+    with archive.open(found[0]) as member:
+        return member.read(found[0].file_size)
+
+
+def _export(path: Path, votes: Path | bytes, design_file: Path | bytes) -> Source:
+    text = read_text(design_file)
+    try:
+        design = json.loads(text)
+        known = _known_from(design) if design["format"] <= FORMAT else None
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{DESIGN_FILE} is not as cropstudy exported it") from error
+    if known is None:
+        raise InputError("this export is from a newer release; upgrade cropstudy")
+    return Source(path, read_frame(votes, {}), **known)
+
+
+def _known_from(design: dict[str, Any]) -> dict[str, Any]:
+    titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
+    rules = design["rules"] | {"titles": titles}
+    if design["format"] == 1:
+        rules["caveats"] = list(_format_1_caveats(design))
+    return {
+        "rules": Rules(**rules),
+        "slug": design["settings"]["slug"],
+        "opened": design["opened"],
+        "versions": {name: method["version"] for name, method in design["methods"].items()},
+        "digests": {photo["name"]: photo["digest"] for photo in design["photos"]},
+    }
+
+
+def _format_1_caveats(design: dict[str, Any]) -> Iterator[str]:
+    """Format 1 has them only among its events and settings."""
+    events = [event["text"] for event in design["events"]]
+    looks = [text for text in events if text.startswith("Tests were looked at")]
+    changes = [at for at, text in enumerate(events) if text.endswith("after the tests were shown.")]
+    yield from looks
+    # Tests that were shown before the close, and not by a look, mean that the study had filled.
+    before_it_filled = events[: changes[0]] if changes and not looks else events
+    yield from (text for text in before_it_filled if text.startswith("The study was closed early"))
+    if changes:
+        yield LATE_CHANGE
+    yield from (text for text in events if text.endswith(") stopped the study."))
+    if design["settings"]["keep_trained_photos"]:
+        yield TRAINED_PHOTOS

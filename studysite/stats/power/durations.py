@@ -1,0 +1,36 @@
+"""How long a visit takes. The planner, the consent page and the ethics packet all ask here."""
+
+import numpy as np
+
+from cropping.geometry.boxes import Floats
+from studysite.stats.power.simulation import Design, Tastes, simulate
+from studysite.stats.tables.votes import Ints
+
+# Assumed, and replaced by `seconds_a_trial` where a researcher knows better.
+SECONDS_A_TRIAL, SECONDS_AN_OPTION, WORST_PICK_FACTOR, MINUTES_AROUND_TRIALS = 2.0, 1.0, 1.5, 1.5
+OPTIONS_A_CHECK = 4
+_TRIALS_TO_AVERAGE = 10_000
+
+
+def typical_option_counts(design: Design, tastes: Tastes) -> Ints:
+    """How many options each of many trials has, once its crops have merged. A tie has one."""
+    trials = design.strangers(_TRIALS_TO_AVERAGE)
+    return simulate(trials, tastes, 0, 1, np.random.default_rng(0)).option_counts[:, 0]
+
+
+def minutes(design: Design, tastes: Tastes, seconds_a_trial: float | None = None) -> float:
+    """Of a whole visit, with its practice, checks and repeats. A tie takes no time."""
+
+    def seconds(options: Ints) -> Floats:
+        assumed = SECONDS_A_TRIAL + SECONDS_AN_OPTION * options
+        if design.best_and_worst:
+            assumed = np.where(options > 2, assumed * WORST_PICK_FACTOR, assumed)
+        return np.where(options > 1, seconds_a_trial or assumed, 0)
+
+    trials = seconds(typical_option_counts(design, tastes))
+    total = (design.visit + design.practice_trials) * trials.mean()
+    total += design.checks * seconds(np.array([OPTIONS_A_CHECK]))[0]
+    if len(choices := trials[trials > 0]):
+        # Only choices of a visit's first half are repeated.
+        total += min(design.repeats, design.visit / 2 * len(choices) / len(trials)) * choices.mean()
+    return float(MINUTES_AROUND_TRIALS + total / 60)

@@ -1,0 +1,131 @@
+"""The votes that count, as arrays: what every statistic starts from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cropping.geometry.boxes import Floats
+from studysite.stats.estimation.clusters import Clusters
+
+Ints = NDArray[np.int_]
+Flags = NDArray[np.bool_]
+NONE = -1
+_BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
+
+
+@dataclass(frozen=True)
+class Votes:
+    """An *option* is one method, or several whose crops merged.
+
+    `members` ends with an empty option, so that `NONE` can index it.
+    """
+
+    methods: list[str]
+    datasets: list[str]
+    members: Flags  # (option, method)
+    participant: Ints
+    image: Ints
+    stimulus: Ints  # a photo in one study, which has its own crops of it
+    dataset: Ints
+    shown: Ints  # (vote, position): an option, or NONE past the last
+    chosen: Ints  # a position
+    worst: Ints  # a position, or NONE
+    boxes: "pd.DataFrame | None" = None  # by `box_keys`
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def where(self, rows: Flags | Ints) -> "Votes":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_VOTE})
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        """With one photo, only people vary, and what is found holds for that photo alone."""
+        return Clusters(self.participant, self.image if self.images > 1 else self.participant)
+
+    @cached_property
+    def images(self) -> int:
+        return len(pd.unique(self.image))
+
+    @cached_property
+    def is_choice(self) -> Flags:
+        """Whether someone really chose. The rest are ties: skipped, because all crops were one."""
+        return self.option_counts > 1
+
+    @cached_property
+    def choice_clusters(self) -> Clusters:
+        """The clusters of the choices alone, without the ties."""
+        return self.clusters if self.is_choice.all() else self.clusters.where(self.is_choice)
+
+    @cached_property
+    def uses_worst(self) -> bool:
+        return bool((self.worst != NONE).any())
+
+    @cached_property
+    def option_counts(self) -> Ints:
+        return np.asarray((self.shown != NONE).sum(axis=1))
+
+    @cached_property
+    def chosen_option(self) -> Ints:
+        return self._option_at(self.chosen)
+
+    @cached_property
+    def worst_option(self) -> Ints:
+        return self._option_at(self.worst)
+
+    @cached_property
+    def won(self) -> Flags:
+        """(method, vote), like `lost` and `option_of`."""
+        return np.ascontiguousarray(self.members.T[:, self.chosen_option])
+
+    @cached_property
+    def lost(self) -> Flags:
+        return np.ascontiguousarray(self.members.T[:, self.worst_option])
+
+    @cached_property
+    def option_of(self) -> NDArray[np.int8]:
+        """Which of a vote's options holds each method, or NONE. Equal values mean merged."""
+        sets, of_vote = self.choice_sets
+        found = np.full((len(self.methods), len(sets)), NONE, dtype=np.int8)
+        for slot, options in enumerate(sets.T):
+            found[self.members.T[:, options]] = slot
+        return np.ascontiguousarray(found[:, of_vote])
+
+    @cached_property
+    def choice_sets(self) -> tuple[Ints, Ints]:
+        """The distinct sets of options, whatever their order, and the set of each vote."""
+        ordered = np.sort(self.shown, axis=1)
+        of_vote = combined(*ordered.T)
+        return ordered[first_rows(of_vote)], of_vote
+
+    def boxes_of(self, stimulus: Ints, options: Ints) -> Floats:
+        """(vote, position, 4), with NaN where a box is not known."""
+        assert self.boxes is not None
+        keys = box_keys(stimulus, options, len(self.members))
+        return self.boxes.reindex(keys.ravel()).to_numpy(float).reshape(*keys.shape, 4)
+
+    def _option_at(self, positions: Ints) -> Ints:
+        return np.where(positions == NONE, NONE, self.shown[np.arange(len(self)), positions])
+
+
+def box_keys(stimulus: Ints, options: Ints, option_count: int) -> Ints:
+    return stimulus[:, None].astype(np.int64) * option_count + options % option_count
+
+
+def combined(*columns: Ints) -> Ints:
+    """A code from 0 up for each distinct row of the columns, in order of appearance."""
+    codes, span = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        width = int(column.max(initial=0)) + 2
+        if span * width >= 2**62:
+            codes, span = pd.factorize(codes)[0], len(codes)
+        codes, span = codes * width + column + 1, span * width
+    return pd.factorize(codes)[0]
+
+
+def first_rows(codes: Ints) -> Ints:
+    """Where each code first appears. The codes run from 0 up without gaps."""
+    return np.asarray(pd.Series(codes).drop_duplicates().sort_values().index)

@@ -1,0 +1,1 @@
+"""The pages on which a researcher makes a study, plans it and runs it."""

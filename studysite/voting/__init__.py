@@ -1,1 +1,0 @@
-"""The participant's pages, and the recruitment services that send people to them."""
