@@ -1,6 +1,5 @@
 """Runs the web server and the worker as children, restarts them, and never leaves one behind."""
 
-import gc
 import os
 import signal
 import socket
@@ -10,11 +9,10 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from cropping.common.errors import InputError
-
-_SECONDS_TO_STOP = 5
+from studysite.core.processes import end_with
+from studysite.serving.web import SECONDS_TO_STOP, run_web
 
 
 def supervise(roles: Sequence[Sequence[str]], when_started: Callable[[], None]) -> None:
@@ -37,7 +35,7 @@ def supervise(roles: Sequence[Sequence[str]], when_started: Callable[[], None]) 
             child.terminate()
         for child in children:
             with suppress(subprocess.TimeoutExpired):
-                child.wait(_SECONDS_TO_STOP)
+                child.wait(SECONDS_TO_STOP)
             child.kill()
             child.wait()
 
@@ -62,63 +60,6 @@ def check_port(host: str, port: int) -> None:
             time.sleep(1)
 
 
-def _end_with(parent: int) -> None:
-    """Also when the parent is killed outright. Work is safe to cut off at any point."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _load_site(target: str) -> Any:
-    _end_with(os.getppid())
-    from django.template.loader import render_to_string
-
-    from studysite.serving.gateway import Gateway
-    from studysite.serving.wsgi import application
-
-    # isort: split
-    from studysite.upkeep.chores import start_chores  # its models need Django to have started
-
-    render_to_string("404.html")  # loads the views and templates now, not in a vote
-    start_chores()
-    # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
-    sys.setswitchinterval(0.001)  # a vote waits this long, at each query, behind an export
-    return Gateway(application)
-
-
-def _web(host: str, port: str, processes: str) -> None:
-    from django.conf import settings
-    from granian import Granian
-    from granian.constants import Interfaces
-    from granian.log import LogLevels
-
-    options = settings.MEDIA_ROOT / "options"
-    options.mkdir(parents=True, exist_ok=True)
-    Granian(
-        "studysite.serving.wsgi:application",
-        host,
-        int(port),
-        interface=Interfaces.RSGI,
-        workers=int(processes),
-        backlog=4096,
-        backpressure=8192,
-        websockets=False,
-        log_level=LogLevels.error,
-        respawn_failed_workers=True,
-        respawn_interval=0.5,
-        workers_kill_timeout=_SECONDS_TO_STOP - 2,
-        # Options on this disk are served without Python. Their names are unguessable.
-        static_path_route=None if settings.S3_BUCKET else ["/options"],
-        static_path_mount=None if settings.S3_BUCKET else [options],
-    ).serve(target_loader=_load_site)
-
-
 def _worker() -> None:
     from studysite.core.database import start_django
 
@@ -141,6 +82,6 @@ def _allow_many_connections() -> None:
 
 if __name__ == "__main__":
     _parent, _role, *_arguments = sys.argv[1:]
-    _end_with(int(_parent))
+    end_with(int(_parent))
     _allow_many_connections()
-    _web(*_arguments) if _role == "web" else _worker()
+    run_web(*_arguments) if _role == "web" else _worker()

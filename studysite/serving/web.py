@@ -1,0 +1,56 @@
+"""The web server's processes."""
+
+import gc
+import os
+import sys
+from typing import Any
+
+from studysite.core.processes import end_with
+
+SECONDS_TO_STOP = 5
+
+
+def _load_site(target: str) -> Any:
+    end_with(os.getppid())
+    from django.template.loader import render_to_string
+
+    from studysite.serving.gateway import Gateway
+    from studysite.serving.wsgi import application
+
+    # isort: split
+    from studysite.upkeep.chores import start_chores  # its models need Django to have started
+
+    render_to_string("404.html")  # loads the views and templates now, not in a vote
+    start_chores()
+    # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
+    sys.setswitchinterval(0.001)  # a vote waits this long, at each query, behind an export
+    return Gateway(application)
+
+
+def run_web(host: str, port: str, processes: str) -> None:
+    from django.conf import settings
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    options = settings.MEDIA_ROOT / "options"
+    options.mkdir(parents=True, exist_ok=True)
+    Granian(
+        "studysite.serving.wsgi:application",
+        host,
+        int(port),
+        interface=Interfaces.RSGI,
+        workers=int(processes),
+        backlog=4096,
+        backpressure=8192,
+        websockets=False,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        respawn_interval=0.5,
+        workers_kill_timeout=SECONDS_TO_STOP - 2,
+        # Options on this disk are served without Python. Their names are unguessable.
+        static_path_route=None if settings.S3_BUCKET else ["/options"],
+        static_path_mount=None if settings.S3_BUCKET else [options],
+    ).serve(target_loader=_load_site)
