@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 from PIL import Image
 
 from cropping.common.errors import InputError, PhotoError
+from cropping.common.halving import Halving
 from cropping.common.parallel import map_ahead
 from cropping.common.writing import replacing
 from cropping.geometry.boxes import Floats, as_boxes, box_fault, clip_slight_overruns
@@ -57,17 +58,23 @@ def crop_many(
     k: int = 1,
     opener: Callable[[Source], PhotoLike] | None = None,
 ) -> Iterator[Outcome[Source]]:
-    """Crops each photo with each method, in order. Methods share their networks' work."""
+    """Crops each photo with each method, in order. Methods share their networks' work.
+
+    A batch that runs out of memory is halved.
+    """
     ratio = parse_aspect(aspect)
     _check_names(methods)
-    batch_size = max(method.batch_size for method in methods)
-    opened = open_many(sources, opener)
-    while outcomes := list(itertools.islice(opened, batch_size)):
-        readable = [outcome for outcome in outcomes if outcome.photo]
-        batch = Batch([outcome.photo for outcome in readable if outcome.photo], ratio)
-        for method in methods if readable else ():
-            for outcome, crops in zip(readable, method.crop_batch(batch, k), strict=True):
+
+    def crop_together(outcomes: Sequence[Outcome[Source]]) -> None:
+        batch = Batch([outcome.photo for outcome in outcomes if outcome.photo], ratio)
+        for method in methods:
+            for outcome, crops in zip(outcomes, method.crop_batch(batch, k), strict=True):
                 outcome.crops[method.name] = crops
+
+    batch_size = max(method.batch_size for method in methods)
+    opened, halving = open_many(sources, opener), Halving()
+    while outcomes := list(itertools.islice(opened, batch_size)):
+        halving.map(crop_together, [outcome for outcome in outcomes if outcome.photo])
         yield from outcomes
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from cropping.geometry.boxes import Floats, to_fractions
 from cropping.methods.base import Batch, Scorer
 from cropping.methods.trained import Trained
-from cropping.networks.engines import Engine, choose_device, start_engine
+from cropping.networks.engines import Engine, choose_device
 from cropping.weights.files import CROP_NET
 
 BOXES_AT_ONCE = 2048  # bounds the memory that scoring given boxes takes
@@ -19,8 +19,15 @@ class NetworkScorer(Trained, Scorer):
 
     @cached_property
     def engine(self) -> Engine:
-        # Started on first use, so that a card or a version costs no more than reading the file.
-        return start_engine(self.weights, choose_device(self.device))
+        """The engine for this device. Only the library that it needs is imported."""
+        device = choose_device(self.device)
+        if device == "cpu":
+            from cropping.networks.cpu_engine import CpuEngine
+
+            return CpuEngine(self.weights)
+        from cropping.networks.torch_engine import TorchEngine
+
+        return TorchEngine(self.weights, device)
 
     @property
     def batch_size(self) -> int:

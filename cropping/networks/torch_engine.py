@@ -73,7 +73,5 @@ def running(net: Net, weights: Weights, device: str | None) -> Net:
 
 
 def torch_device(device: str | None) -> torch.device:
-    chosen = torch.device(choose_device(device).removeprefix("torch-"))
-    if chosen.type == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no CUDA device here; choose the device `cpu`")
-    return chosen
+    """The chosen device, as PyTorch names it."""
+    return torch.device(choose_device(device).removeprefix("torch-"))

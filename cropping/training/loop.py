@@ -5,15 +5,19 @@ import io
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 from tqdm import tqdm
 
 from cropping.common.errors import InputError
+from cropping.common.halving import Halving
 from cropping.common.writing import replacing
 from cropping.datasets import Sample
 from cropping.training.settings import HALVING_EPOCHS, Settings
@@ -21,6 +25,7 @@ from cropping.training.settings import HALVING_EPOCHS, Settings
 CHECKPOINT_SECONDS = 60
 
 Loss = Callable[[Sequence[Sample], np.random.Generator], Tensor]
+State = dict[str, Any]
 
 
 def fit(
@@ -31,39 +36,55 @@ def fit(
     checkpoint: Path,
     shape_of: Callable[[Sample], Hashable] = lambda sample: None,
 ) -> None:
-    """Trains in place. Only photos of one `shape_of` share a batch."""
-    _calibrate(net, _batches(samples, settings, shape_of, epoch=0), loss_of, settings)
+    """Trains `net` in place, from its checkpoint if there is one.
+
+    Only photos of one `shape_of` share a batch. A batch that runs out of memory is worked on in
+    parts, and still makes one step.
+    """
+    first_batches = _batches(samples, settings, shape_of, epoch=0)
+    _calibrate(net, first_batches, loss_of, settings)
+    per_epoch = len(first_batches)
     optimiser = _optimiser(net, settings)
-    rates = [group["lr"] for group in optimiser.param_groups]
-    per_epoch = len(_batches(samples, settings, shape_of, epoch=0))
-    total = settings.epochs * per_epoch
     identity = _identity(net, samples, settings)
     start = _resume(checkpoint, identity, net, optimiser)
-    saved_at, average = time.monotonic(), 0.0
-    batches: list[list[Sample]] = []
+    scheduler = _scheduler(optimiser, settings, per_epoch, start)
     for module in net.modules():
-        # Batches are too small to re-estimate any normalisation from.
+        # Batches are too small to re-estimate any normalisation from. With fixed statistics, a
+        # photo's loss also does not depend on which others are in its part of the batch.
         module.training = not isinstance(module, nn.BatchNorm2d)
+    halving, saved_at, average = Halving(), time.monotonic(), 0.0
+    batches: list[list[Sample]] = []
+    total = settings.epochs * per_epoch
     progress = tqdm(range(start, total), checkpoint.stem, total, initial=start, mininterval=2)
     for step in progress:
         epoch, index = divmod(step, per_epoch)
         if index == 0 or not batches:
             batches = _batches(samples, settings, shape_of, epoch)
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * _rate_factor(settings, step / total, epoch)
-        loss = loss_of(batches[index], _seeded(settings.seed, step))
-        if not loss.isfinite():
-            raise InputError("training diverged; try a lower learning rate")
-        optimiser.zero_grad()
-        loss.backward()
+        loss = halving.run(partial(_set_gradients, net, loss_of, settings, step), batches[index])
         optimiser.step()
-        average += (loss.item() - average) / min(step - start + 1, 50)
+        scheduler.step()
+        average += (loss - average) / min(step - start + 1, 50)
         progress.set_postfix(epoch=epoch + 1, loss=f"{average:.3f}", refresh=False)
         if index == per_epoch - 1 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             state = {"net": net.state_dict(), "optimiser": optimiser.state_dict()}
             _save_checkpoint(checkpoint, {"identity": identity, "step": step + 1, **state})
             saved_at = time.monotonic()
     net.eval()
+
+
+def _set_gradients(
+    net: nn.Module, loss_of: Loss, settings: Settings, step: int, parts: list[Sequence[Sample]]
+) -> float:
+    """Adds up the gradients of a batch's parts, each by its share of photos, and gives the loss."""
+    net.zero_grad()  # also drops what a try that ran out of memory left
+    rng, photos, batch_loss = _seeded(settings.seed, step), sum(map(len, parts)), 0.0
+    for part in parts:
+        loss = loss_of(part, rng) * (len(part) / photos)
+        if not loss.isfinite():
+            raise InputError("training diverged; try a lower learning rate")
+        loss.backward()
+        batch_loss += loss.item()
+    return batch_loss
 
 
 def _save_checkpoint(path: Path, state: dict[str, object]) -> None:
@@ -102,7 +123,7 @@ def _batches(
         by_shape[shape_of(samples[index])].append(samples[index])
     size = settings.batch_size
     batches = [
-        some[at : at + size] for some in by_shape.values() for at in range(0, len(some), size)
+        alike[at : at + size] for alike in by_shape.values() for at in range(0, len(alike), size)
     ]
     return [batches[index] for index in rng.permutation(len(batches))]
 
@@ -113,14 +134,27 @@ def _calibrate(
 ) -> None:
     """Sets the normalisations that have seen no photo yet from the first few batches."""
     net.eval()
-    for module in net.modules():
-        module.training = (
-            isinstance(module, nn.BatchNorm2d)
-            and module.momentum is None
-            and bool((module.state_dict()["running_var"] == 1).all())
-        )
+    unset = [module for module in net.modules() if _has_seen_nothing(module)]
+    halving = Halving()
+
+    def add_to_statistics(step: int, before: list[State], parts: list[Sequence[Sample]]) -> None:
+        for module, state in zip(unset, before, strict=True):
+            module.train().load_state_dict(state)  # a try that ran out of memory must not count
+        rng = _seeded(settings.seed, step)
+        for part in parts:
+            loss_of(part, rng)
+
     for step, batch in enumerate(batches[: max(4, 128 // settings.batch_size)]):
-        loss_of(batch, _seeded(settings.seed, step))
+        before = [deepcopy(module.state_dict()) for module in unset]
+        halving.run(partial(add_to_statistics, step, before), batch)
+
+
+def _has_seen_nothing(module: nn.Module) -> bool:
+    return (
+        isinstance(module, nn.BatchNorm2d)
+        and module.momentum is None
+        and bool((module.state_dict()["running_var"] == 1).all())
+    )
 
 
 def _optimiser(net: nn.Module, settings: Settings) -> torch.optim.Optimizer:
@@ -140,26 +174,41 @@ def _optimiser(net: nn.Module, settings: Settings) -> torch.optim.Optimizer:
     return kind(groups, rate, weight_decay=decay, fused=True)
 
 
-def _rate_factor(settings: Settings, done: float, epoch: int) -> float:
-    if settings.schedule == "one-cycle":
-        return float(min(0.05 + done / 0.2, (1 + np.cos(np.pi * done)) / 2))
-    return 0.5 ** (epoch // HALVING_EPOCHS) if settings.schedule == "halving" else 1.0
+def _scheduler(
+    optimiser: torch.optim.Optimizer, settings: Settings, per_epoch: int, start: int
+) -> LambdaLR:
+    """Sets each step's learning rate from its number alone, so a checkpoint needs no more."""
+
+    def factor(step: int) -> float:
+        if settings.schedule == "halving":
+            return 0.5 ** (step // (HALVING_EPOCHS * per_epoch))
+        if settings.schedule == "one-cycle":
+            # The curve that the shipped weights were trained on, which is not OneCycleLR's.
+            done = step / (settings.epochs * per_epoch)
+            return float(min(0.05 + done / 0.2, (1 + np.cos(np.pi * done)) / 2))
+        return 1.0
+
+    for group in optimiser.param_groups:
+        group["initial_lr"] = group["lr"]
+    return LambdaLR(optimiser, factor, last_epoch=start - 1)
 
 
 def _identity(net: nn.Module, samples: Sequence[Sample], settings: Settings) -> str:
+    """A hash of a run's settings, first weights and data, which its checkpoint must match."""
     digest = hashlib.sha256(repr(settings).encode())
     for parameter in net.parameters():
         digest.update(parameter.detach().cpu().numpy().tobytes())
     for s in samples:
         digest.update(repr((s.name, s.size)).encode())
-        for said in (s.crops, s.rated, s.ratings, s.pairs, s.votes, s.people, s.labels):
-            digest.update(b"" if said is None else said.tobytes())
+        for annotation in (s.crops, s.rated, s.ratings, s.pairs, s.votes, s.people, s.labels):
+            digest.update(b"" if annotation is None else annotation.tobytes())
     return digest.hexdigest()
 
 
 def _resume(
     checkpoint: Path, identity: str, net: nn.Module, optimiser: torch.optim.Optimizer
 ) -> int:
+    """Loads the checkpoint, if there is one, and gives the step to go on from."""
     if not checkpoint.exists():
         return 0
     saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
@@ -169,5 +218,6 @@ def _resume(
             " repeat that run to finish it, or delete the file to start again"
         )
     net.load_state_dict(saved["net"])
-    optimiser.load_state_dict(saved["optimiser"])
+    # Only the moments: the saved rates are those of the last step, not those to schedule from.
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": saved["optimiser"]["state"]})
     return int(saved["step"])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,33 @@ _methods = click.option(
     default=["acs"],
     help="A name or a weights file; may repeat.",
 )
-_device = click.option("--device", help="auto, cpu, cuda, cuda:N or torch-cpu.")
 _images = click.option(
     "--images", type=PATH, help="The photos' folder, if it is not within DATASET."
 )
 _people = click.option(
     "--people", type=FILE, help="A CSV of people's boxes, in place of the detector."
 )
+
+
+def _device(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--device`, and a plain message for when even one photo does not fit in its memory."""
+
+    @click.option("--device", help="auto, cpu, cuda, cuda:N or torch-cpu.")
+    @wraps(command)
+    def on_device(**options: Any) -> None:
+        from cropping.common.halving import is_out_of_memory
+
+        try:
+            command(**options)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            raise click.ClickException(
+                "there is too little memory even for one photo at a time; free some, or choose"
+                " another --device"
+            ) from error
+
+    return on_device
 
 
 def _loading(command: Callable[..., None]) -> Callable[..., None]:
