@@ -1,7 +1,8 @@
 # `make demo` and `make test` each create .venv, and install what they need into it.
 BIN := .venv/bin
+DENO_FMT := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno fmt --line-width 100 --ignore=static/icon.svg
 
-.PHONY: demo test test-services lint
+.PHONY: demo test test-services lint format
 
 demo: .venv/.installed
 	$(BIN)/cropstudy demo $(ARGS)
@@ -16,8 +17,16 @@ test-services: .venv/.installed-dev
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --lint --check templates
+	$(DENO_FMT) --check static
 	$(BIN)/lint-imports
 	CROPSTUDY_DATA=.mypy_cache/site $(BIN)/mypy
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	$(BIN)/djlint --reformat --quiet --warn templates
+	$(DENO_FMT) static
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

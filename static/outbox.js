@@ -87,7 +87,7 @@ export class Outbox {
   }
 
   async sendAll() {
-    for (let failures = 0; this.next; ) {
+    for (let failures = 0; this.next;) {
       const action = this.next;
       const receipt = await this.send(action).catch(() => null);
       this.events.delayed(!receipt);
@@ -132,5 +132,6 @@ export class Outbox {
 
 // Whether the visit has moved on from this action, so that sending it would change nothing.
 function isPast(action, { step, undos }) {
-  return undos > action.undos || (undos === action.undos && !("undo" in action) && step > action.step);
+  return undos > action.undos ||
+    (undos === action.undos && !("undo" in action) && step > action.step);
 }

@@ -35,7 +35,8 @@ function isMiss(target) {
 
 function isSlip({ detail, target }) {
   if (!detail || target.closest("dialog")) return false; // a key, or nothing that answers
-  const isSecondClick = detail > 1 && performance.now() - changedAt < SLOW_DOUBLE_CLICK_MILLISECONDS;
+  const isSecondClick = detail > 1 &&
+    performance.now() - changedAt < SLOW_DOUBLE_CLICK_MILLISECONDS;
   return isDeaf() || press?.wasDeaf || isSecondClick || isMiss(target);
 }
 

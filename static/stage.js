@@ -13,7 +13,7 @@ let enlarged = 0;
 
 // Resolves only when the picture can be drawn at once, however many tries that takes.
 async function decoded([address, width, height]) {
-  for (let tries = 1; ; tries++) {
+  for (let tries = 1;; tries++) {
     const image = Object.assign(new Image(width, height), { src: address, draggable: false });
     const stalled = new Promise((_, reject) => setTimeout(reject, 15000 * tries));
     try {
@@ -84,7 +84,10 @@ function fit() {
   stage.style.setProperty("--height", `${clientHeight}px`);
   const rows = (columns) => Math.ceil(shown.length / columns);
   const unit = (columns) =>
-    Math.min((clientWidth / columns - 10) / widest, (clientHeight / rows(columns) - CAPTION_AND_GAP) * narrowest);
+    Math.min(
+      (clientWidth / columns - 10) / widest,
+      (clientHeight / rows(columns) - CAPTION_AND_GAP) * narrowest,
+    );
   const columns = shown.map((_, index) => index + 1).reduce((a, b) => (unit(b) > unit(a) ? b : a));
   stage.style.setProperty("--columns", columns);
   stage.style.setProperty("--rows", rows(columns));

@@ -14,7 +14,8 @@ async function plan() {
   const body = new FormData(form);
   body.set("plan", "alone");
   panel.ariaBusy = "true";
-  const response = await fetch(location.href, { method: "POST", body, signal: asking.signal }).catch(() => null);
+  const response = await fetch(location.href, { method: "POST", body, signal: asking.signal })
+    .catch(() => null);
   if (!response?.ok || response.redirected) return;
   panel.innerHTML = await response.text();
   panel.ariaBusy = "false";
@@ -24,14 +25,22 @@ function showServiceFields() {
   for (const [service, names] of Object.entries(FIELDS_OF)) {
     for (const name of names) {
       const field = form.querySelector(`[data-field=${name}]`);
-      field.hidden = form.elements.recruitment.value !== service && !field.querySelector(".errorlist");
+      field.hidden = form.elements.recruitment.value !== service &&
+        !field.querySelector(".errorlist");
     }
   }
 }
 
 form.addEventListener("change", () => (showServiceFields(), plan()));
-form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
-form.querySelector("[name=plan]").addEventListener("click", (event) => (event.preventDefault(), plan()));
+form.addEventListener(
+  "invalid",
+  (event) => event.target.closest("details")?.setAttribute("open", ""),
+  true,
+);
+form.querySelector("[name=plan]").addEventListener(
+  "click",
+  (event) => (event.preventDefault(), plan()),
+);
 // Enter would otherwise press the form's first button, which saves the draft.
 form.querySelector(".aside").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.target.matches("button")) return;

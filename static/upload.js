@@ -1,4 +1,4 @@
-// Each file is a request of its own, so there is no limit on their number, and a cut costs one file.
+// Each file is a request of its own, so their number has no limit, and a cut costs one file.
 
 const form = document.getElementById("upload");
 const bar = form.querySelector("progress");
@@ -52,7 +52,7 @@ form.addEventListener("submit", async (event) => {
   bar.max = files.reduce((total, file) => total + file.size, 0) || 1;
   window.onbeforeunload = (leaving) => leaving.preventDefault();
   const sender = async () => {
-    for (let file; (file = waiting.pop()); ) {
+    for (let file; (file = waiting.pop());) {
       const code = await send(file, location.href);
       if (code === 204) stored.add(file);
       else failures.push(`${file.name}, because ${cause(code)}`);
@@ -62,6 +62,8 @@ form.addEventListener("submit", async (event) => {
   await Promise.all(Array.from({ length: AT_ONCE }, sender));
   window.onbeforeunload = null;
   if (!failures.length) return location.assign(form.dataset.next);
-  status.textContent += ` ${failures.length} failed, such as ${failures[0]}. Upload sends the rest.`;
+  status.textContent += ` ${failures.length} failed, such as ${
+    failures[0]
+  }. Upload sends the rest.`;
   event.submitter.disabled = false;
 });

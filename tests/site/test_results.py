@@ -124,7 +124,7 @@ def test_the_gallery_sorts_by_where_the_source_wins(admin, photos):
         admin.get("/studies/test/photos/?order=wins:source").content, "html.parser"
     )
     assert page.select_one(".photo-name").text.split()[0] == favourite
-    assert "Source: 1 of 3" in page.select_one(".gallery").text
+    assert "Source: 1 of 3" in " ".join(page.select_one(".gallery").text.split())
 
 
 def test_a_token_reads_results_until_it_is_revoked(signed_in, photos):

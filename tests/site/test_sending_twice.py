@@ -32,7 +32,7 @@ def button(response, words):
     (found,) = (
         one
         for one in BeautifulSoup(response.content, "html.parser").select("button")
-        if one.text == words
+        if one.text.strip() == words
     )
     return {found["name"]: found.get("value", "")}
 
