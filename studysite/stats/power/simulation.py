@@ -8,6 +8,7 @@ import pandas as pd
 
 from cropping.geometry.boxes import Floats
 from studysite.stats.design import allocation
+from studysite.stats.tables import notation
 from studysite.stats.tables.votes import Flags, Ints
 
 # Blocks repeat sooner than in a study, which only large designs reach, to keep the planner quick.
@@ -191,7 +192,7 @@ def simulated_table(
     first_of_option = merged_with & -merged_with == bits
     options = rng.permuted(np.where(first_of_option, merged_with, 0), axis=1)
     names = {
-        int(mask): "+".join(f"m{index}" for index in np.flatnonzero(mask & bits))
+        int(mask): notation.write_option(f"m{index}" for index in np.flatnonzero(mask & bits))
         for mask in np.unique(options)
     }
 
@@ -203,7 +204,9 @@ def simulated_table(
             "participant": trials.participant.astype(str),
             "image": trials.image.astype(str),
             "dataset": [f"d{dataset}" for dataset in trials.dataset] if design.datasets else "",
-            "shown": ["|".join(names[mask] for mask in row if mask) for row in options.tolist()],
+            "shown": [
+                notation.join_cell(names[mask] for mask in row if mask) for row in options.tolist()
+            ],
             "chosen": named(outcomes.won),
             "worst": named(outcomes.lost) if design.best_and_worst else "",
             "simulated": "true",

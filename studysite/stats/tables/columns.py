@@ -8,6 +8,7 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.tables.reading import BLANKS, MissingColumns, column_name, read_table
+from studysite.stats.tables import notation
 from studysite.stats.tables.table import NO, OPTIONAL, REQUIRED, YES, among, refuse
 
 SIDES, A_CHOSEN = ("a", "b"), "a_chosen"
@@ -53,4 +54,6 @@ def _joined_sides(frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.assign(
             chosen=np.where(among(answer, *BLANKS), "", np.where(among(answer, *YES), a, b))
         )
-    return frame.assign(shown=a + "|" + b)
+    return frame.assign(
+        shown=list(map(notation.join_cell, zip(a.tolist(), b.tolist(), strict=True)))
+    )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.tables.reading import BLANKS, read_table
+from studysite.stats.tables import notation
 from studysite.stats.tables.votes import NONE, Flags, Ints, Votes, box_keys, combined, first_rows
 
 REQUIRED = ("participant", "image", "shown", "chosen")
@@ -73,7 +74,8 @@ def _is_unanswered(frame: pd.DataFrame) -> Flags:
     is_unanswered = among(frame["chosen"], *BLANKS) & among(frame["worst"], *BLANKS)
     is_unanswered &= ~among(frame["kind"], TIE)
     is_unanswered[is_unanswered] = [
-        "|" in shown and _key(chosen) not in map(_key, shown.split("|"))
+        notation.count_options(shown) > 1
+        and _key(chosen) not in map(_key, notation.split_cell(shown))
         for shown, chosen in frame.loc[is_unanswered, ["shown", "chosen"]].to_numpy()
     ]
     return is_unanswered
@@ -115,7 +117,8 @@ def _votes(frame: pd.DataFrame) -> Votes:
     is_given = ~among(frame["worst"], *BLANKS)
     refuse(frame, is_given & (worst == NONE), "worst", "it is not among the options shown")
     refuse(frame, (worst == chosen) & ~is_tie, "worst", "it was also chosen as the best")
-    study, image_name = _codes(frame["study"])[0], _codes(frame["image"])[0]
+    study = _codes(frame["study"])[0]
+    image_name, image_names = _codes(frame["image"])
     stimulus = combined(study, image_name)
     dataset, datasets = _datasets(frame, stimulus)
     photo, digests = _codes(frame[PHOTO])
@@ -123,6 +126,7 @@ def _votes(frame: pd.DataFrame) -> Votes:
     return Votes(
         methods=list(options.spellings.values()),
         datasets=datasets,
+        stimulus_names=[image_names[code] for code in image_name[first_rows(stimulus)].tolist()],
         members=members,
         # Every study has a p001, while studies of one dataset share its photos.
         participant=combined(study, _codes(frame["participant"])[0]),
@@ -144,7 +148,7 @@ class _Options(dict[str, int]):
         self._numbers: dict[tuple[str, ...], int] = {}
 
     def __missing__(self, text: str) -> int:
-        for name in map(str.strip, text.split("+")):
+        for name in notation.read_option(text):
             self.spellings.setdefault(name.casefold(), name)
         if len(self.spellings) > MAX_METHODS:
             raise InputError(f"the table has more than {MAX_METHODS} methods, which is the limit")
@@ -152,14 +156,14 @@ class _Options(dict[str, int]):
 
     def of_trials(self, frame: pd.DataFrame) -> Ints:
         codes, trials = _codes(frame["shown"])
-        counts = np.array([trial.count("|") + 1 for trial in trials], dtype=int)
+        counts = np.array(list(map(notation.count_options, trials)), dtype=int)
         refuse(frame, counts[codes] > MAX_METHODS, "shown", "that is too many options")
         shown = np.full((len(trials), counts.max(initial=1)), NONE, dtype=np.int32)
         for start in range(0, len(trials), _TRIALS_AT_ONCE):
             part = slice(start, start + _TRIALS_AT_ONCE)
-            numbers = list(map(self.__getitem__, "|".join(trials[part]).split("|")))
+            numbers = list(map(self.__getitem__, notation.split_cells(trials[part])))
             shown[part][np.arange(shown.shape[1]) < counts[part, None]] = numbers
-        sound = np.array([all(key) and len(set(key)) == len(key) for key in self._numbers] + [True])
+        sound = np.array([*map(_is_sound, self._numbers), True])
         members = self.members()
         times_shown = np.zeros((len(trials), members.shape[1]), dtype=np.int8)
         for column in shown.T:
@@ -183,7 +187,12 @@ class _Options(dict[str, int]):
 
 
 def _key(option: str) -> tuple[str, ...]:
-    return tuple(sorted(name.strip().casefold() for name in option.split("+")))
+    return tuple(sorted(name.casefold() for name in notation.read_option(option)))
+
+
+def _is_sound(key: tuple[str, ...]) -> bool:
+    """Whether an option has methods, each with a name, and none of them twice."""
+    return bool(key) and all(key) and len(set(key)) == len(key)
 
 
 def _datasets(frame: pd.DataFrame, stimulus: Ints) -> tuple[Ints, list[str]]:
@@ -212,11 +221,10 @@ def _boxes(
     keys = box_keys(stimulus[rows], shown[rows], option_count).tolist()
     found: dict[int, list[float]] = {}
     for row, text, row_keys in zip(rows, frame["boxes"].iloc[rows], keys, strict=True):
-        for key, box in itertools.zip_longest(row_keys, text.split("|"), fillvalue=""):
+        for key, part in itertools.zip_longest(row_keys, notation.split_cell(text), fillvalue=""):
             try:
-                if box.strip() and key not in found:
-                    x1, y1, x2, y2 = map(float, box.split())
-                    found[int(key)] = [x1, y1, x2, y2]
+                if key not in found and (box := notation.read_box(part)):
+                    found[int(key)] = box
             except ValueError:
                 refuse(frame, np.arange(len(frame)) == row, "boxes", "write 'x1 y1 x2 y2|...'")
     return pd.DataFrame.from_dict(found, orient="index") if found else None

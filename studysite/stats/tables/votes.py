@@ -25,6 +25,7 @@ class Votes:
 
     methods: list[str]
     datasets: list[str]
+    stimulus_names: list[str]  # the `image` cell of each, indexed by `stimulus`
     members: Flags  # (option, method)
     participant: Ints
     image: Ints
