@@ -4,17 +4,19 @@ import importlib
 import os
 import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TypeVar
 
 import cropping.methods
-from cropping.common.errors import InputError
+from cropping.common.errors import InputError, UnavailableError
 from cropping.methods.base import Method, Scorer
 from cropping.methods.fusion import RULES, Fusion
 from cropping.methods.trained import RUNNERS
+from cropping.weights.cards import Card
 from cropping.weights.files import SHIPPED, SUFFIX, Weights
 
 ENTRY_POINTS = "cropping.methods"
@@ -48,8 +50,27 @@ def _from_weights(name: str, loader: "Loader") -> Method:
 
 
 def names() -> list[str]:
+    """The names of the registered methods, and then of installed plug-ins. None is imported."""
     _import_built_ins()
     return list(dict.fromkeys([*_factories, *sorted(entry_points(group=ENTRY_POINTS).names)]))
+
+
+def is_plug_in(name: str) -> bool:
+    """Whether loading this method would import another package."""
+    _import_built_ins()
+    return name not in _factories and name in entry_points(group=ENTRY_POINTS).names
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Turns whatever a method's own code raises, even by `sys.exit`, into a plain message."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
+        raise UnavailableError(name, cause) from error
 
 
 def load(
@@ -75,6 +96,7 @@ class Loader:
         self._loaded: dict[str, Method] = {}
 
     def load(self, name: str) -> Method:
+        """A method by its name, by the path of its weights, or as a fusion."""
         is_file = name.casefold().endswith(SUFFIX) and name.partition(":")[0] not in RULES
         if not is_file and SUFFIX not in name:
             name = name.strip().casefold()
@@ -85,6 +107,7 @@ class Loader:
         return self._loaded[name]
 
     def trained(self, path: Path) -> Method:
+        """The method that runs a weights file."""
         _import_built_ins()
         weights = Weights(path)
         if weights.kind not in RUNNERS:
@@ -92,6 +115,7 @@ class Loader:
         return RUNNERS[weights.kind](weights, self.device)
 
     def scorer(self, name: str) -> Scorer:
+        """Like `load`, but refuses a method that can't score boxes."""
         method = self.load(name)
         if not isinstance(method, Scorer):
             raise InputError(f"{name} gives one crop and can't score boxes")
@@ -102,8 +126,18 @@ class Loader:
         if terms and rule in RULES:
             return self._fuse(rule, terms)
         _import_built_ins()
-        factory = _factories.get(name) or _from_other_package(name)
-        return factory() if isinstance(factory, type) else factory(self)
+        if name not in _factories and not is_plug_in(name):
+            raise InputError(
+                f"there is no method named {name!r}; the methods are {', '.join(names())}"
+            )
+        with blamed_on(name):
+            factory = _factories.get(name) or entry_points(group=ENTRY_POINTS)[name].load()
+            method = factory() if isinstance(factory, type) else factory(self)
+            if not isinstance(method, Method):
+                raise UnavailableError(name, "it is not a `cropping.Method`")
+            if not isinstance(getattr(method, "card", None), Card):
+                raise UnavailableError(name, "it has no model card; give its class a `card`")
+        return method
 
     def _fuse(self, rule: str, terms: list[str]) -> Fusion:
         parts = [re.fullmatch(r"(.*?)(?:=(-?\d*\.?\d+))?", term) for term in terms]
@@ -118,10 +152,3 @@ class Loader:
 def _import_built_ins() -> None:
     for module in pkgutil.iter_modules(cropping.methods.__path__):
         importlib.import_module(f"{cropping.methods.__name__}.{module.name}")
-
-
-def _from_other_package(name: str) -> Factory:
-    for entry_point in entry_points(group=ENTRY_POINTS, name=name):
-        factory: Factory = entry_point.load()
-        return factory
-    raise InputError(f"there is no method named {name!r}; the methods are {', '.join(names())}")

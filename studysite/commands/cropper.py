@@ -131,13 +131,22 @@ def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
 def methods(name: str | None) -> None:
     """List the methods, or print one's model card."""
     import cropping
+    from cropping.common.errors import UnavailableError
     from cropping.methods.registry import Loader
+    from cropping.methods.specs import read_spec
 
     loader = Loader()
+
+    def title_of(method: str) -> str:
+        try:
+            return read_spec(method, loader).card.title
+        except UnavailableError as error:
+            return f"unavailable: {error.cause}"
+
     if name:
         click.echo(loader.load(name).card.to_markdown())
     else:
-        print_table([(one, loader.load(one).card.title) for one in cropping.names()])
+        print_table([(method, title_of(method)) for method in cropping.names()])
 
 
 @click.command()

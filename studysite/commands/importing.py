@@ -132,7 +132,7 @@ def import_weights(file: Path, name: str, title: str) -> None:
     from studysite.core.database import open_database
 
     open_database(create=True)
-    from studysite.crops.catalogue import add_weights, ready_for_studies
+    from studysite.crops.own_methods import add_weights, ready_for_studies
 
     note(ready_for_studies(add_weights(name, file, title)))
 

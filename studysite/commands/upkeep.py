@@ -89,7 +89,7 @@ def show_method(name: str) -> None:
     from studysite.crops import catalogue
     from studysite.crops.holdings import holdings, versions_of
 
-    version = catalogue.current(name, or_retired=True)
+    version = catalogue.look_up(name, or_retired=True)
     versions = [
         (
             one.number,

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from cropping.common.errors import InputError
-from studysite.crops import catalogue
+from studysite.crops import own_methods
 from studysite.crops.box_files import LAYOUTS, Convention
 from studysite.crops.datasets import SPLITS
 from studysite.imagesets.models import ImageSet
@@ -50,7 +50,7 @@ class MethodForm(SetsForm):
 
     def clean_name(self) -> str:
         try:
-            return catalogue.check_name(self.cleaned_data["name"])
+            return own_methods.check_name(self.cleaned_data["name"])
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
 

@@ -30,15 +30,20 @@ class Version:
 
 
 def holdings(version: MethodVersion) -> list[Holding]:
+    """How many finished crops the version has of each set, at each shape."""
+    if not version.pk:
+        return []
     sets = ImageSet.objects.annotate(photos=Count("members")).in_bulk()
     done = version.crops.filter(state=DONE, photo__members__isnull=False)
     counts = done.values_list("photo__members__image_set", "aspect").annotate(Count("pk"))
-    found = [Holding(sets[pk], aspect, count, sets[pk].photos) for pk, aspect, count in counts]
-    return sorted(found, key=lambda one: (one.image_set.name, one.aspect))
+    return sorted(
+        (Holding(sets[pk], aspect, count, sets[pk].photos) for pk, aspect, count in counts),
+        key=lambda holding: (holding.image_set.name, holding.aspect),
+    )
 
 
 def versions_of(version: MethodVersion) -> list[Version]:
-    """All of its method's, oldest first, without those that a release made of them."""
+    """The stored versions of its method, oldest first, without those that a release made."""
     if version.family_id:
         rows = MethodVersion.objects.filter(family=version.family_id, origin=None)
     else:

@@ -15,7 +15,7 @@ from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
 from studysite.core import files
 from studysite.core.troubles import in_plain_words
-from studysite.crops import box_files, catalogue, imports, matching
+from studysite.crops import box_files, imports, matching, own_methods
 from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
@@ -102,14 +102,14 @@ def weights(request: HttpRequest) -> HttpResponse:
         data = form.cleaned_data
         with files.scratch_folder() as folder:
             path = folder / "weights.safetensors"
-            path.write_bytes(data["file"].read(catalogue.MAX_WEIGHTS_BYTES + 1))
+            path.write_bytes(data["file"].read(own_methods.MAX_WEIGHTS_BYTES + 1))
             try:
-                version = catalogue.add_weights(data["name"], path, data["title"])
+                version = own_methods.add_weights(data["name"], path, data["title"])
             except InputError as error:
                 raise InputError(
                     str(error).replace(str(path), Path(data["file"].name).name)
                 ) from error
-        return Done(request, catalogue.ready_for_studies(version), "method", version.name)
+        return Done(request, own_methods.ready_for_studies(version), "method", version.name)
 
     return _simple(request, form, "Import weights", save)
 

@@ -10,7 +10,7 @@ from cropping.common.errors import InputError
 from cropping.geometry.boxes import Box
 from cropping.geometry.candidates import parse_aspect
 from cropping.weights.cards import Card
-from studysite.crops import catalogue, shapes
+from studysite.crops import own_methods, shapes
 from studysite.crops.matching import Matches, match_people
 from studysite.crops.models import BOXES, COMPUTED, IMAGES, Crop, Method, MethodVersion, People
 from studysite.imagesets.models import ImageSet, Member
@@ -57,7 +57,7 @@ def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = Fa
 
     The shape is `aspect`, or else the one that all the crops have.
     """
-    name = catalogue.check_name(name)
+    name = own_methods.check_name(name)
     new = [
         Crop(photo=member.photo, corners=list(crop))
         if isinstance(crop, Box)
@@ -93,7 +93,7 @@ def save_method(
         raise InputError("nothing matched a photo, so there is nothing to import")
     plan = plan_import(name, matches, aspect, afresh)  # before the lock, which votes wait for
     with transaction.atomic():
-        if catalogue.locked_method(plan.name).current != plan.earlier:
+        if own_methods.locked_method(plan.name).current != plan.earlier:
             plan = plan_import(name, matches, aspect, afresh)  # two imports at once are both kept
         return add_imported(plan.name, _card(plan, title, description), plan.kept + plan.new)
 
@@ -119,7 +119,7 @@ def add_imported(name: str, card: Card, crops: Sequence[Crop]) -> MethodVersion:
         key=lambda row: row[0],
     )
     kind = IMAGES if any(crop.image_id for crop in crops) else BOXES
-    version = catalogue.add_version(name, card, kind=kind, content=rows)
+    version = own_methods.add_version(name, card, kind=kind, content=rows)
     copies = (
         Crop(method=version, photo_id=photo, aspect=shape, corners=box, image_id=image, state=DONE)
         for photo, shape, box, image in rows

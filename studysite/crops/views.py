@@ -1,3 +1,5 @@
+"""The pages of the methods, and of a set with its crops."""
+
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -22,13 +24,17 @@ _PHOTOS_A_PAGE, _REJECTIONS_SHOWN = 20, 1000
 
 
 def methods(request: HttpRequest) -> HttpResponse:
-    versions = [catalogue.current(name) for name in catalogue.method_names()]
-    context = {"methods": versions, "retired": catalogue.retired_names()}
+    listing = catalogue.listing()
+    context = {
+        "methods": listing.versions.values(),
+        "unavailable": listing.unavailable,
+        "retired": catalogue.retired_names(),
+    }
     return render(request, "crops/methods.html", context)
 
 
 def method(request: HttpRequest, name: str) -> HttpResponse:
-    version = catalogue.current(name, or_retired=True)
+    version = catalogue.look_up(name, or_retired=True)
     context = {
         "name": catalogue.name_today(version),
         "method": version,
@@ -42,24 +48,28 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
     """Each photo of a set, with each method's box and crop."""
     image_set = get_object_or_404(ImageSet, pk=pk)
     names = request.GET.getlist("method") or list(catalogue.DEFAULT_METHODS[:-1])
-    names = [] if image_set.holds_crops else list(dict.fromkeys(names))
-    shown = [catalogue.current(name, or_retired=True) for name in names]
+    listing = catalogue.listing([] if image_set.holds_crops else names, or_retired=True)
+    shown = list(listing.versions.values())
     aspect = _aspect(request.GET)
     members = image_set.members.select_related("photo").order_by("name")
     page = Paginator(members, _PHOTOS_A_PAGE).get_page(request.GET.get("page"))
-    crops = crops_of(shown, aspect)
+    crops = crops_of([method for method in shown if method.pk], aspect)
     on_page = crops.filter(photo__in=[member.photo_id for member in page])
-    found = {(crop.photo_id, crop.method_id): crop for crop in on_page}
+    crop_of = {(crop.photo_id, crop.method_id): crop for crop in on_page}
     in_set = crops.filter(photo__members__image_set=image_set, method__kind=COMPUTED)
     states = dict(in_set.values_list("state").annotate(Count("pk")))
-    wanted = page.paginator.count * sum(method.kind == COMPUTED for method in shown)
+    wanted = page.paginator.count * len([method for method in shown if method.kind == COMPUTED])
     unread = (image_set.uploads, image_set.dataset_uploads)
     context = {
         "image_set": image_set,
         "page": page,
-        "rows": [(one, [(m, found.get((one.photo_id, m.pk))) for m in shown]) for one in page],
+        "rows": [
+            (member, [(method, crop_of.get((member.photo_id, method.pk))) for method in shown])
+            for member in page
+        ],
         "names": catalogue.method_names(),
         "chosen": [method.name for method in shown],
+        "unavailable": listing.unavailable,
         "reading": sum(rows.filter(state=PENDING).count() for rows in unread),
         "unreadable": [
             row for rows in unread for row in rows.exclude(state=PENDING)[:_REJECTIONS_SHOWN]
@@ -81,11 +91,12 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_only
 @require_POST
 def compute(request: HttpRequest, pk: int) -> HttpResponse:
+    """Asks for the crops that a set's sheet lacks."""
     photos = get_object_or_404(ImageSet, pk=pk).members.values_list("photo", flat=True)
     versions = [catalogue.current(name) for name in request.POST.getlist("method")]
     aspect = _aspect(request.POST)
     request_crops(photos, versions, aspect, priority=BACKGROUND)
-    query = {"method": [one.name for one in versions], "aspect": aspect}
+    query = {"method": [version.name for version in versions], "aspect": aspect}
     page = reverse("image-set", args=[pk], query=query)
     return Done(request, "The missing crops were asked for.", page)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from studysite.crops import catalogue
+from studysite.crops import fusions
 from studysite.crops.models import Refit
 from studysite.participation.models import Visit
 from studysite.results.models import Fit, SavedFit
@@ -22,9 +22,9 @@ def erase_fits(visit: Visit, **signal: Any) -> None:
     affected = {one.method.family: one for one in saved.order_by("pk") if _may_hold(one, visit)}
     for method, one in affected.items():
         assert method
-        catalogue.erase_versions(method)
+        fusions.erase_versions(method)
         if one.participant != str(visit):
-            unfitted = catalogue.add_unfitted(method, one.method)
+            unfitted = fusions.add_unfitted(method, one.method)
             SavedFit.objects.create(
                 method=unfitted, study_id=one.study_id, participant=one.participant, voters=[]
             )

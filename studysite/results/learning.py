@@ -13,7 +13,7 @@ from cropping.common.parallel import map_ahead
 from cropping.images.fingerprints import Fingerprints
 from cropping.methods.acs import CRITERIA
 from cropping.methods.base import Batch
-from studysite.crops import catalogue
+from studysite.crops import fusions
 from studysite.crops.loading import loader
 from studysite.crops.models import MethodVersion, Refit
 from studysite.imagesets.renditions import StoredPhoto
@@ -36,14 +36,14 @@ def fit_weights(lease: Lease[Fit]) -> None:
 def refit_method(lease: Lease[Refit]) -> None:
     """Completes a saved fit's new version, from the votes of its study that count today."""
     (refit,) = lease.rows
-    if refit.method.origin and not catalogue.is_for_this_release(refit.method):
+    if refit.method.origin and not fusions.is_for_this_release(refit.method):
         raise InputError("it was asked of another release; run one release on every machine")
     saved = SavedFit.objects.filter(method__family=refit.method.family).order_by("pk").last()
     if not saved:
         raise InputError("the study that it was fitted to has been deleted")
     result, voters = _fitted(saved.study)
     fusion = _fusion(saved.study, result, voters, saved.participant)
-    fields = catalogue.fusion_fields(refit.method.card.title, *fusion)
+    fields = fusions.fusion_fields(refit.method.card.title, *fusion)
     with transaction.atomic():
         if lease.finish(refit):
             MethodVersion.objects.filter(pk=refit.method_id).update(**fields)
@@ -58,7 +58,7 @@ def is_of_these_scorers(fit: Fit) -> bool:
 
 
 def _scorers_version() -> str:
-    return catalogue.library_version("acs")
+    return fusions.scorers_version()
 
 
 def _fitted(study: Study) -> tuple[dict[str, Any], list[str]]:
@@ -132,7 +132,7 @@ def save_as_method(fit: Fit, participant: str = "") -> MethodVersion:
     kind = "simulated" if study.simulated else "fit"
     # Every researcher sees methods, so neither the name nor the card says which study this is.
     name = f"{kind}{study.pk}-{participant or 'all'}"
-    method = catalogue.add_fusion(name, *_fusion(study, fit.result, fit.participants, participant))
+    method = fusions.add_fusion(name, *_fusion(study, fit.result, fit.participants, participant))
     source = {"study": study, "participant": participant, "voters": fit.participants}
     SavedFit.objects.get_or_create(source, method=method)
     return method

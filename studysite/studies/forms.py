@@ -129,7 +129,7 @@ class StudyForm(CodesForm):
 
     def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        names = [(name, catalogue.current(name).card.title) for name in catalogue.method_names()]
+        names = catalogue.listing().choices()
         fields: dict[str, Any] = self.fields
         fields["methods"].choices, fields["primary"].choices = names, [("", "None"), *names]
         visible = Study.objects.visible_to(user) if user else Study.objects.all()
@@ -169,7 +169,10 @@ class StudyForm(CodesForm):
         names = list(dict.fromkeys(self.cleaned_data["methods"]))
         if not 2 <= len(names) <= MAX_METHODS:
             raise forms.ValidationError(f"Choose from 2 to {MAX_METHODS} methods.")
-        return names
+        try:
+            return [catalogue.look_up(name).name for name in names]
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()

@@ -147,5 +147,5 @@ _FINDERS: dict[str, Callable[[str], object]] = {
     "image_sets": lambda name: existing_image_set(name).pk,
     "exclude_studies": lambda slug: study_named(slug).pk,
     "same_photos_as": lambda slug: study_named(slug).pk,
-    "methods": lambda name: catalogue.current(name).name,
+    "methods": lambda name: catalogue.look_up(name).name,
 }

@@ -8,7 +8,7 @@ from django.db.models import Count
 from cropping.common.errors import InputError
 from cropping.weights.cards import Card
 from studysite.core.stored import delete_rows, files_of
-from studysite.crops import catalogue
+from studysite.crops import catalogue, own_methods
 from studysite.crops.holdings import versions_of
 from studysite.crops.imports import add_imported
 from studysite.crops.models import COMPUTED, Crop, Method, MethodVersion
@@ -22,18 +22,19 @@ MAX_TITLE = 80
 
 
 def own_method(name: str) -> Method:
+    """The admin's method of that name. A built-in or unknown one is refused."""
     if method := Method.objects.filter(name=name.strip().casefold()).exclude(current=None).first():
         return method
-    raise InputError(f"the method {catalogue.current(name)} is built in, so it can't be changed")
+    raise InputError(f"the method {catalogue.look_up(name)} is built in, so it can't be changed")
 
 
 @transaction.atomic
 def describe_method(method: Method, name: str = "", title: str = "", description: str = "") -> str:
     """Gives it another name, title or description, as a new version. What is empty stays."""
-    method = catalogue.locked_method(method.name)
+    method = own_methods.locked_method(method.name)
     version = _usable(method.current)
     name, title = name.strip().casefold() or method.name, " ".join(title.split())
-    if name != method.name and Method.objects.filter(name=catalogue.check_name(name)).exists():
+    if name != method.name and Method.objects.filter(name=own_methods.check_name(name)).exists():
         raise InputError(f"there is already a method named {name}")
     if len(title) > MAX_TITLE:
         raise InputError(f"a title can be up to {MAX_TITLE} characters")
@@ -52,10 +53,11 @@ def describe_method(method: Method, name: str = "", title: str = "", description
 
 @transaction.atomic
 def use_version(method: Method, number: int) -> str:
-    method = catalogue.locked_method(method.name)
+    """Makes the version with this number the one that new studies use."""
+    method = own_methods.locked_method(method.name)
     if not method.current:
         raise InputError(f"the method {method} has just been renamed or deleted")
-    versions = {one.number: one.row for one in versions_of(method.current)}
+    versions = {version.number: version.row for version in versions_of(method.current)}
     if number not in versions:
         raise InputError(f"the method {method} has the versions 1 to {len(versions)}")
     version = _usable(versions[number])
@@ -65,24 +67,27 @@ def use_version(method: Method, number: int) -> str:
 
 
 def set_retired(method: Method, is_retired: bool) -> str:
+    """Takes the method off the list for new studies, or offers it again."""
     Method.objects.filter(pk=method.pk).update(retired=is_retired)
     if not is_retired:
         return f"{method} is offered for new studies."
     drafts = Study.objects.filter(state=DRAFT, arms__method__family=method)
-    said = f"{method} is retired: no new study can use it, and its crops are kept."
+    message = f"{method} is retired: no new study can use it, and its crops are kept."
     if slugs := sorted(drafts.values_list("slug", flat=True)):
-        said += f" Take it out of {listed(slugs, 5)} before opening."
-    return said
+        message += f" Take it out of {listed(slugs, 5)} before opening."
+    return message
 
 
 def method_deletion(method: Method) -> Deletion:
+    """What deleting the method would lose, and the way to do it. One in use is refused."""
+
     def check() -> None:
         users = Study.objects.filter(arms__method__family=method)
         refuse_if_used(users, f"the method {method}", "retire the method instead")
 
     def carry_out() -> str:
         with transaction.atomic():
-            catalogue.locked_method(method.name)
+            own_methods.locked_method(method.name)
             check()
             others = MethodVersion.objects.exclude(family=method)  # they may share its weights
             delete_rows(Method.objects.filter(pk=method.pk), keep=set(files_of(others)))
@@ -110,11 +115,11 @@ def _usable(version: MethodVersion | None) -> MethodVersion:
 
 
 def _use(method: Method, version: MethodVersion, card: Card) -> None:
-    """A version never changes, so another name or card takes a copy of it."""
+    """Makes a version current. It never changes, so another name or card takes a copy of it."""
     if (version.name, version.card) == (method.name, card):
         copy = version
     elif version.kind == COMPUTED:
-        copy = catalogue.add_copy(method.name, card, version)
+        copy = own_methods.add_copy(method.name, card, version)
     else:
         copy = add_imported(method.name, card, list(version.crops.order_by("pk")))
     Method.objects.filter(pk=method.pk).update(current=copy, retired=method.retired)

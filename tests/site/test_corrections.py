@@ -13,7 +13,7 @@ from cropping.common.errors import InputError
 from cropping.images.sources import Entry
 from cropping.weights.files import SHIPPED
 from studysite.core.stored import files_of
-from studysite.crops import catalogue
+from studysite.crops import catalogue, own_methods
 from studysite.crops.models import Crop, Method
 from studysite.imagesets.importing import import_entries
 from studysite.imagesets.models import ImageSet, Member, Photo
@@ -236,7 +236,7 @@ def test_going_back_retiring_and_deleting_a_method(admin, photos):
 
 
 def test_weights_go_with_the_last_method_that_has_them():
-    (file,) = {catalogue.add_weights(name, SHIPPED / "gaic.safetensors").weights for name in "ab"}
+    (file,) = {own_methods.add_weights(name, SHIPPED / "gaic.safetensors").weights for name in "ab"}
     command("rename_method", "a", "c")
     assert len(boxes_in(opened(methods=["c", "source"], merge_iou=1), "c")) > 4
     command("delete_method", "b", "--yes")
@@ -247,7 +247,7 @@ def test_weights_go_with_the_last_method_that_has_them():
 
 
 def test_weights_that_replaced_a_built_in_method_can_give_it_back(admin):
-    mine = catalogue.add_weights("mine", SHIPPED / "gaic.safetensors")
+    mine = own_methods.add_weights("mine", SHIPPED / "gaic.safetensors")
     for rows in (Method.objects, mine.family.versions):  # as the first release allowed
         rows.filter(name="mine").update(name="acs")
     assert catalogue.current("acs") == mine

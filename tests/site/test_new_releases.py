@@ -4,7 +4,7 @@ import pytest
 
 from cropping.methods import base
 from cropping.weights.files import SHIPPED
-from studysite.crops import catalogue, loading
+from studysite.crops import catalogue, loading, own_methods, specs
 from studysite.crops.models import Crop, MethodVersion, Refit
 from studysite.studies.lifecycle import readiness
 from studysite.studies.models import Study
@@ -13,7 +13,7 @@ from tests.site.actors import Participant, add_photos, draft, opened, text, work
 
 
 def forget_methods():
-    for cached in (catalogue._described, loading.loader, loading.loaded):
+    for cached in (specs.spec_of, loading.loader, loading.loaded):
         cached.cache_clear()
 
 
@@ -44,7 +44,7 @@ def saved(admin, whose=""):
 
 
 def test_imported_weights_go_on_cropping_and_an_open_study_keeps_its_crops(photos, upgrade):
-    imported = catalogue.add_weights("mine", SHIPPED / "gaic.safetensors", "Mine")
+    imported = own_methods.add_weights("mine", SHIPPED / "gaic.safetensors", "Mine")
     before = opened(methods=["mine", "source"])
     options = list(before.stimuli.values_list("options", flat=True))
     for _ in range(2):
@@ -61,10 +61,10 @@ def test_imported_weights_go_on_cropping_and_an_open_study_keeps_its_crops(photo
 
 
 def test_weights_imported_after_an_upgrade_replace_the_carried_ones(upgrade):
-    catalogue.add_weights("mine", SHIPPED / "gaic.safetensors")
+    own_methods.add_weights("mine", SHIPPED / "gaic.safetensors")
     upgrade()
     catalogue.current("mine")
-    newer = catalogue.add_weights("mine", SHIPPED / "semantic.safetensors")
+    newer = own_methods.add_weights("mine", SHIPPED / "semantic.safetensors")
     assert catalogue.current("mine") == newer
 
 

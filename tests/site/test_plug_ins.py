@@ -1,0 +1,106 @@
+"""Methods of other packages, sound and broken."""
+
+import sys
+
+import pytest
+
+import cropping
+from cropping.methods import registry
+from cropping.methods import specs as library_specs
+from studysite.crops import catalogue, specs
+from studysite.crops.models import Crop
+from studysite.studies.models import Study
+from tests.helpers import DEMO, command
+from tests.site.actors import draft, submit, text
+
+CAT = DEMO / "close-ups" / "cat.jpg"
+SOUND = """
+import cropping
+print("Loading...")
+
+@cropping.register("sound")
+class Method(cropping.Criterion):
+    card = cropping.Card("Likes the left", "The right edge.")
+    def judge(self, photo, boxes): return -boxes[:, 2]
+"""
+CARDLESS = """
+import cropping
+class Method(cropping.Criterion):
+    def judge(self, photo, boxes): return -boxes[:, 2]
+"""
+WEIGHTLESS = "def Method(loader): return loader.load('gone.safetensors')"
+BROKEN = {
+    "lacking": ("import no_such_package", "No module named 'no_such_package'"),
+    "mistyped": ("def (", "SyntaxError"),
+    "quitting": ("import sys; sys.exit('needs a licence')", "SystemExit: needs a licence"),
+    "cardless": (CARDLESS, "it has no model card"),
+    "weightless": (WEIGHTLESS, "there are no weights at gone.safetensors"),
+}
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def forget():
+        specs.library_names.cache_clear()
+        specs.spec_of.cache_clear()
+        specs._faults.clear()
+
+    def install_package(**modules):
+        (info := tmp_path / "plug_ins-1.dist-info").mkdir()
+        (info / "METADATA").write_text("Name: plug_ins\nVersion: 1\n")
+        lines = [f"{name} = {name}:Method" for name in modules]
+        (info / "entry_points.txt").write_text("\n".join(["[cropping.methods]", *lines]))
+        for name, code in modules.items():
+            (tmp_path / f"{name}.py").write_text(code)
+        monkeypatch.syspath_prepend(tmp_path)
+        forget()
+
+    cropping.names()
+    monkeypatch.setattr(registry, "_factories", dict(registry._factories))
+    yield install_package
+    forget()
+
+
+@pytest.mark.one_machine
+def test_broken_plug_ins_are_listed_with_their_causes_and_spoil_no_other(admin, photos, install):
+    install(sound=SOUND, **{name: code for name, (code, _) in BROKEN.items()})
+    sheet = f"/sets/{photos[0].pk}/"
+    chosen = {"method": ["sound", *BROKEN]}
+    for page in (admin.get("/methods/"), admin.get("/new-study/"), admin.get(sheet, chosen)):
+        assert page.status_code == 200
+        assert "Likes the left" in text(page)
+        for _, cause in BROKEN.values():
+            assert cause in text(page)
+    assert not {"sound", *BROKEN} & set(sys.modules)
+
+    refusal = "the method mistyped is unavailable: SyntaxError"
+    assert refusal in submit(admin, "/new-study/", slug="test", methods=["left", "mistyped"])
+    assert refusal in text(admin.post(f"{sheet}crop/", {"method": "mistyped"})).replace(
+        "The", "the"
+    )
+    assert not Study.objects.exists()
+    for name, (_, cause) in BROKEN.items():
+        assert cause in command("crop", CAT, "--method", name, fails=True).stderr
+
+    draft(methods=["sound", "source"])
+    assert catalogue.current("sound").library_version == cropping.load("sound").version
+    assert Crop.objects.filter(method__name="sound", corners__isnull=False).count() == 8
+
+
+@pytest.mark.one_machine
+def test_the_list_of_methods_outlasts_a_plug_in_that_ends_its_process(install):
+    install(fatal="import os; os._exit(3)")
+    *_, built_in, fatal = command("methods").stdout.strip().splitlines()
+    assert "unavailable" not in built_in
+    assert fatal.endswith("unavailable: it ended its process, with status 3")
+
+
+@pytest.mark.one_machine
+def test_a_plug_in_that_hangs_is_given_up_and_tried_again_later(install, tmp_path, monkeypatch):
+    install(late="import time; time.sleep(600)")
+    with monkeypatch.context() as impatient:
+        impatient.setattr(library_specs, "PLUG_IN_SECONDS", 0.1)
+        impatient.setattr(specs, "_SECONDS_BETWEEN_TRIES", 0)
+        assert "did not load within" in catalogue.listing(["late"]).unavailable["late"]
+    (tmp_path / "late.py").write_text(SOUND)
+    assert catalogue.look_up("late").card.title == "Likes the left"
