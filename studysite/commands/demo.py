@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from cropping.images.sources import folder_entries
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.participation.simulated import simulate_crowd
-from studysite.studies.lifecycle import open_when_ready
+from studysite.studies.drafts import open_when_ready
 from studysite.studies.models import Study
 from studysite.studies.study_files import create_study, preset_settings
 

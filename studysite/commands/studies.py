@@ -20,7 +20,8 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     from django.conf import settings
     from django.contrib.auth.models import User
 
-    from studysite.studies import lifecycle, study_files
+    from studysite.studies import drafts, study_files
+    from studysite.studies.readiness import readiness
 
     user = User.objects.filter(username=owner).first()
     if owner and not user:
@@ -30,10 +31,10 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     study = study_files.create_study(given, user)
     if earlier:
         note(f"The draft {study} now has this file's settings, in place of its own.")
-    study = lifecycle.open_when_ready(study) if opens else study
+    study = drafts.open_when_ready(study) if opens else study
     for reason, count in study.left_out.items():
         note(f"Photos left out: {count:,}, each because {reason}.")
-    state = lifecycle.readiness(study)
+    state = readiness(study)
     if state.enlarged:
         note(
             "Photos with a crop so small that it is enlarged, and looks softer:"

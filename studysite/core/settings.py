@@ -134,6 +134,7 @@ INSTALLED_APPS = [
     "studysite.crops",
     "studysite.studies",
     "studysite.participation",
+    "studysite.planning",
     "studysite.results",
 ]
 MIDDLEWARE = [

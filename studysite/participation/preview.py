@@ -15,6 +15,7 @@ from studysite.participation.frozen import design_of
 from studysite.participation.resuming import resume_code
 from studysite.participation.screens import Position, SeeOther, screen
 from studysite.studies.access import own_study
+from studysite.studies.drafts import unfinished_preparation
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -26,6 +27,8 @@ def previewed_design(study: Study) -> Design:
     """With the study as it is now, because its codes can be corrected after opening."""
     if study.opened:
         return replace(design_of(study.pk), study=study)
+    if unfinished_preparation(study):
+        raise InputError("the draft is still being prepared")
     design = Design.of(study, one_visit=True)
     if not design.roles[TRIAL]:
         raise InputError("no photo of this study is ready yet")

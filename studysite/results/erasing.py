@@ -6,10 +6,10 @@ from studysite.crops import fusions
 from studysite.crops.models import Refit
 from studysite.participation.models import Visit
 from studysite.results.models import Fit, SavedFit
+from studysite.studies.drafts import discard_stimuli
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT
-from studysite.studies.rendering import discard
 from studysite.work.models import PENDING
 
 
@@ -30,7 +30,7 @@ def erase_fits(visit: Visit, **signal: Any) -> None:
             )
         for draft in Study.objects.filter(state=DRAFT, arms__method__family=method):
             if locked(draft).state == DRAFT:
-                discard(list(draft.stimuli.values_list("pk", flat=True)))
+                discard_stimuli(draft)
                 draft.log(f"The weights of {method} were erased with a participant.")
 
 

@@ -13,10 +13,10 @@ from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.caveats import TRAINED_PHOTOS
 from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.wording import counted, listed
-from studysite.studies.lifecycle import readiness
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 from studysite.studies.models.study import CLOSED, FLAGS, LAB, LINK, PERSONAL, PROLIFIC, SONA
+from studysite.studies.readiness import readiness
 from studysite.studies.rendering import MIN_PIXELS
 
 _RECRUITED = {

@@ -14,9 +14,12 @@ from cropping.common.errors import InputError
 from cropping.geometry.candidates import parse_aspect
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
+from studysite.studies.drafts import ask_to_prepare
+from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Study
 from studysite.studies.models.study import CORRECTABLE, FLAGS, PROLIFIC, SONA
-from studysite.studies.sampling import check_is_draft, names_today, prepare
+from studysite.studies.preparing import set_methods
+from studysite.studies.sampling import names_today
 
 MAX_OPTIONS, MAX_METHODS, MAX_LOOKS = 9, 40, 10
 SECTIONS = {
@@ -203,14 +206,16 @@ class StudyForm(CodesForm):
 
     @transaction.atomic
     def save_draft(self) -> Study:
+        """Stores the settings, and asks for the draft to be prepared by them."""
         if self.instance.pk:
-            check_is_draft(self.instance)
+            check_is_draft(locked(self.instance))
         # The form can't show links to studies that its user can't see, so it must not drop them.
         earlier = self.instance if self.instance.pk else self.cleaned_data["clone_of"]
         unseen = list(earlier.exclude_studies.exclude(pk__in=self._others)) if earlier else []
         study: Study = self.save()
         study.exclude_studies.add(*unseen)
-        prepare(study, self.cleaned_data["methods"])
+        set_methods(study, [catalogue.current(name) for name in self.cleaned_data["methods"]])
+        ask_to_prepare(study)
         return study
 
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from cropping.images.fingerprints import was_trained_on
-from studysite.crops.models import COMPUTED
-from studysite.crops.requesting import crops_of
-from studysite.crops.shapes import is_of_shape
+from studysite.crops.models import COMPUTED, MethodVersion
+from studysite.crops.requesting import crops_of, is_usable
 from studysite.imagesets.models import ImageSet, Member
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -32,24 +31,22 @@ class Pool:
 
 
 def pool_of(study: Study, image_sets: Iterable[ImageSet]) -> Pool:
-    """Draws in a seeded order that leaving one photo out doesn't change for the others.
+    """Draws the study's photos, in a seeded order that leaving one out doesn't change.
 
     The study need not be saved, so that the planner can ask about a form as it stands.
     """
     members = Member.objects.filter(image_set__in=image_sets).order_by("image_set__name")
     lacking = _lacking(study, members) if study.leave_out_missing else {}
-    trained = (
-        [] if study.keep_trained_photos else [m for m in study.methods if len(m.training_photos)]
-    )
+    trained = [method for method in study.methods if len(method.training_photos)]
+    if study.keep_trained_photos:
+        trained = []
     pool, by_set, seen = Pool(), defaultdict(list), set()
     columns = ("photo", "name", "image_set__name", "photo__digest", "photo__fingerprint")
-    for photo, name, dataset, digest, mark in members.values_list(*columns):
+    for photo, name, dataset, digest, fingerprint in members.values_list(*columns):
         if photo in seen:
             pool.left_out["it is in two of the sets, and counts in the first"] += 1
-        elif taught := [
-            m.name for m in trained if was_trained_on(int(mark, 16), m.training_photos)
-        ]:
-            pool.left_out[f"it was used to train or fit {', '.join(taught)}"] += 1
+        elif trained_on_it := _trained_on(int(fingerprint, 16), trained):
+            pool.left_out[f"it was used to train or fit {', '.join(trained_on_it)}"] += 1
         elif without := [method for method, photos in lacking.items() if photo in photos]:
             pool.left_out[f"it has no crop by {', '.join(without)}"] += 1
         else:
@@ -62,26 +59,35 @@ def pool_of(study: Study, image_sets: Iterable[ImageSet]) -> Pool:
         if original and original.image_sets.filter(name=dataset).exists():
             roles = set(original.stimuli.values_list("photo", "role"))
             its_photos = {photo for photo, _ in roles}
-            usable = [one for one in usable if one.photo in its_photos]
-            judged = [one for one in usable if (one.photo, TRIAL) in roles]
+            usable = [candidate for candidate in usable if candidate.photo in its_photos]
+            judged = [candidate for candidate in usable if (candidate.photo, TRIAL) in roles]
         drawn = judged[: study.images_per_set]
         is_drawn = set(drawn)
         pool.sampled += drawn
-        pool.spare += [one for one in usable if one not in is_drawn]
+        pool.spare += [candidate for candidate in usable if candidate not in is_drawn]
     return pool
+
+
+def photos_served_by(method: MethodVersion, aspect: str) -> set[int]:
+    """The photos that it has a usable crop of, or has been asked for one and has not given up."""
+    crops = crops_of([method], aspect).exclude(state__in=GIVEN_UP).select_related("image")
+    return {crop.photo_id for crop in crops.iterator() if is_usable(crop, method, aspect)}
+
+
+def _trained_on(fingerprint: int, methods: Iterable[MethodVersion]) -> list[str]:
+    return [
+        method.name for method in methods if was_trained_on(fingerprint, method.training_photos)
+    ]
 
 
 def _lacking(study: Study, members: QuerySet[Member]) -> dict[str, set[int]]:
     """By method, the photos that it has no crop of and will get none of."""
-    everything = set(members.values_list("photo", flat=True))
+    photos = set(members.values_list("photo", flat=True))
     lacking = {}
     for method in study.methods:
-        photos = crops_of([method], study.aspect).values_list("photo", flat=True)
         if method.kind == COMPUTED:
-            lacking[method.name] = set(photos.filter(state__in=GIVEN_UP))
+            failed = crops_of([method], study.aspect).filter(state__in=GIVEN_UP)
+            lacking[method.name] = set(failed.values_list("photo", flat=True))
         else:
-            crops = method.crops.select_related("image")
-            lacking[method.name] = everything - {
-                c.photo_id for c in crops if is_of_shape(c.size, study.aspect)
-            }
+            lacking[method.name] = photos - photos_served_by(method, study.aspect)
     return lacking

@@ -1,5 +1,6 @@
 """Renders a photo's options, blind: one resize, one encoder, equal pixel counts, random names."""
 
+import hashlib
 import random
 import secrets
 from collections.abc import Sequence
@@ -10,7 +11,6 @@ from PIL import Image
 
 from cropping.geometry.boxes import Box, area, iou, to_fractions
 from studysite.core import files
-from studysite.core.stored import delete_rows
 from studysite.crops.models import Crop, MethodVersion
 from studysite.crops.requesting import is_usable
 from studysite.imagesets.models import MASTER, Photo
@@ -24,9 +24,12 @@ from studysite.work.models import DONE
 
 MIN_PIXELS, MAX_PIXELS = 90_000, 1_200_000
 INTACT = "intact"
+OUTDATED = "the draft changed while it was being rendered"
 
 
 class Cutting(NamedTuple):
+    """A part of an image, in its pixels."""
+
     image: Image.Image
     box: tuple[float, float, float, float]
 
@@ -36,16 +39,29 @@ class Cutting(NamedTuple):
         return cls(image, (x1, y1, x2, y2))
 
 
+def recipe_of(study: Study, role: str) -> str:
+    """A hash of all the settings that a stimulus of this role is rendered by."""
+    versions = [(method.name, method.digest) for method in study.methods]
+    settings: tuple[object, ...] = (versions, study.aspect, study.merge_iou, study.seed)
+    if role == CHECK:
+        settings += (study.trial_size,)
+    return hashlib.sha256(repr(settings).encode()).hexdigest()
+
+
 def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[str, Any]:
-    """The stimulus's new fields. `crops` are by method. It needs no database."""
+    """Stores the stimulus's pictures, and returns its new fields. `crops` are by method.
+
+    It needs no database.
+    """
+    if stimulus.recipe != recipe_of(study, stimulus.role):
+        return {"problem": OUTDATED}
     photo = stimulus.photo
     rng = random.Random(f"{study.seed} {photo.digest}")
     if stimulus.role == CHECK:
         return _check(study, photo, crops, decoded(photo, MASTER), rng)
-    if problems := [
-        found for one in study.methods if (found := _problem(one, crops.get(one.name), study))
-    ]:
-        return {"problem": "; ".join(problems)}
+    problems = [_problem(method, crops.get(method.name), study) for method in study.methods]
+    if any(problems):
+        return {"problem": "; ".join(filter(None, problems))}
     master, groups = decoded(photo, MASTER), merged_methods(study, crops)
     drawn = [rng.choice(group) for group in groups]
     cuttings = [_cutting(crops[name], photo, master) for name in drawn]
@@ -59,7 +75,7 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
     return {
         "options": options,
         "reference": _reference(master, pixels),
-        "is_enlarged": any(area(one.box) < MIN_PIXELS for one in cuttings),
+        "is_enlarged": any(area(cutting.box) < MIN_PIXELS for cutting in cuttings),
     }
 
 
@@ -68,26 +84,26 @@ def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
     return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
 
 
-def discard(stimuli: Sequence[int]) -> None:
-    for start in range(0, len(stimuli), 500):
-        delete_rows(Stimulus.objects.filter(pk__in=stimuli[start : start + 500]))
-
-
 def _problem(method: MethodVersion, crop: Crop | None, study: Study) -> str:
+    """Why this crop can't be shown, or nothing if it can."""
     if not crop or crop.state != DONE:
-        return f"{method} has no crop" + (f" ({crop.trouble})" if crop and crop.trouble else "")
+        cause = f" ({crop.trouble})" if crop and crop.trouble else ""
+        return f"{method} has no crop{cause}"
     return "" if is_usable(crop, method, study.aspect) else f"{method}'s crop is not {study.aspect}"
 
 
 def _overlap(first: Crop, second: Crop) -> float:
+    """The IoU of two boxes. A finished image overlaps only what shows that very image."""
     if first.corners and second.corners:
         return float(iou(first.corners, second.corners))
-    # A finished image is the same only as itself, or as the whole photo if it is that photo.
-    shown = [
-        one.image_id or (one.box == Box(0, 0, *one.photo.size) and one.photo_id)
-        for one in (first, second)
-    ]
-    return float(shown[0] == shown[1])
+    return 1 if _whole_image(first) == _whole_image(second) else 0
+
+
+def _whole_image(crop: Crop) -> int | None:
+    """The stored image that a crop shows all of: its finished image, or its uncropped photo."""
+    if crop.image_id:
+        return crop.image_id
+    return crop.photo_id if crop.box == Box(0, 0, *crop.photo.size) else None
 
 
 def _cutting(crop: Crop, photo: Photo, master: Image.Image) -> Cutting:
@@ -99,7 +115,7 @@ def _cutting(crop: Crop, photo: Photo, master: Image.Image) -> Cutting:
 def _check(
     study: Study, photo: Photo, crops: dict[str, Crop], master: Image.Image, rng: random.Random
 ) -> dict[str, Any]:
-    """As many options as a trial of this photo, of their shapes, and all but one scrambled.
+    """Renders a check: options of the number and shapes of a trial's, all but one scrambled.
 
     They are cut from the middle, so that the check shows off no method's crop.
     """
@@ -114,14 +130,15 @@ def _check(
         _cutting(made[name], photo, master) if name in made else Cutting.of(master)
         for name, *_ in groups
     ]
-    cuttings = [_middle(master, one) for one in real]
+    cuttings = [_middle(master, cutting) for cutting in real]
     if len(cuttings) < 2:
         cuttings *= 2
     rng.shuffle(cuttings)
     pixels = _pixels(real)
     intact, *others = (_resized(cutting, pixels) for cutting in cuttings)
     images = {INTACT: intact}
-    images |= {f"ruined-{number}": scrambled(one, rng) for number, one in enumerate(others, 1)}
+    for number, image in enumerate(others, start=1):
+        images[f"ruined-{number}"] = scrambled(image, rng)
     options = [
         Option(**_stored(image), methods=[name], drawn=name, box=None)
         for name, image in images.items()
@@ -139,11 +156,12 @@ def _middle(master: Image.Image, like: Cutting) -> Cutting:
 
 def _pixels(cuttings: Sequence[Cutting]) -> float:
     """How many pixels each option gets: those of the smallest, within limits."""
-    return min(max(min(float(area(one.box)) for one in cuttings), MIN_PIXELS), MAX_PIXELS)
+    smallest = min(float(area(cutting.box)) for cutting in cuttings)
+    return min(max(smallest, MIN_PIXELS), MAX_PIXELS)
 
 
 def _reference(master: Image.Image, pixels: float) -> Picture:
-    """A file of its own, or its address would give the uncropped option away."""
+    """Stores the whole photo anew. Sharing a file would give the uncropped option away."""
     return _stored(_resized(Cutting.of(master), pixels * 0.8))
 
 

@@ -19,6 +19,7 @@ from cropping.tables.reading import column_name, read_text
 from studysite.crops import catalogue
 from studysite.imagesets.importing import existing_image_set
 from studysite.imagesets.models import ImageSet
+from studysite.studies.drafts import prepare_now
 from studysite.studies.forms import KEYS, StudyForm
 from studysite.studies.models import Study
 from studysite.studies.models.study import CODES, DRAFT
@@ -133,7 +134,8 @@ def create_study(
     form = StudyForm(values | {"seed": given.get("seed", study.seed)}, instance=study)
     if not form.is_valid():
         raise InputError(" ".join(f"{key}: {errors[0]}" for key, errors in form.errors.items()))
-    return form.save_draft()
+    prepare_now(form.save_draft())
+    return Study.objects.get(pk=study.pk)
 
 
 def study_named(slug: str) -> Study:

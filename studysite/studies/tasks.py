@@ -9,7 +9,9 @@ from cropping.common.parallel import map_ahead
 from studysite.crops.models import URGENT, Crop
 from studysite.crops.requesting import crops_of
 from studysite.imagesets.models import Photo
-from studysite.studies.models import Stimulus, Study
+from studysite.imagesets.removing import drop_unused_photos
+from studysite.studies.models import Preparation, Stimulus, Study
+from studysite.studies.preparing import carry_out
 from studysite.studies.rendering import rendered
 from studysite.work.jobs import Job, declare
 from studysite.work.leases import Lease
@@ -37,6 +39,15 @@ def render_options(lease: Lease[Stimulus]) -> None:
             lease.finish(stimulus, **fields)
 
 
+def prepare_drafts(lease: Lease[Preparation]) -> None:
+    for preparation in lease.rows:
+        carry_out(preparation.study_id)
+    drop_unused_photos()  # a draft may have been the last to hold one that left its set
+
+
+declare(
+    Job("Drafts", 12, lambda: Preparation.objects.order_by("pk"), prepare_drafts, "study__slug")
+)
 _awaits_crops = Exists(Crop.objects.filter(state=PENDING, priority=URGENT, photo=OuterRef("photo")))
 declare(
     Job(

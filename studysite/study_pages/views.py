@@ -4,9 +4,10 @@ import secrets
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -18,15 +19,16 @@ from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
 from studysite.participation.models import Invitation
 from studysite.participation.standings import standings, tally
+from studysite.planning.asking import ask
+from studysite.planning.forms import PlanForm
 from studysite.stats.wording import counted, listed
-from studysite.studies import lifecycle, study_files
+from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
 from studysite.studies.cloning import clone_settings, newer_methods
 from studysite.studies.forms import CodesForm, SharingForm, StudyForm
-from studysite.studies.models import Study
-from studysite.studies.models.study import DRAFT, PROLIFIC, SONA
-from studysite.studies.sampling import check_is_draft, prepare
-from studysite.study_pages.planner_form import PlanForm
+from studysite.studies.models import Preparation, Study
+from studysite.studies.models.study import PROLIFIC, SONA
+from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
 _PLACEHOLDERS = {
@@ -39,35 +41,48 @@ _MAX_INVITATIONS = 5000
 
 def studies(request: SignedIn) -> HttpResponse:
     filled = Count("places", filter=Q(places__filled_by__isnull=False))
-    found = Study.objects.visible_to(request.user).annotate(filled=filled).order_by("-pk")
+    visible = Study.objects.visible_to(request.user).annotate(filled=filled).order_by("-pk")
     has_photos = ImageSet.objects.filter(members__isnull=False).exists()
     context = {
-        "studies": found.filter(archived="archived" in request.GET),
-        "archived": found.filter(archived=True).count(),
+        "studies": visible.filter(archived="archived" in request.GET),
+        "archived": visible.filter(archived=True).count(),
         "has_photos": has_photos,
     }
     return render(request, "studies/list.html", context)
 
 
-@once
 def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
+    """Shows the form of a new study or a draft, and plans or saves what it sends."""
     study = own_study(request, slug) if slug else Study(owner=request.user)
     if slug:
-        check_is_draft(study)
+        lifecycle.check_is_draft(study)
     initial = {} if slug or request.POST else _starting_point(request)
     form = StudyForm(request.POST or None, instance=study, initial=initial, user=request.user)
     planner = PlanForm(request.POST or None, user=request.user)
-    context: dict[str, Any] = {"form": form, "planner": planner, "presets": study_files.presets()}
-    if "plan" in request.POST:
-        try:
-            context["plan"] = planner.plan(form)
-        except InputError as error:
-            context["plan_problem"] = error
-        if request.POST["plan"] == "alone":
-            return render(request, "studies/plan.html", context)
-    elif form.is_valid():
-        return Done(request, "The draft was saved.", "study", form.save_draft().slug)
-    return render(request, "studies/edit.html", context)
+    context = {"form": form, "planner": planner, "presets": study_files.presets()}
+    if "plan" not in request.POST:
+        return _save_if_valid(request, form, context)
+    template = "studies/plan.html" if request.POST["plan"] == "alone" else "studies/edit.html"
+    return render(request, template, context | _plan(form, planner))
+
+
+@once
+def _save_if_valid(request: SignedIn, form: StudyForm, context: dict[str, Any]) -> HttpResponse:
+    if not form.is_valid():
+        return render(request, "studies/edit.html", context)
+    study = form.save_draft()
+    drafts.prepare_if_small(study)
+    return Done(request, "The draft was saved.", "study", study.slug)
+
+
+def _plan(form: StudyForm, planner: PlanForm) -> dict[str, Any]:
+    """The planner's panel: the request, answered or not, and what is wrong with the design."""
+    try:
+        question = planner.question(form)
+    except InputError as error:
+        return {"plan_problem": str(error)}
+    plan = ask(planner.identity, question)
+    return {"plan": plan, "plan_problem": plan.refusal}
 
 
 def _starting_point(request: SignedIn) -> dict[str, Any]:
@@ -84,7 +99,7 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
         "study": study,
         "link": public_url(request, reverse("enter", args=[slug]))
         + _PLACEHOLDERS.get(study.recruitment, ""),
-        "readiness": lifecycle.readiness(study),
+        **_progress(study),
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
         "under_way": closing.count_under_way(study),
@@ -97,25 +112,46 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
     return render(request, "studies/overview.html", context)
 
 
+def _progress(study: Study) -> dict[str, Any]:
+    """The unfinished preparation, or else how ready the photos are and what was last refused."""
+    preparation = Preparation.objects.filter(study=study).first()
+    if preparation and preparation.state != DONE:
+        return {"preparation": preparation}
+    # A small draft's refusal was the answer to the button that caused it.
+    refusal = preparation.refusal if preparation and not drafts.is_small(study) else ""
+    return {"readiness": readiness(study), "refusal": refusal}
+
+
 @require_POST
 def act(request: SignedIn, slug: str) -> HttpResponse:
-    """Each action names the state that it wants, and is answered with the state that there is."""
+    """Carries out a button of the overview.
+
+    Each names the state that it wants, and is answered with the state that there is.
+    """
     study, user = own_study(request, slug), request.user
     match request.POST.get("action"):
         case "open":
-            lifecycle.open_study(study, user)
+            drafts.ask_to_open(study, user)
+            drafts.prepare_if_small(study)
+            if drafts.unfinished_preparation(study):
+                return redirect("study", slug)
         case "pause" | "resume" as action:
             lifecycle.set_paused(study, action == "pause", user)
         case "leave-out":
-            Study.objects.filter(pk=study.pk, state=DRAFT).update(leave_out_missing=True)
-            prepare(own_study(request, slug))
+            with transaction.atomic():
+                drafts.ask_to_prepare(study)
+                Study.objects.filter(pk=study.pk).update(leave_out_missing=True)
+            drafts.prepare_if_small(study)
             return Done(request, "Photos that lack a crop are left out.", "study", slug)
         case "refresh":
-            prepare(study)
+            drafts.ask_to_prepare(study)
+            drafts.prepare_if_small(study)
+            if drafts.unfinished_preparation(study):
+                return redirect("study", slug)
             return Done(request, "The draft has today's photos and methods.", "study", slug)
         case "close" | "stop" as action:
-            said = closing.close_study(study, user, stop=action == "stop")
-            return Done(request, said, "study", slug)
+            outcome = closing.close_study(study, user, stop=action == "stop")
+            return Done(request, outcome, "study", slug)
         case "reveal":
             closing.lift_hold(study, user)
             return Done(request, "The tests are no longer held back.", "results", slug)

@@ -14,26 +14,30 @@ from studysite.imagesets.importing import checked_set_name, find_image_set, name
 from studysite.imagesets.models import ImageSet, Member, Photo
 from studysite.imagesets.removing import delete_image_set, drop_unused_photos
 from studysite.stats.wording import counted, listed
+from studysite.studies.drafts import ask_to_prepare_all, prepare_if_small
 from studysite.studies.models import Source, Stimulus, Study
 from studysite.studies.models.study import DRAFT
-from studysite.studies.sampling import prepare
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 from studysite.work.models import PENDING
 
 
 def rename_set(image_set: ImageSet, name: str) -> str:
+    """Renames the set, also in its drafts, and says so."""
     name = checked_set_name(name)
     with transaction.atomic():
         if (taken := find_image_set(name)) and taken != image_set:
             raise InputError(f"there is already a set named {taken}")
+        drafts = _outdate_drafts(image_set)
         opened = Source.objects.filter(image_set=image_set).exclude(study__state=DRAFT)
         opened.filter(name_at_opening="").update(name_at_opening=image_set.name)
         ImageSet.objects.filter(pk=image_set.pk).update(name=name)
-    _refresh_drafts(image_set)
+    _prepare_small(drafts)
     return f"The set is named {name}. Studies that were opened keep the name that they had."
 
 
 def set_deletion(image_set: ImageSet) -> Deletion:
+    """Deletes a set that no study uses, with the photos that nothing else holds."""
+
     def check() -> None:
         remedy = "a draft can be edited, but a study that was opened keeps its sets"
         refuse_if_used(Study.objects.filter(image_sets=image_set), f"the set {image_set}", remedy)
@@ -55,12 +59,15 @@ def set_deletion(image_set: ImageSet) -> Deletion:
 
 
 def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
+    """Takes photos out of a set and out of its drafts."""
     rows = image_set.members.filter(pk__in=[member.pk for member in members])
     names = listed([member.name for member in members], 5)
 
     def carry_out() -> str:
-        rows.delete()
-        _refresh_drafts(image_set)
+        with transaction.atomic():
+            drafts = _outdate_drafts(image_set)
+            rows.delete()
+        _prepare_small(drafts)
         drop_unused_photos()
         return f"{image_set} no longer has {names}."
 
@@ -69,7 +76,7 @@ def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
 
 
 def members_named(image_set: ImageSet, names: Sequence[str]) -> list[Member]:
-    index = NameIndex({one.name: one for one in image_set.members.all()}, str(image_set))
+    index = NameIndex({member.name: member for member in image_set.members.all()}, str(image_set))
     members = []
     for name in names:
         try:
@@ -82,12 +89,12 @@ def members_named(image_set: ImageSet, names: Sequence[str]) -> list[Member]:
 def replacement_losses(image_set: ImageSet, names: Sequence[str], folder: str) -> list[str]:
     """The most that replacing can cost. A file that turns out to be unchanged replaces nothing."""
     members = dict(image_set.members.values_list("name", "pk"))
-    meant = (
-        next((members[one] for one in names_meant(name, folder) if one in members), 0)
-        for name in names
-    )
-    found = list(losses(image_set.members.filter(pk__in=list(filter(None, meant)))))
-    return found and ["If all the files of these names have changed:", *found]
+    replaced = []
+    for name in names:
+        if namesakes := [members[meant] for meant in names_meant(name, folder) if meant in members]:
+            replaced.append(namesakes[0])
+    effects = list(losses(image_set.members.filter(pk__in=replaced)))
+    return ["If all the files of these names have changed:", *effects] if effects else []
 
 
 def losses(members: QuerySet[Member]) -> Iterator[str]:
@@ -115,7 +122,7 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
 
 
 def left_out_clearing(image_set: ImageSet) -> Deletion:
-    """The uploads that failed or were cancelled are on that list, and go with it."""
+    """Empties the list of files left out, with the uploads on it that failed or were cancelled."""
     unread = [
         rows.exclude(state=PENDING) for rows in (image_set.uploads, image_set.dataset_uploads)
     ]
@@ -132,7 +139,13 @@ def left_out_clearing(image_set: ImageSet) -> Deletion:
     return Deletion(image_set.pk, f"Clear the list of {image_set}?", effects, carry_out)
 
 
-def _refresh_drafts(image_set: ImageSet) -> None:
-    for draft in Study.objects.filter(state=DRAFT, image_sets=image_set):
-        with suppress(InputError):  # it has just opened, or has a fault that its own page will name
-            prepare(draft)
+def _outdate_drafts(image_set: ImageSet) -> list[Study]:
+    """Asks for the drafts that use the set to be prepared again, and returns them."""
+    drafts = Study.objects.filter(state=DRAFT, image_sets=image_set).order_by("pk")
+    return ask_to_prepare_all(drafts)
+
+
+def _prepare_small(drafts: Sequence[Study]) -> None:
+    for draft in drafts:
+        with suppress(InputError):  # a fault of its own, which opening it will name
+            prepare_if_small(draft)

@@ -15,7 +15,7 @@ from studysite.crops import imports, matching
 from studysite.crops.models import Crop
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.participation.models import Visit
-from studysite.studies.lifecycle import open_study
+from studysite.studies.drafts import open_study
 from studysite.studies.models import Stimulus
 from studysite.studies.study_files import create_study
 from studysite.work.runner import Runner

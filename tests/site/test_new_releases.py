@@ -6,8 +6,8 @@ from cropping.methods import base
 from cropping.weights.files import SHIPPED
 from studysite.crops import catalogue, loading, own_methods, specs
 from studysite.crops.models import Crop, MethodVersion, Refit
-from studysite.studies.lifecycle import readiness
 from studysite.studies.models import Study
+from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE
 from tests.site.actors import Participant, add_photos, draft, opened, text, work
 

@@ -9,7 +9,7 @@ from django.test import Client
 
 from studysite.crops import catalogue, imports, matching
 from studysite.participation.simulated import simulate_crowd
-from studysite.studies.lifecycle import open_study
+from studysite.studies.drafts import open_study
 from studysite.studies.study_files import create_study
 from tests.helpers import command
 from tests.services import program

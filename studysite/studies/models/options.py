@@ -56,7 +56,7 @@ class Stimulus(WithFiles, Leased):
 
 
 class Layout(models.Model):
-    """Fixed at opening. For each role, its stimuli in order, each with its options' order."""
+    """For each role, its stimuli in order, each with its options' order. Opening fixes it."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="layout")
     roles = models.JSONField()

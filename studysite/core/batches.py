@@ -1,0 +1,35 @@
+"""Large writes, cut into short transactions. SQLite has one writer, and votes wait for it."""
+
+import itertools
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+
+from studysite.core.stored import delete_rows
+
+Item = TypeVar("Item")
+
+ROWS_A_WRITE = 250
+# A lock that is taken again at once goes to whoever just had it, and not to those who wait.
+_SECONDS_FOR_OTHER_WRITERS = 0.01
+
+
+def write_batches(items: Iterable[Item], size: int = ROWS_A_WRITE) -> Iterator[list[Item]]:
+    """Gives the items in lists, each for one transaction, and lets others write in between.
+
+    Use it outside a transaction, or the lock is held throughout.
+    """
+    remaining = iter(items)
+    batch = list(itertools.islice(remaining, size))
+    while batch:
+        yield batch
+        if batch := list(itertools.islice(remaining, size)):
+            time.sleep(_SECONDS_FOR_OTHER_WRITERS)
+
+
+def delete_in_batches(rows: QuerySet[Any], size: int = ROWS_A_WRITE) -> None:
+    """Deletes the rows that there are now, with their files. Readers see them go bit by bit."""
+    for keys in write_batches(rows.values_list("pk", flat=True), size):
+        delete_rows(rows.model._base_manager.filter(pk__in=keys))

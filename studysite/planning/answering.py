@@ -1,0 +1,89 @@
+"""Answers a question from the photos and crops that there are now, by simulating its design."""
+
+import hashlib
+import random
+from collections import defaultdict
+
+from django.db import transaction
+
+from cropping.common.errors import InputError
+from studysite.crops import catalogue
+from studysite.crops.models import Crop
+from studysite.crops.requesting import crops_of
+from studysite.imagesets.models import ImageSet
+from studysite.participation.models import Vote
+from studysite.participation.vote_frames import table_of
+from studysite.planning.models import PlanRequest, Simulation
+from studysite.planning.questions import Question
+from studysite.stats.power import planner
+from studysite.stats.power.pilot import tastes_of
+from studysite.stats.power.simulation import Design, Merging
+from studysite.studies.forecast import simulated_design
+from studysite.studies.merging import option_numbers
+from studysite.studies.models import Study
+from studysite.studies.pools import pool_of
+from studysite.studies.rendering import merged_methods
+from studysite.work.models import DONE, PENDING
+
+_PHOTOS_TO_MERGE, _FEWEST_TO_MERGE = 300, 30
+
+
+def answer(request_id: int) -> None:
+    """Stores the answer to a request, unless it has one or has been superseded."""
+    pending = PlanRequest.objects.filter(pk=request_id, state=PENDING)
+    if not (request := pending.first()):
+        return
+    sentences, refusal = [], ""
+    try:
+        sentences = _sentences(request.question)
+    except InputError as error:
+        refusal = str(error)
+    except Study.DoesNotExist:
+        refusal = "a study that the form names has just been deleted"
+    with transaction.atomic():
+        pending.update(state=DONE, error="", sentences=sentences, refusal=refusal)
+
+
+def _sentences(question: Question) -> list[str]:
+    """The plan in words. A design is simulated once for the same gap, pay and pilot's votes."""
+    design, gap, hourly_rate = _design(question), question["gap"], question["hourly_rate"]
+    pilot = Study.objects.get(pk=question["pilot"]) if question["pilot"] else None
+    inputs = (design, gap, hourly_rate, _votes_mark(pilot) if pilot else None)
+    digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
+    if earlier := Simulation.objects.filter(digest=digest).first():
+        return list(earlier.sentences)
+    tastes = tastes_of(table_of(pilot)) if pilot else None
+    sentences = planner.plan(design, gap, tastes, hourly_rate).sentences()
+    Simulation.objects.get_or_create({"sentences": sentences}, digest=digest)
+    return sentences
+
+
+def _votes_mark(pilot: Study) -> tuple[int, ...]:
+    """A value that changes with the pilot's votes, and with who counts in it."""
+    return pilot.pk, pilot.revision, Vote.objects.filter(visit__study=pilot).count()
+
+
+def _design(question: Question) -> Design:
+    study = Study(**question["settings"])
+    study.methods = [catalogue.look_up(name) for name in question["methods"]]
+    pool = pool_of(study, ImageSet.objects.filter(pk__in=question["image_sets"]))
+    photos = [candidate.photo for candidate in pool.sampled]
+    if len(photos) < 2:
+        raise InputError("The study can use fewer than two photos of these sets.")
+    return simulated_design(study, len(photos), _known_merging(study, photos))
+
+
+def _known_merging(study: Study, photos: list[int]) -> Merging:
+    """How crops merge on a sample of the photos that have all of theirs, unless too few do."""
+    sample = random.Random(0).sample(photos, min(len(photos), _PHOTOS_TO_MERGE))
+    names = {method.pk: method.name for method in study.methods}
+    crops: dict[int, dict[str, Crop]] = defaultdict(dict)
+    done = crops_of(study.methods, study.aspect).filter(photo__in=sample, state=DONE)
+    for crop in done.select_related("photo"):
+        crops[crop.photo_id][names[crop.method_id]] = crop
+    merging = tuple(
+        option_numbers(merged_methods(study, by_method), study.titles)
+        for by_method in crops.values()
+        if len(by_method) == len(study.methods)
+    )
+    return merging if len(merging) >= min(len(photos), _FEWEST_TO_MERGE) else ()
