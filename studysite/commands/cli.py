@@ -1,11 +1,14 @@
 """The `cropstudy` command. Names that it doesn't know go to Django."""
 
 import sys
+from collections.abc import Collection
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from studysite.commands import cropper, importing, keeping, running, statistics, studies, upkeep
+from studysite.core.locations import data_folder, data_folder_at
 
 SECTIONS = {
     "Run the site": (running.demo, running.serve, running.worker),
@@ -49,20 +52,24 @@ SECTIONS = {
     ),
     "Keep the data": (keeping.backup, keeping.restore),
 }
-# Of Django's commands, those that need no installation, and those that may make one.
+# Django's commands need an installation, except those that never use one and those that make one.
 _WITHOUT_DATA = ("check", "compilemessages", "makemessages", "makemigrations", "showmigrations")
 _FROM_NOTHING = ("createsuperuser", "migrate", "shell")
 
 
 class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return super().get_command(ctx, cmd_name.replace("-", "_")) or _of_django(cmd_name)
+        if command := super().get_command(ctx, cmd_name.replace("-", "_")):
+            return command
+        if cmd_name in _FROM_NOTHING or cmd_name in _django_commands(ctx):
+            return _forwarded_to_django(cmd_name)
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
-                    [(str(one.name), one.get_short_help_str(62)) for one in commands]
+                    [(str(command.name), command.get_short_help_str(62)) for command in commands]
                 )
         formatter.write_paragraph()
         formatter.write_text(
@@ -70,52 +77,61 @@ class Commands(click.Group):
         )
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Runs the command. A failure that is no bug ends it with one line, and no traceback."""
         try:
             return super().invoke(ctx)
         except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
             raise
-        except OSError as error:
-            raise click.ClickException(
-                f"{error.filename or 'a file'}: {error.strerror or error}"
-            ) from error
         except Exception as error:
-            from django.core.exceptions import ImproperlyConfigured
-            from django.db import OperationalError
-
-            from cropping.common.errors import InputError
-
-            if isinstance(error, InputError | ImproperlyConfigured):
-                raise click.ClickException(str(error)) from error
-            if isinstance(error, OperationalError):
-                raise click.ClickException(f"the database can't be used: {error}") from error
-            from studysite.core.troubles import in_plain_words, is_storage_failure
-
-            if is_storage_failure(error):
-                raise click.ClickException(in_plain_words(error)) from error
+            if message := _message_for(error):
+                raise click.ClickException(message) from error
             raise
 
 
-def _of_django(name: str) -> click.Command | None:
-    import django
-    from django.core.management import execute_from_command_line, find_commands
+def _message_for(error: Exception) -> str | None:
+    """What to tell the user of a failure, or None if it is a bug."""
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import OperationalError
 
-    folders = ("core", "contrib/auth", "contrib/sessions", "contrib/staticfiles")
-    known = [
-        found
-        for folder in folders
-        for found in find_commands(f"{django.__path__[0]}/{folder}/management")
-    ]
-    if name not in (*known, "axes_reset"):
-        return None
+    from cropping.common.errors import InputError
+    from studysite.core.troubles import in_plain_words, is_storage_failure
 
+    if isinstance(error, OSError):
+        return f"{error.filename or 'a file'}: {error.strerror or error}"
+    if isinstance(error, InputError | ImproperlyConfigured):
+        return str(error)
+    if isinstance(error, OperationalError):
+        return f"the database can't be used: {error}"
+    return in_plain_words(error) if is_storage_failure(error) else None
+
+
+def _django_commands(ctx: click.Context) -> Collection[str]:
+    """Starts Django, and gives the names of its commands and its apps'.
+
+    Starting makes the data folder. Where there is none, a temporary one stands in until the
+    command ends, so that a mistyped name leaves nothing behind.
+    """
+    from django.core.management import get_commands
+
+    from studysite.core.database import start_django
+
+    if data_folder().exists():
+        start_django()
+    else:
+        with data_folder_at(ctx.with_resource(TemporaryDirectory())):
+            start_django()
+    return get_commands()
+
+
+def _forwarded_to_django(name: str) -> click.Command:
     @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def forward(arguments: tuple[str, ...]) -> None:
-        from studysite.core.database import open_database, start_django
+        from django.core.management import execute_from_command_line
 
-        if name in _WITHOUT_DATA:
-            start_django()
-        else:
+        from studysite.core.database import open_database
+
+        if name not in _WITHOUT_DATA:
             open_database(create=name in _FROM_NOTHING)
         execute_from_command_line(["cropstudy", name, *arguments])
 

@@ -15,7 +15,7 @@ from tests.services import free_port
 DELETE_A_SET_DURING_A_BACKUP = """
 import subprocess, sys
 from pathlib import Path
-from studysite import backups
+from studysite.core import backups
 named_files, rounds = backups._named_files, []
 def changing_meanwhile():
     names = named_files()
@@ -54,6 +54,12 @@ def test_a_command_in_the_wrong_place_makes_no_installation(site, command):
         assert not (site.folder / "data").exists()
 
 
+@pytest.mark.one_machine
+def test_a_mistyped_command_makes_no_data_folder(site):
+    assert "No such command 'migarte'" in site.run("migarte", fails=True).stderr
+    assert not (site.folder / "data").exists()
+
+
 def test_a_backup_is_consistent_while_a_set_comes_and_goes(install):
     site, restored = install().study(2), install()
     photo_folder(site.folder / "more", 3, first=70)
@@ -65,7 +71,9 @@ def test_a_backup_is_consistent_while_a_set_comes_and_goes(install):
 
 def test_backup_and_restore_both_notice_a_lost_file(install):
     site, restored = install().study(2), install()
-    site.shell("from studysite import files; files.write('drawings/1.json', b'of a later app')")
+    site.shell(
+        "from studysite.core import files; files.write('drawings/1.json', b'of a later app')"
+    )
     site.run("backup", "all.zip")
     good = (site.folder / "all.zip").read_bytes()
     site.shell(DELETE_A_THUMBNAIL)
@@ -74,7 +82,9 @@ def test_backup_and_restore_both_notice_a_lost_file(install):
     incomplete = site.folder / "all.incomplete.zip"
     assert "Nothing was restored" in restored.run("restore", incomplete, fails=True).stderr
     restored.run("restore", incomplete, "--allow-missing")
-    kept = "from studysite import files; print(files.read('drawings/1.json'), Study.objects.get())"
+    kept = (
+        "from studysite.core.files import read; print(read('drawings/1.json'), Study.objects.get())"
+    )
     assert restored.shell(kept) == "b'of a later app' test"
     with zipfile.ZipFile(incomplete) as archive:
         apps = {app for app, _ in json.loads(archive.read("manifest.json"))["migrations"]}
@@ -128,7 +138,7 @@ def test_a_store_is_sent_none_of_the_checksums_that_some_refuse(site):
     with mock_service() as store:
         store.answers.append((200, ""))
         use_the_store_at(site, store.url)
-        site.shell("from studysite import files; files.write('uploads/a', b'pixels')")
+        site.shell("from studysite.core import files; files.write('uploads/a', b'pixels')")
     assert "authorization" in store.headers
     assert not [name for name in store.headers if "checksum" in name or "trailer" in name]
 
