@@ -1,33 +1,24 @@
-"""A ZIP that is made as it is sent."""
+"""ZIPs that are made as they are sent."""
 
-import io
-import zipfile
-from collections.abc import Iterable, Iterator
-from typing import Any
+import stat
+import zlib
+from collections.abc import Iterable
+from datetime import datetime
+from functools import partial
 
+from stream_zip import NO_COMPRESSION_64, ZIP_64, stream_zip
 
-class _Outlet(io.RawIOBase):
-    def __init__(self) -> None:
-        self.parts: list[bytes] = []
+Member = tuple[str, Iterable[bytes]]  # a file's name, and its content in parts
 
-    def write(self, data: Any) -> int:
-        self.parts.append(bytes(data))
-        return len(self.parts[-1])
-
-    def drain(self) -> bytes:
-        parts, self.parts = self.parts, []
-        return b"".join(parts)
+_DATE = datetime(1980, 1, 1)  # ZIP's earliest, so that the same files give the same archive
+_MODE = stat.S_IFREG | 0o600
 
 
-def zipped(members: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    outlet = _Outlet()
-    with zipfile.ZipFile(outlet, "w", compresslevel=1) as archive:
-        for name, content in members:
-            archive.compression = (
-                zipfile.ZIP_STORED if name.endswith(".jpg") else zipfile.ZIP_DEFLATED
-            )
-            with archive.open(name, "w", force_zip64=True) as member:
-                for part in content:
-                    member.write(part)
-                    yield outlet.drain()
-    yield outlet.drain()
+def zipped(members: Iterable[Member]) -> Iterable[bytes]:
+    """The archive, in parts. JPEGs are stored as they are, and the rest is compressed quickly."""
+    entries = (
+        (name, _DATE, _MODE, NO_COMPRESSION_64 if name.endswith(".jpg") else ZIP_64, content)
+        for name, content in members
+    )
+    compressor = partial(zlib.compressobj, level=1, wbits=-zlib.MAX_WBITS)
+    return stream_zip(entries, get_compressobj=compressor, extended_timestamps=False)
