@@ -28,7 +28,7 @@ from cropping.common.writing import replacing
 from cropping.images.sources import clean_name
 from studysite.core.files import PREVIEWED_IMPORTS
 from studysite.core.stored import files_of, files_under, models_with_files
-from studysite.core.zipping import zipped
+from studysite.core.zipping import Member, zipped
 from studysite.stats.wording import counted, listed
 
 FORMAT = 1
@@ -37,11 +37,10 @@ _APPS_LEFT_OUT = ("axes", "contenttypes", "planning", "sessions", "work")
 _TABLES_LEFT_OUT = (
     "auth_group", "auth_group_permissions", "auth_permission", "auth_user_groups",
     "auth_user_user_permissions", "accounts_submission",
+    "results_refresh", "results_snapshot",  # computed again; and a backup must bring no pickle
     "studies_arrival", "voting_arrival",  # hashes of addresses, which must be gone within a day
 )  # fmt: skip
 _ROWS_AT_ONCE, _MOST_SNAPSHOTS = 2000, 50
-
-Member = tuple[str, Iterable[bytes]]
 
 
 def back_up(path: Path) -> None:

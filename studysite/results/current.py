@@ -1,35 +1,78 @@
-"""A study's results as they stand. They are worked out again only when something has changed."""
+"""A study's results for those who ask: as they stand, or the latest that a page can show now."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from django.db.models import Sum
+from django.db import OperationalError
 
-from studysite.participation.standings import Tally, standings, tally
-from studysite.participation.vote_frames import rules_of, table_of
-from studysite.stats.estimation.analysis import Analysis, analyse
+from studysite.core import aside
+from studysite.results import refreshing, snapshots
+from studysite.results.computing import Results, compute_results, progress_of
+from studysite.results.models import Refresh, Snapshot
 from studysite.studies.models import Study
+from studysite.studies.models.study import CLOSED
 
-_working = threading.Lock()  # a page and its figures ask at once
+# A page and its figures ask at once, as may a script for several tables. One computes for all.
+_computing_small, _computing_large = threading.Lock(), threading.Lock()
 
 
 @dataclass
-class Results:
-    analysis: Analysis
-    tally: Tally
+class Showing:
+    """What a page shows. A large study has no results until a snapshot of them is ready."""
+
+    results: Results | None
+    snapshot: Snapshot | None = None
+    is_current: bool = True
+    is_live: bool = False  # whether the page should go on fetching itself
+    trouble: str = ""  # why no newer snapshot comes
+
+
+def is_large(study: Study) -> bool:
+    return progress_of(study).trials >= refreshing.LARGE
 
 
 def results_of(study: Study) -> Results:
-    # After an undo, another answer brings the steps back to the same sum.
-    steps = study.visits.aggregate(Sum("step"), Sum("number"), Sum("undos"))
-    with _working:
-        return _results(
-            study, study.created, study.revision, tuple(study.titles.items()), *steps.values()
-        )
+    """The results as they stand, however long that takes. Only a change has them computed anew."""
+    progress = progress_of(study)
+    if progress.trials < refreshing.LARGE:
+        with _computing_small:
+            return _results(study, study.created, progress, tuple(study.titles.items()))
+    with _computing_large:
+        snapshot = snapshots.find(study)
+        if snapshot and snapshots.is_current(snapshot, study):
+            return snapshots.results_in(snapshot.content)
+        return snapshots.results_in(b"".join(aside.output_of(_new_content, study.pk)).decode())
+
+
+def results_to_show(study: Study) -> Showing:
+    """A small study's results as they stand, and a large one's latest, while newer ones come."""
+    if not is_large(study):
+        return Showing(results_of(study))
+    if refreshing.is_due(study, snapshots.find(study)):
+        refreshing.ask_for_snapshot(study)
+    snapshot = snapshots.find(study)
+    is_current = snapshot is not None and snapshots.is_current(snapshot, study)
+    refresh = Refresh.objects.filter(study=study).first()
+    return Showing(
+        results=snapshots.results_in(snapshot.content) if snapshot else None,
+        snapshot=snapshot,
+        is_current=is_current,
+        is_live=not is_current or study.state != CLOSED,
+        trouble=refresh.trouble if refresh and not is_current else "",
+    )
 
 
 @lru_cache(maxsize=16)
 def _results(study: Study, *state: object) -> Results:
-    found = standings(study)
-    return Results(analyse(table_of(study, found), rules_of(study)), tally(found))
+    return compute_results(study)
+
+
+def _new_content(study_id: int) -> Iterator[bytes]:
+    """Takes a snapshot, stores it for others if the database allows, and yields its content."""
+    snapshot = snapshots.take(Study.objects.get(pk=study_id))
+    with suppress(OperationalError):
+        snapshots.store(snapshot)
+    yield snapshot.content.encode()

@@ -1,7 +1,7 @@
 """Files for the researcher: from a button with a login, or from the API with a token."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
@@ -18,23 +18,22 @@ from django.views.decorators.http import require_safe
 
 from studysite.accounts.access import SignedIn
 from studysite.accounts.models import Token
-from studysite.core import files
+from studysite.core import aside, files
 from studysite.core.addresses import public_url
-from studysite.core.zipping import zipped
 from studysite.participation.ballots import next_trial
 from studysite.participation.bars import barred_among
 from studysite.participation.forms import BackgroundForm
 from studysite.participation.preview import previewed_design
-from studysite.participation.standings import standings
-from studysite.participation.vote_frames import rules_of, vote_frames
+from studysite.participation.vote_frames import rules_of
 from studysite.results import exports, methods_paragraph, sheets
-from studysite.results.current import results_of
+from studysite.results.current import is_large, results_of
 from studysite.results.reports import spreadsheets
 from studysite.studies.access import own_study
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
 from studysite.studies.models.options import option_file
 
+_PICTURE_SIDE = 160  # in the ethics packet, each picture has the area of this square
 _TYPES = {
     "csv": "text/csv; charset=utf-8",
     "json": "application/json",
@@ -44,7 +43,7 @@ _TYPES = {
 
 
 def with_token(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """A token goes in a header. In an address, it would end up in logs."""
+    """Lets in a signed-in researcher, or a token in a header. In an address, it would be logged."""
 
     @login_not_required
     @csrf_exempt
@@ -69,22 +68,14 @@ def with_token(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
 
 @with_token
 def api_studies(request: SignedIn) -> HttpResponse:
-    found = Study.objects.visible_to(request.user).order_by("pk")
-    return JsonResponse(list(found.values("slug", "title", "state", "simulated")), safe=False)
+    studies = Study.objects.visible_to(request.user).order_by("pk")
+    return JsonResponse(list(studies.values("slug", "title", "state", "simulated")), safe=False)
 
 
 @with_token
 def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
     study = own_study(request, slug)
     match name:
-        case "votes.csv":
-            return _attachment(name, sheets.votes_csv(study, standings(study)))
-        case "votes.json":
-            return _attachment(name, _votes_json(study))
-        case "participants.csv":
-            return _attachment(name, [sheets.participants_csv(study, standings(study))])
-        case "uncounted.csv":
-            return _attachment(name, [sheets.uncounted_csv(study)])
         case "shares.csv":
             return _attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
         case "comparisons.csv":
@@ -93,22 +84,14 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
             return JsonResponse(results_of(study).analysis.as_json())
         case "design.json":
             return JsonResponse(exports.frozen_design(study, rules_of(study)))
-        case "archive.zip":
-            return _attachment(
-                f"{slug}.zip", zipped(exports.export_files(study, "images" in request.GET))
-            )
-    raise Http404
-
-
-def _votes_json(study: Study) -> Iterator[str]:
-    yield "["
-    filled = (frame for frame in vote_frames(study, details=True) if len(frame))
-    for number, frame in enumerate(map(sheets.timed, filled)):
-        yield (
-            "," * bool(number)
-            + frame.assign(simulated=study.simulated).to_json(orient="records")[1:-1]
-        )
-    yield "]"
+        case "archive.zip":  # even a small one has figures to draw
+            archive = aside.output_of(exports.archive, study.pk, "images" in request.GET)
+            return _attachment(f"{slug}.zip", archive)
+    if name not in exports.SHEETS:
+        raise Http404
+    if is_large(study):
+        return _attachment(name, aside.output_of(exports.sheet, study.pk, name))
+    return _attachment(name, exports.sheet(study.pk, name))
 
 
 @never_cache
@@ -127,7 +110,7 @@ def links(request: SignedIn, slug: str) -> HttpResponseBase:
 
 
 def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
-    """One file that needs nothing else, to print or to attach."""
+    """The study as an ethics board needs it, in one file that can be printed or attached."""
     design = previewed_design(own_study(request, slug))
     study, plan = design.study, design.plan(0)
     step = plan[min(next_trial(plan, 0), len(plan) - 1)]
@@ -142,10 +125,10 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
         "form": BackgroundForm(),
         "pictures": [
             (
-                base64.b64encode(files.read(option_file(one["file"]))).decode(),
-                round(160 * (one["size"][0] / one["size"][1]) ** 0.5),
+                base64.b64encode(files.read(option_file(picture["file"]))).decode(),
+                round(_PICTURE_SIDE * (picture["size"][0] / picture["size"][1]) ** 0.5),
             )
-            for one in pictures
+            for picture in pictures
         ],
         "minutes": minutes_a_visit(study),
     }

@@ -1,6 +1,6 @@
 """Everything about a study's results, as files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -10,8 +10,9 @@ from django.conf import settings
 
 from studysite.core import files
 from studysite.core.stored import files_of
+from studysite.core.zipping import Member, zipped
 from studysite.participation.standings import standings
-from studysite.participation.vote_frames import rules_of
+from studysite.participation.vote_frames import rules_of, vote_frames
 from studysite.results import sheets
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
@@ -22,32 +23,62 @@ from studysite.studies.models import Study
 from studysite.studies.study_files import settings_of
 
 
-def export_files(study: Study, with_images: bool = False) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """Names and contents. Each content has to be used up before the next is asked for.
+def archive(study_id: int, with_images: bool) -> Iterable[bytes]:
+    """The export as a ZIP, in parts."""
+    return zipped(export_files(Study.objects.get(pk=study_id), with_images))
+
+
+def _votes_json(study: Study) -> Iterator[str]:
+    yield "["
+    frames = (frame for frame in vote_frames(study, details=True) if len(frame))
+    for number, frame in enumerate(map(sheets.timed, frames)):
+        if number:
+            yield ","
+        yield frame.assign(simulated=study.simulated).to_json(orient="records")[1:-1]
+    yield "]"
+
+
+SHEETS: dict[str, Callable[[Study], Iterable[str]]] = {
+    "votes.csv": lambda study: sheets.votes_csv(study, standings(study)),
+    "votes.json": _votes_json,
+    "participants.csv": lambda study: [sheets.participants_csv(study, standings(study))],
+    "uncounted.csv": lambda study: [sheets.uncounted_csv(study)],
+}
+
+
+def sheet(study_id: int, name: str) -> Iterator[bytes]:
+    """One of `SHEETS`, in parts."""
+    return map(str.encode, SHEETS[name](Study.objects.get(pk=study_id)))
+
+
+def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
+    """Yields each file of the export. Its content must be used up before the next is asked for.
 
     The numbers come from the exported votes themselves, even while more votes arrive.
     """
-    found, rules = standings(study), rules_of(study)
+    visits, rules = standings(study), rules_of(study)
     with files.scratch_folder() as folder:
-        yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, found))
+        yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
         analysis = analyse(read_votes(folder / VOTES_FILE), rules)
     analysis.simulated = study.simulated
     texts = {
-        "participants.csv": sheets.participants_csv(study, found),
+        "participants.csv": sheets.participants_csv(study, visits),
         "uncounted.csv": sheets.uncounted_csv(study),
         # Sorted, because PostgreSQL does not keep the order of keys.
         DESIGN_FILE: json_text(frozen_design(study, rules), sort_keys=True),
-        "methods.md": methods_text(study, analysis, found),
+        "methods.md": methods_text(study, analysis, visits),
         "codebook.md": (settings.PACKAGE / "results" / "codebook.md").read_text(encoding="utf-8"),
     }
     for name, text in texts.items():
         yield name, [text.encode()]
     yield from report_files(analysis)
-    for name in files_of(study.stimuli.all()) if with_images else ():
-        yield name, [files.read(name)]
+    if with_images:
+        for name in files_of(study.stimuli.all()):
+            yield name, [files.read(name)]
 
 
 def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
+    """The content of design.json: all that was fixed at opening, and the study's log."""
     stimuli = study.stimuli.order_by("role", "name")
     columns = (
         "name",
@@ -68,7 +99,8 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
         "rules": asdict(rules),
         "left_out": study.left_out,
         "methods": {
-            one.name: {"version": one.digest, "card": asdict(one.card)} for one in study.methods
+            method.name: {"version": method.digest, "card": asdict(method.card)}
+            for method in study.methods
         },
         "events": list(study.events.values("time", "text")),
         "photos": [
@@ -79,7 +111,7 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
 
 
 def _settings_at_opening(study: Study) -> dict[str, Any]:
-    """With the sets that were renamed since, and the studies that were deleted."""
+    """The settings, naming sets and studies as they were before any rename or deletion."""
     now, deleted = settings_of(study), study.deleted_links
     return now | {
         "image_sets": study.set_names_at_opening(),
@@ -89,6 +121,7 @@ def _settings_at_opening(study: Study) -> dict[str, Any]:
 
 
 def _also_into(path: Path, parts: Iterable[str]) -> Iterator[bytes]:
+    """Yields the parts as bytes, and writes them to a file as they pass."""
     with path.open("wb") as copy:
         for part in map(str.encode, parts):
             copy.write(part)

@@ -1,75 +1,115 @@
-"""Each photo with its options and their votes."""
+"""The votes on each photo, and the orders in which the gallery lists photos."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count
+import numpy as np
+import pandas as pd
 
 from studysite.crops.catalogue import SOURCE
-from studysite.participation.models import Vote
-from studysite.participation.standings import standings
-from studysite.stats.tables.table import TIE, VOTE
-from studysite.studies.models import Study
-from studysite.studies.models.options import TRIAL
+from studysite.crops.colours import colours
+from studysite.stats.tables.table import VoteTable
+from studysite.stats.tables.votes import NONE, Flags
+from studysite.studies.models import Stimulus, Study
+from studysite.studies.models.options import TRIAL, Option
 
 DISAGREEMENT, NAME = "disagreement", "name"
 
 
 @dataclass
 class PhotoVotes:
-    choices: int
-    ties: int  # trials that were skipped, because the crops on offer were all one
-    wins: Counter[str]  # by method, with full credit
-    shown: Counter[str]
-    disagreement: float  # the chance that two of its choices differ
+    """The votes that count. Each table has a row for each photo, under the photo's name."""
 
-    def rate(self, method: str) -> float | None:
-        return self.wins[method] / self.shown[method] if self.shown[method] else None
+    choices: "pd.Series[int]"
+    ties: "pd.Series[int]"  # trials that were skipped, because the crops on offer were all one
+    disagreement: "pd.Series[float]"  # the chance that two of its choices differ
+    wins: pd.DataFrame  # a column for each method, with full credit
+    shown: pd.DataFrame  # likewise, the choices that offered it
+
+    def of(self, photos: list[str], methods: list[str]) -> "PhotoVotes":
+        """The votes of these photos and methods, in this order, with zeros where there are none."""
+        return PhotoVotes(
+            self.choices.reindex(photos, fill_value=0),
+            self.ties.reindex(photos, fill_value=0),
+            self.disagreement.reindex(photos, fill_value=0),
+            self.wins.reindex(index=photos, columns=methods, fill_value=0),
+            self.shown.reindex(index=photos, columns=methods, fill_value=0),
+        )
+
+    def ranked(self, order: str) -> list[str]:
+        """The photos' names in one of `orders`. Those that are level stay as they are listed."""
+        if order == NAME:
+            return list(self.choices.index)
+        if order == DISAGREEMENT:
+            score, evidence = self.disagreement, self.choices
+        else:
+            outcome, _, method = order.partition(":")
+            evidence = self.shown[method]
+            win_rate = self.wins[method] / evidence  # NaN, which goes last, if it was never shown
+            score = win_rate if outcome == "wins" else -win_rate
+        return list(self.choices.index[np.lexsort((-evidence, -score))])
+
+
+@dataclass
+class Row:
+    """A photo in the gallery. Each option lists its methods' title, colour, wins and showings."""
+
+    stimulus: Stimulus
+    choices: int
+    ties: int
+    options: list[tuple[Option, list[tuple[str, str, int, int]]]]
+
+
+def rows(study: Study, votes: PhotoVotes, photos: list[str]) -> list[Row]:
+    """The gallery's rows for the photos with these names."""
+    titles, palette = study.titles, colours(list(study.titles))
+    stimuli = {
+        stimulus.name: stimulus for stimulus in study.stimuli.filter(role=TRIAL, name__in=photos)
+    }
+
+    def row(photo: str) -> Row:
+        wins: dict[Any, Any] = votes.wins.loc[photo].to_dict()
+        shown: dict[Any, Any] = votes.shown.loc[photo].to_dict()
+        captions = {name: (titles[name], palette[name], wins[name], shown[name]) for name in titles}
+        options = [
+            (option, [captions[name] for name in option["methods"]])
+            for option in stimuli[photo].options
+        ]
+        return Row(stimuli[photo], votes.choices[photo], votes.ties[photo], options)
+
+    return [row(photo) for photo in photos if photo in stimuli]  # a draft's photos can change
 
 
 def orders(study: Study) -> dict[str, str]:
+    """The label of each order, by its key in the gallery's address."""
     source = {f"wins:{SOURCE}": "Where the source wins"} if SOURCE in study.titles else {}
     loses = {f"loses:{name}": f"Where {title} loses" for name, title in study.titles.items()}
     return {DISAGREEMENT: "Most disagreement", **source, **loses, NAME: "By name"}
 
 
-def ranked_photos(study: Study, order: str) -> list[tuple[int, PhotoVotes]]:
-    counting = {visit for visit, standing in standings(study).items() if standing.counts}
-    others = set(study.visits.values_list("pk", flat=True)) - counting
-    votes = Vote.objects.filter(visit__study=study, kind=VOTE).exclude(visit__in=others)
-    skipped = Vote.objects.filter(visit__study=study, kind=TIE).exclude(visit__in=others)
-    ties = dict(skipped.values_list("stimulus").annotate(Count("pk")))
-    picks: dict[int, Counter[str]] = defaultdict(Counter)
-    offers: dict[int, Counter[str]] = defaultdict(Counter)
-    for stimulus, chosen, count in votes.values_list("stimulus", "chosen").annotate(Count("pk")):
-        picks[stimulus][chosen] = count
-    if study.trial_size < len(study.methods):
-        for stimulus, shown, count in votes.values_list("stimulus", "shown").annotate(Count("pk")):
-            offers[stimulus][shown.replace("|", "+")] += count
-    everyone = "+".join(study.titles)
-    photos = []
-    for pk in study.stimuli.filter(role=TRIAL).order_by("name").values_list("pk", flat=True):
-        total = picks[pk].total()
-        alike = sum(count * (count - 1) for count in picks[pk].values())
-        disagreement = 1 - alike / (total * (total - 1)) if total > 1 else 0
-        shown = _by_method(offers[pk] or Counter({everyone: total}))
-        wins = _by_method(picks[pk])
-        photos.append((pk, PhotoVotes(total, ties.get(pk, 0), wins, shown, disagreement)))
-    way, _, method = order.partition(":")
+def count_by_photo(table: VoteTable) -> PhotoVotes:
+    """Counts one study's votes, without those of excluded participants."""
+    votes = table.votes
+    names = pd.Index(votes.stimulus_names)
+    is_choice = votes.is_choice & ~table.excluded
 
-    def rank(entry: tuple[int, PhotoVotes]) -> tuple[float, int]:
-        photo = entry[1]
-        if not method:
-            return -photo.disagreement, -photo.choices
-        rate = photo.rate(method)
-        return 2 if rate is None else rate if way == "loses" else -rate, -photo.shown[method]
+    def count(rows: Flags) -> "pd.Series[int]":
+        return pd.Series(np.bincount(votes.stimulus[rows], minlength=len(names)), names)
 
-    return photos if order == NAME else sorted(photos, key=rank)
+    def count_by_method(rows_by_method: Flags) -> pd.DataFrame:
+        counts = [count(rows & is_choice) for rows in rows_by_method]
+        return pd.DataFrame(dict(zip(votes.methods, counts, strict=True)), names)
 
-
-def _by_method(options: Counter[str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for option, count in options.items():
-        for method in option.split("+"):
-            counts[method] += count
-    return counts
+    choices = count(is_choice)
+    pairs = choices * (choices - 1)
+    picks = pd.DataFrame({"photo": votes.stimulus, "option": votes.chosen_option})[is_choice]
+    # Each choice makes a pair, counted both ways, with each earlier one of the same option.
+    earlier_alike = picks.groupby(["photo", "option"]).cumcount()
+    pairs_alike = 2 * np.bincount(picks["photo"], earlier_alike, minlength=len(names))
+    return PhotoVotes(
+        choices=choices,
+        ties=count(~votes.is_choice & ~table.excluded),
+        disagreement=((pairs - pairs_alike) / pairs).fillna(0),
+        wins=count_by_method(votes.won),
+        shown=count_by_method(votes.option_of != NONE),
+    )

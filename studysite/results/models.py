@@ -28,3 +28,27 @@ class SavedFit(models.Model):
 
     def __str__(self) -> str:
         return self.method.name
+
+
+class Snapshot(models.Model):
+    """A large study's results as they were at one time. It is derived, and not backed up."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots")
+    time = models.DateTimeField()  # when the computation began
+    seconds = models.FloatField()  # how long it took
+    basis = models.CharField(max_length=64)  # it is wrong once this has changed
+    progress = models.CharField(max_length=100)  # it lacks newer votes once this has changed
+    content = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.study} at {self.time}"
+
+
+class Refresh(Leased):
+    """The work of taking a study's next snapshot."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="refresh")
+    asked = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.study.slug

@@ -1,6 +1,7 @@
 from studysite.crops.models import Refit
 from studysite.results.learning import fit_weights, refit_method
-from studysite.results.models import Fit
+from studysite.results.models import Fit, Refresh
+from studysite.results.refreshing import refresh_results
 from studysite.work.jobs import Job, declare
 
 declare(
@@ -18,6 +19,15 @@ declare(
         40,
         lambda: Fit.objects.order_by("pk"),
         fit_weights,
+        "study__slug",
+    )
+)
+declare(
+    Job(
+        "Computing results",
+        6,
+        lambda: Refresh.objects.order_by("asked"),
+        refresh_results,
         "study__slug",
     )
 )

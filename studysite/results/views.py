@@ -1,5 +1,7 @@
 """The researcher's pages of results."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -9,70 +11,96 @@ from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done
 from studysite.crops.colours import colours
-from studysite.results import gallery, learning
-from studysite.results.current import results_of
+from studysite.results import gallery, learning, snapshots
+from studysite.results.computing import Results
+from studysite.results.current import results_of, results_to_show
 from studysite.results.models import Fit
 from studysite.results.reports import captions, figures
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.estimation.verdict import head_to_head
 from studysite.studies.access import own_study
+from studysite.studies.models import Study
+from studysite.studies.models.options import TRIAL
 from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED
 
-_PHOTOS_A_PAGE = 20
-
-
-def _chosen_analysis(request: SignedIn, analysis: Analysis) -> Analysis:
-    return analysis.with_excluded or analysis if "everyone" in request.GET else analysis
+_PHOTOS_A_PAGE, _PEOPLE_A_PAGE = 20, 100
 
 
 def dashboard(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    results = results_of(study)
-    analysis = _chosen_analysis(request, results.analysis)
-    dataset = request.GET.get("dataset", "")
-    result, palette = analysis.datasets.get(dataset, analysis.overall), colours(list(study.titles))
-    groups, shows_strengths = analysis.groups(), result.strengths_fit_the_pairs()
-    by_pair = captions.in_each_group(analysis, analysis.planned)
-    context = {
-        "study": study,
-        "tally": results.tally,
-        "analysis": analysis,
-        "has_excluded": bool(results.analysis.with_excluded),
-        "dataset": dataset if dataset in analysis.datasets else "",
-        "result": result,
-        "groups": groups,
-        "sample": captions.sample(result),
-        "wins": captions.wins(analysis),
-        "picks": captions.picks(analysis),
-        "has_shared_picks": captions.has_shared_picks(analysis),
-        "sentences": [head_to_head(one, study.titles) for one in analysis.planned],
-        "by_method": [
-            (analysis.title(name), palette[name], [one.methods.get(name) for _, one in groups])
-            for name in analysis.overall.methods
-        ],
-        "by_pair": [
-            (analysis.title(one.a), analysis.title(one.b), cells)
-            for one, cells in zip(analysis.planned, by_pair, strict=True)
-        ],
-        "comparisons": [
-            (analysis.title(one.a), analysis.title(one.b), one) for one in result.comparisons
-        ],
-        "strengths": [
-            (analysis.title(name), palette[name], one)
-            for name, one in result.methods.items()
-            if shows_strengths and one.strength is not None
-        ],
-        "remarks": list(remarks(result, study.titles)),
-        "events": study.events.filter(reported=True),
-    }
+    showing = results_to_show(study)
+    context: dict[str, Any] = {"study": study, "showing": showing}
+    if results := showing.results:
+        analysis = _chosen_analysis(request, results)
+        context |= {
+            "tally": results.tally,
+            "has_excluded": bool(results.analysis.with_excluded),
+            "events": study.events.filter(reported=True),
+            **_overview(study, analysis),
+            **_detail(study, analysis, request.GET.get("dataset", "")),
+        }
     return render(request, "results/dashboard.html", context)
 
 
+def _chosen_analysis(request: SignedIn, results: Results) -> Analysis:
+    """The analysis with the excluded if the address asks for `everyone`, and else without."""
+    if "everyone" in request.GET and results.analysis.with_excluded:
+        return results.analysis.with_excluded
+    return results.analysis
+
+
+def _overview(study: Study, analysis: Analysis) -> dict[str, Any]:
+    """The context of the dashboard's upper part, which sets all datasets side by side."""
+    groups, palette = analysis.groups(), colours(list(study.titles))
+    by_pair = captions.in_each_group(analysis, analysis.planned)
+    return {
+        "analysis": analysis,
+        "groups": groups,
+        "picks": captions.picks(analysis),
+        "has_shared_picks": captions.has_shared_picks(analysis),
+        "sentences": [head_to_head(pair, study.titles) for pair in analysis.planned],
+        "by_method": [
+            (analysis.title(name), palette[name], [group.methods.get(name) for _, group in groups])
+            for name in analysis.overall.methods
+        ],
+        "by_pair": [
+            (analysis.title(pair.a), analysis.title(pair.b), cells)
+            for pair, cells in zip(analysis.planned, by_pair, strict=True)
+        ],
+    }
+
+
+def _detail(study: Study, analysis: Analysis, dataset: str) -> dict[str, Any]:
+    """The context of its lower part, which is of one dataset, or of all if that is unknown."""
+    result, palette = analysis.datasets.get(dataset, analysis.overall), colours(list(study.titles))
+    shows_strengths = result.strengths_fit_the_pairs()
+    return {
+        "dataset": dataset if dataset in analysis.datasets else "",
+        "result": result,
+        "sample": captions.sample(result),
+        "wins": captions.wins(analysis),
+        "comparisons": [
+            (analysis.title(pair.a), analysis.title(pair.b), pair) for pair in result.comparisons
+        ],
+        "strengths": [
+            (analysis.title(name), palette[name], method)
+            for name, method in result.methods.items()
+            if shows_strengths and method.strength is not None
+        ],
+        "remarks": list(remarks(result, study.titles)),
+    }
+
+
 def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
-    analysis = _chosen_analysis(request, results_of(own_study(request, slug)).analysis)
-    if name not in figures.names(analysis) or kind not in figures.FORMATS:
+    """A figure of the snapshot that the address names, or else of the results as they stand."""
+    study = own_study(request, slug)
+    if name not in figures.FIGURES or kind not in figures.FORMATS:
+        raise Http404
+    results = _results_named(request, study)
+    analysis = _chosen_analysis(request, results)
+    if name not in figures.names(analysis):
         raise Http404
     file = f"{name}-with-excluded.{kind}" if analysis.includes_excluded else f"{name}.{kind}"
     headers = {
@@ -80,35 +108,31 @@ def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
         "Content-Disposition": f'inline; filename="{file}"',
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
     }
-    return HttpResponse(figures.draw(analysis, name, kind), figures.FORMATS[kind], headers=headers)
+    content = results.figure(analysis, name, kind)
+    return HttpResponse(content, figures.FORMATS[kind], headers=headers)
+
+
+def _results_named(request: SignedIn, study: Study) -> Results:
+    if "snapshot" not in request.GET:
+        return results_of(study)
+    key = request.GET["snapshot"]
+    if key.isdecimal() and (snapshot := snapshots.find(study, int(key))):
+        return snapshots.results_in(snapshot.content)
+    raise Http404  # other results would not be those of the page's tables
 
 
 def photos(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    orders, titles, palette = gallery.orders(study), study.titles, colours(list(study.titles))
+    orders, showing = gallery.orders(study), results_to_show(study)
     order = request.GET["order"] if request.GET.get("order") in orders else gallery.DISAGREEMENT
-    page = Paginator(gallery.ranked_photos(study, order), _PHOTOS_A_PAGE).get_page(
-        request.GET.get("page")
-    )
-    stimuli = study.stimuli.in_bulk([pk for pk, _ in page])
-    rows = [
-        (
-            stimuli[pk],
-            votes,
-            [
-                (
-                    option,
-                    [
-                        (titles[m], palette[m], votes.wins[m], votes.shown[m])
-                        for m in option["methods"]
-                    ],
-                )
-                for option in stimuli[pk].options
-            ],
-        )
-        for pk, votes in page
-    ]
-    context = {"study": study, "orders": orders, "order": order, "page": page, "rows": rows}
+    context = {"study": study, "showing": showing, "orders": orders, "order": order}
+    if results := showing.results:
+        stimuli = study.stimuli.filter(role=TRIAL).order_by("name")
+        names = list(stimuli.values_list("name", flat=True))
+        votes = results.by_photo.of(names, list(study.titles))
+        page = Paginator(votes.ranked(order), _PHOTOS_A_PAGE).get_page(request.GET.get("page"))
+        rows = gallery.rows(study, votes, list(page))
+        context |= {"analysis": results.analysis, "page": page, "rows": rows}
     return render(request, "results/gallery.html", context)
 
 
@@ -116,33 +140,34 @@ def tastes(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     if request.method == "POST":
         if "save" in request.POST:
-            saved = learning.save_as_method(
-                get_object_or_404(Fit, study=study), request.POST["save"]
-            )
-            said = f"Saved as the method {saved}. Studies of it leave these photos out."
-        elif not study.revealed:
-            raise InputError("weights can be fitted once the study has finished")
-        else:
-            fresh = {**UNTRIED, "revision": study.revision, "result": None}
-            Fit.objects.update_or_create(fresh, study=study)
-            ring()
-            said = "The weights are being fitted."
-        return Done(request, said, "tastes", slug)
+            return Done(request, _save_fit(study, request.POST["save"]), "tastes", slug)
+        return Done(request, _ask_for_fit(study), "tastes", slug)
     fit = Fit.objects.filter(study=study).first()
     context: dict[str, object] = {"study": study, "fit": fit, "criteria": CRITERIA}
     if fit and fit.result and not learning.is_of_these_scorers(fit):
         context["has_other_scorers"] = True
     elif fit and fit.result:
-        people = list(zip(fit.participants, fit.result["personal"], strict=True))
+        group, personal = fit.result["group"], fit.result["personal"]
+        people = list(zip(fit.participants, personal, strict=True))
+        largest_weight = max(abs(weight) for weights in (group, *personal) for weight in weights)
         context |= {
             "result": fit.result,
-            "recipe": learning.recipe(fit.result["group"]),
-            "page": Paginator(people, 100).get_page(request.GET.get("page")),
-            "most": max(
-                abs(weight)
-                for row in (fit.result["group"], *fit.result["personal"])
-                for weight in row
-            )
-            or 1,
+            "recipe": learning.recipe(group),
+            "page": Paginator(people, _PEOPLE_A_PAGE).get_page(request.GET.get("page")),
+            "most": largest_weight or 1,
         }
     return render(request, "results/tastes.html", context)
+
+
+def _save_fit(study: Study, participant: str) -> str:
+    method = learning.save_as_method(get_object_or_404(Fit, study=study), participant)
+    return f"Saved as the method {method}. Studies of it leave these photos out."
+
+
+def _ask_for_fit(study: Study) -> str:
+    if not study.revealed:
+        raise InputError("weights can be fitted once the study has finished")
+    fresh = {**UNTRIED, "revision": study.revision, "result": None}
+    Fit.objects.update_or_create(fresh, study=study)
+    ring()
+    return "The weights are being fitted."

@@ -5,6 +5,7 @@ import os
 import sys
 from typing import Any
 
+from studysite.core.aside import serves_votes
 from studysite.core.processes import end_with
 
 SECONDS_TO_STOP = 5
@@ -21,6 +22,7 @@ def _load_site(target: str) -> Any:
     from studysite.upkeep.chores import start_chores  # its models need Django to have started
 
     render_to_string("404.html")  # loads the views and templates now, not in a vote
+    serves_votes.set()
     start_chores()
     # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
     gc.freeze()

@@ -12,6 +12,7 @@ import pytest
 from tests.helpers import encoded, picture
 from tests.live.crowd import Voter, at_once, stalled, stalling_requests, without_its_body
 from tests.mock_service import mock_service
+from tests.services import wait_until
 
 
 def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
@@ -46,6 +47,11 @@ def test_large_uploads_and_downloads_pass_whole(site):
     archive = zipfile.ZipFile(io.BytesIO(admin.get("/api/studies/test/archive.zip?images").content))
     assert not archive.testzip()
     assert len(json.loads(archive.read("design.json"))["photos"]) == 2
+
+    Voter(site).join().vote(lambda trial: 1)
+    site.shell("Visit.objects.update(step=10**6)")  # by which the study passes for a large one
+    wait_until(lambda: "As of" in admin.get("/studies/test/results/").text)
+    assert admin.get("/api/studies/test/votes.csv").text.count("p001") == 2
 
     next((site.folder / "data/media/options").iterdir()).unlink()
     with pytest.raises(httpx.RemoteProtocolError):

@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import subprocess
 import zipfile
@@ -199,3 +200,25 @@ def test_the_dashboard_shows_each_dataset_with_and_without_the_excluded(admin, p
         "?dataset=nope": "2 participants on 8 photos: 16 choices",
     }
     assert votes[query] in text(admin.get(f"/studies/test/results/{query}"))
+
+
+@pytest.mark.parametrize("design", [{}, {"options_per_trial": 2}])
+def test_the_gallery_counts_what_the_vote_table_holds(admin, photos, design):
+    opened(methods=["left", "twin", "right", "source"], participants=6, checks=1, **design)
+    crowd(5)
+    admin.post("/studies/test/participants/2/", {"reason": "late"})
+    votes = table(admin).query("kind == 'vote' and excluded == ''")
+    page = BeautifulSoup(admin.get("/studies/test/photos/").content, "html.parser")
+    disagreements = []
+    for heading, crops in zip(page.select(".photo-name"), page.select(".gallery"), strict=True):
+        of_photo = votes[votes["image"] == heading.text.split()[0]]
+        assert f"{len(of_photo)} choice" in heading.text
+        for method in ("left", "twin", "right"):
+            wins, shown = (
+                of_photo[name].str.contains(method).sum() for name in ("chosen", "shown")
+            )
+            assert not shown or f"{method}: {wins} of {shown}" in " ".join(crops.text.split())
+        differ = [a != b for a, b in itertools.combinations(of_photo["chosen"], 2)]
+        disagreements.append(sum(differ) / max(len(differ), 1))
+    assert len(disagreements) == 8
+    assert disagreements == sorted(disagreements, reverse=True)
