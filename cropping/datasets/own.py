@@ -9,7 +9,8 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.datasets.samples import TEST, TRAIN, Sample
-from cropping.tables.reading import CORNERS, numbers, read_table
+from cropping.tables.numbers import numbers
+from cropping.tables.reading import CORNERS, read_table
 
 TABLES = ("crops.csv", "pairs.csv", "people.csv")
 _PAIR_CORNERS = [f"{side}_{corner}" for side in "ab" for corner in CORNERS]

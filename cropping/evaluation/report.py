@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import bootstrap
 from tqdm import tqdm
 
 from cropping.common.errors import InputError
@@ -19,7 +20,7 @@ from cropping.images.photos import Photo
 from cropping.methods.base import Batch, Method, Scorer
 from cropping.methods.batches import open_many
 
-RESAMPLES = 2000
+RESAMPLES, RESAMPLES_AT_ONCE = 2000, 100
 IOU, DISPLACEMENT, AREA = "IoU", "boundary displacement", "crop area"
 EQUAL_PAIRS, ALL_PAIRS = "equal-area pairs", "all pairs"
 HEADLINES = (IOU, DISPLACEMENT, AREA, EQUAL_PAIRS, ALL_PAIRS, "PLCC", "SROCC", "Acc1/5", "Acc1/10")
@@ -185,15 +186,22 @@ def _measure_pairs(sample: Sample, scores: Floats) -> Iterator[tuple[str, Floats
 
 
 def _bootstrap(tallies: Floats) -> Estimate:
+    """The mean of what the photos' tallies add up, with a 95% interval from resampling photos."""
     total, count = tallies.sum(axis=0)
     if len(tallies) < 2:
         return Estimate(float(total / count), None, None, int(count))
-    rng = np.random.default_rng(0)
-    sums = np.array(
-        [
-            tallies[rng.integers(len(tallies), size=len(tallies))].sum(axis=0)
-            for _ in range(RESAMPLES)
-        ]
-    )
-    low, high = np.quantile(sums[:, 0] / sums[:, 1], (0.025, 0.975))
+
+    def mean(totals: Floats, counts: Floats, axis: int) -> Floats:
+        return np.asarray(totals.sum(axis) / counts.sum(axis))
+
+    low, high = bootstrap(
+        (tallies[:, 0], tallies[:, 1]),
+        mean,
+        n_resamples=RESAMPLES,
+        batch=RESAMPLES_AT_ONCE,
+        vectorized=True,
+        paired=True,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
     return Estimate(float(total / count), float(low), float(high), int(count))

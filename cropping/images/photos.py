@@ -18,12 +18,13 @@ from cropping.images import jpeg, memory, tiff
 from cropping.images.colour import profile_of, to_srgb
 from cropping.images.exif import QUARTER_TURNS, orientation_of, upright
 from cropping.images.opening import open_image
+from cropping.weights.architectures import MOBILENET_V2
 
 MAX_PIXELS = 210_000_000  # phones take 200-megapixel photos
 MAX_BYTES = 700_000_000  # 100 megapixels as an uncompressed 16-bit TIFF
 MAX_SIDE = 65_000
 MIN_SIDE = 32
-PREVIEW_SIDE = 256
+PREVIEW_SIDE = MOBILENET_V2.preview_side
 PREVIEW_MAX_SIDE = 1024
 _JPEGS = ("JPEG", "MPO")
 _DAMAGED = "damaged or truncated: some of its pixels can't be read"

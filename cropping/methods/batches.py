@@ -1,25 +1,16 @@
 """Many photos through some methods, decoding ahead of the network, in flat memory."""
 
-import io
 import itertools
-import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Generic, TypeVar
-
-from PIL import Image
 
 from cropping.common.errors import InputError, PhotoError
 from cropping.common.halving import Halving
 from cropping.common.parallel import map_ahead
-from cropping.common.writing import replacing
-from cropping.geometry.boxes import Floats, as_boxes, box_fault, clip_slight_overruns
 from cropping.geometry.candidates import parse_aspect
 from cropping.images.photos import Photo, PhotoLike, as_photo
-from cropping.images.sources import Entry, PhotoFolder, without_suffix
-from cropping.methods.base import Batch, Crop, Method, Scorer
+from cropping.methods.base import Batch, Crop, Method
 
 Source = TypeVar("Source")
 
@@ -88,57 +79,3 @@ def _check_names(methods: Sequence[Method]) -> None:
             raise InputError(
                 f"two of the methods are named {method.name!r}; give each its own `name`"
             )
-
-
-class CropWriter:
-    """Saves an outcome's crops as `name.method.jpg`, or as PNG where the photo was not a JPEG."""
-
-    def __init__(self, folder: Path, names: Iterable[str]) -> None:
-        self._folder = folder
-        self._stems = Counter(without_suffix(name).casefold() for name in names)
-        folder.mkdir(parents=True, exist_ok=True)
-
-    def __call__(self, outcome: Outcome[Entry]) -> Outcome[Entry]:
-        if not outcome.photo:
-            return outcome
-        name = outcome.source.name
-        stem = name if self._stems[without_suffix(name).casefold()] > 1 else without_suffix(name)
-        suffix = "png" if outcome.photo.format in ("PNG", "TIFF", "GIF", "BMP") else "jpg"
-        with outcome.photo.borrowed_pixels() as pixels:
-            for method, crops in outcome.crops.items():
-                label = re.sub(r"[^\w.=-]+", "_", method)
-                for rank, crop in enumerate(crops, start=1):
-                    ending = f"{rank}.{suffix}" if len(crops) > 1 else suffix
-                    _save(pixels.crop(crop.box), self._folder / f"{stem}.{label}.{ending}")
-        return outcome
-
-
-def _save(image: Image.Image, path: Path) -> None:
-    # Through memory, since Pillow doesn't notice when a full disk takes only part of a write.
-    content = io.BytesIO()
-    image.save(content, "PNG" if path.suffix == ".png" else "JPEG", quality=95, compress_level=1)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(content.getbuffer())
-
-
-def score_rows(
-    scorer: Scorer, names: Sequence[str], boxes: Floats, images: Path
-) -> list[float | str]:
-    """Each row's score, or why it has none. A photo is decoded once, wherever its rows are."""
-    folder, rows_of = PhotoFolder(images), defaultdict(list)
-    for row, name in enumerate(names):
-        rows_of[name].append(row)
-    found: dict[int, float | str] = {}
-    for outcome in open_many(rows_of, folder.find):
-        rows, photo = rows_of[outcome.source], outcome.photo
-        if not photo:
-            found |= dict.fromkeys(rows, str(outcome.error))
-            continue
-        clipped = dict(zip(rows, clip_slight_overruns(boxes[rows], photo.size), strict=True))
-        found |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
-        if sound := [row for row in rows if row not in found]:
-            given = as_boxes([clipped[row] for row in sound])
-            scores = scorer.score_batch(Batch([photo], given_boxes=[given]))[0]
-            found |= dict(zip(sound, scores.tolist(), strict=True))
-    return [found[row] for row in range(len(names))]

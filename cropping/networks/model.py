@@ -11,12 +11,14 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.nn import functional
 
-BACKBONE = "mobilenetv2_100.ra_in1k"
+from cropping.weights.architectures import MOBILENET_V2
+
+BACKBONE = f"{MOBILENET_V2.backbone}.ra_in1k"
 CHANNELS = 8
 GRID = 9
 HIDDEN = (96, 64)
 SHAPE_FEATURES = 6
-FINE, MIDDLE, DEEP, COARSE = 32, 96, 160, 320  # channels
+FINE, MIDDLE, DEEP, COARSE = MOBILENET_V2.channels
 
 Scales = tuple[Tensor, Tensor, Tensor]  # the trunk's output
 

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from cropping.common.errors import InputError
 from cropping.common.writing import replacing
+from cropping.weights.architectures import MOBILENET_V2
 from cropping.weights.cards import Card
 
 SHIPPED = Path(__file__).parent
@@ -51,6 +52,9 @@ class Weights:
             raise InputError(f"{path} has no model card that can be read") from error
         if kind and self.kind != kind:
             raise InputError(f"{path} holds a {self.kind}, and a {kind} is needed here")
+        architecture = metadata.pop("architecture", MOBILENET_V2.to_json())
+        if architecture != MOBILENET_V2.to_json():
+            raise InputError(f"{path} needs a newer release, with the architecture {architecture}")
         self._is_format_1 = metadata.pop("cropstudy_format") == "1"
         implied = _FORMAT_1_OPTIONS.get(self.kind, {}) if self._is_format_1 else {}
         self.options: dict[str, str] = dict(sorted((implied | metadata).items()))
@@ -102,7 +106,12 @@ def save_weights(
     }
     content = safetensors.numpy.save(
         {**stored, _TRAINING_PHOTOS: training_photos},
-        metadata={"cropstudy_format": FORMAT, "card": card.to_json(), **metadata},
+        metadata={
+            "cropstudy_format": FORMAT,
+            "card": card.to_json(),
+            "architecture": MOBILENET_V2.to_json(),
+            **metadata,
+        },
     )
     with replacing(path.with_suffix(".md")) as card_file:
         card_file.write(card.to_markdown().encode())

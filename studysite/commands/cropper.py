@@ -78,9 +78,10 @@ def crop(
     from cropping.common.parallel import map_ahead
     from cropping.geometry.candidates import parse_aspect
     from cropping.images.sources import named_entries
-    from cropping.methods.batches import CropWriter, crop_many
+    from cropping.methods.batches import crop_many
     from cropping.methods.people import with_given_people
     from cropping.methods.registry import Loader
+    from cropping.methods.saving import CropWriter
 
     loader, entries = Loader(**loading), named_entries(photos)
     methods = list(dict.fromkeys(loader.load(name) for name in names))
@@ -110,9 +111,10 @@ def crop(
 @_loading
 def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     """Score given boxes: a CSV of image,x1,y1,x2,y2."""
-    from cropping.methods.batches import score_rows
+    from cropping.methods.given_boxes import score_rows
     from cropping.methods.registry import Loader
-    from cropping.tables.reading import CORNERS, numbers, read_table
+    from cropping.tables.numbers import numbers
+    from cropping.tables.reading import CORNERS, read_table
 
     scorer, table = Loader(**loading).scorer(name), read_table(boxes, ["image", *CORNERS])
     names, corners = table["image"].tolist(), numbers(table, CORNERS)

@@ -16,6 +16,7 @@ without_asking = click.option("--yes", is_flag=True, help="Delete without asking
 
 
 def note(text: object) -> None:
+    """Prints to standard error."""
     click.echo(text, err=True)
 
 
@@ -32,21 +33,22 @@ def print_json(data: object) -> None:
 
 
 def print_csv(rows: Iterable[Sequence[object]]) -> None:
-    from cropping.tables.reading import as_text_cell
+    """Prints rows as CSV, in which a spreadsheet runs no text as a formula."""
+    from cropping.tables.formulas import as_text_cell
 
     for row in rows:
         # Told to end rows with "\n", Python 3.11 would leave a cell's own "\r" unquoted.
         line = io.StringIO()
-        csv.writer(line).writerow(as_text_cell(c) if isinstance(c, str) else c for c in row)
+        cells = [as_text_cell(cell) if isinstance(cell, str) else cell for cell in row]
+        csv.writer(line).writerow(cells)
         sys.stdout.write(line.getvalue().removesuffix("\r\n") + "\n")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo(
-            "  ".join(
-                f"{cell!s:<{width}}" for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-        )
+    """Prints the rows in columns, and then an empty line. Each cell stays as it is written."""
+    from tabulate import tabulate
+
+    texts = [[str(cell) for cell in row] for row in rows]
+    if texts:
+        click.echo(tabulate(texts, tablefmt="plain", disable_numparse=True))
     click.echo()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cropping.tables.reading import as_text_cell
+from cropping.tables.formulas import as_text_cell
 from studysite.participation.models import Credit, UncountedAnswer
 from studysite.participation.models.visits import pseudonym
 from studysite.participation.sona import survey_code

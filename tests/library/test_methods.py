@@ -1,9 +1,11 @@
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from PIL import Image
+from safetensors import safe_open
 
 import cropping
 from cropping.geometry.boxes import box_fault, iou
@@ -12,7 +14,7 @@ from cropping.methods import registry
 from cropping.methods.base import Batch
 from cropping.methods.network import NetworkScorer
 from cropping.methods.people import main_person, main_subject
-from cropping.weights.files import SHIPPED
+from cropping.weights.files import SHIPPED, Weights, save_weights
 from tests.helpers import DEMO, command, picture, rows_of, turned
 
 CAT = DEMO / "close-ups" / "cat.jpg"
@@ -214,3 +216,16 @@ def test_given_people_replace_the_detector(tmp_path):
         "crop", CAT, "--method", "person-box", "--people", tmp_path / "people.csv"
     ).stdout
     assert "cat.jpg,person-box,10,20,110,220," in output
+
+
+def test_weights_record_their_architecture_and_another_is_refused_by_name(tmp_path):
+    shipped, path = Weights(SHIPPED / "gaic.safetensors"), tmp_path / "mine.safetensors"
+    contents = (shipped.part(""), shipped.card, shipped.training_photos)
+    save_weights(path, *contents, **shipped.options)
+    with safe_open(path, "numpy") as file:
+        recorded = file.metadata()["architecture"]
+    assert json.loads(recorded)["preview_side"] == 256
+    assert cropping.load(path).version == cropping.load("gaic").version
+    larger = recorded.replace("mobilenetv2_100", "convnext_tiny")
+    save_weights(path, *contents, kind=shipped.kind, architecture=larger)
+    assert "convnext_tiny" in command("crop", CAT, "--method", path, fails=True).stderr

@@ -5,8 +5,10 @@ import itertools
 import pytest
 
 from cropping import InputError
-from cropping.tables.reading import as_text_cell, from_text_cell, numbers, read_table
-from studysite.commands.output import print_csv
+from cropping.tables.formulas import as_text_cell, from_text_cell
+from cropping.tables.numbers import numbers
+from cropping.tables.reading import read_table
+from studysite.commands.output import print_csv, print_table
 
 
 def read(*rows):
@@ -69,3 +71,9 @@ def test_harmless_text_is_written_and_read_as_it_is(text):
 @pytest.mark.parametrize(("cell", "text"), [("a;=1+1;b", "a;=1+1;b"), ("'=a;-b", "=a;-b")])
 def test_cells_of_earlier_releases_read_the_same(cell, text):
     assert list(read_table(f'name\n"{cell}"'.encode(), ["name"])["name"]) == [text]
+
+
+def test_a_printed_table_leaves_text_that_looks_like_a_number_as_it_is(capsys):
+    print_table([("set", "crops"), ("007", 12), ("1e3", "0.50"), ("True", None)])
+    print_table([])
+    assert capsys.readouterr().out == "set   crops\n007   12\n1e3   0.50\nTrue  None\n\n\n"

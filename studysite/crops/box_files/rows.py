@@ -9,7 +9,8 @@ from urllib.parse import unquote
 import numpy as np
 
 from cropping.geometry.boxes import Floats, Size
-from cropping.tables.reading import BLANKS, parse_numbers
+from cropping.tables.numbers import parse_numbers
+from cropping.tables.reading import BLANKS
 from studysite.crops.box_files.conventions import Convention
 
 Cell = str | float  # JSON and workbooks have numbers, whose decimal marks are not in doubt

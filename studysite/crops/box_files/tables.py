@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from cropping.common.errors import InputError
 from cropping.images.sources import has_photo_suffix
-from cropping.tables.reading import BLANKS, SEPARATORS, from_text_cell, split_rows, top_rows
+from cropping.tables.formulas import from_text_cell
+from cropping.tables.reading import BLANKS
+from cropping.tables.sniffing import SEPARATORS, find_start, split_rows
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name
@@ -16,13 +18,11 @@ _NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s'’]*(e[-+]?\d+)?", re.IGNORECASE)
 def text_rows(text: str, convention: Convention) -> list[Row]:
     """The boxes in a text whose cells are split by one of the usual separators, or by spaces."""
     text = text.removeprefix("# ")  # NumPy writes its header as a comment
-    # Commas come late: as decimal marks, they also split a row into numbers.
-    separators = sorted(f"{SEPARATORS} ", key=lambda mark: (mark == " ", mark == ","))
-    for separator in separators:
-        if any(headers.is_header(row) or _is_box(row) for row in top_rows(text, separator)):
-            lines = ([from_text_cell(cell) for cell in row] for row in split_rows(text, separator))
-            return table_rows(enumerate(lines, start=1), convention)
-    return []
+    start = find_start(text, lambda row: headers.is_header(row) or _is_box(row), f"{SEPARATORS} ")
+    if not start:
+        return []
+    lines = ([from_text_cell(cell) for cell in row] for row in split_rows(text, start.separator))
+    return table_rows(enumerate(lines, start=1), convention)
 
 
 def table_rows(

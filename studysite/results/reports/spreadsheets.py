@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from datetime import datetime
 
-from cropping.tables.reading import as_text_cell
+from cropping.tables.formulas import as_text_cell
 from studysite.stats.estimation.analysis import Analysis, Result
 from studysite.stats.estimation.shares import Picks
 

@@ -1,0 +1,32 @@
+"""Scores the boxes that a table gives."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from cropping.geometry.boxes import Floats, as_boxes, box_fault, clip_slight_overruns
+from cropping.images.sources import PhotoFolder
+from cropping.methods.base import Batch, Scorer
+from cropping.methods.batches import open_many
+
+
+def score_rows(
+    scorer: Scorer, names: Sequence[str], boxes: Floats, images: Path
+) -> list[float | str]:
+    """Each row's score, or why it has none. A photo is decoded once, wherever its rows are."""
+    folder, rows_of = PhotoFolder(images), defaultdict(list)
+    for row, name in enumerate(names):
+        rows_of[name].append(row)
+    found: dict[int, float | str] = {}
+    for outcome in open_many(rows_of, folder.find):
+        rows, photo = rows_of[outcome.source], outcome.photo
+        if not photo:
+            found |= dict.fromkeys(rows, str(outcome.error))
+            continue
+        clipped = dict(zip(rows, clip_slight_overruns(boxes[rows], photo.size), strict=True))
+        found |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
+        if sound := [row for row in rows if row not in found]:
+            given = as_boxes([clipped[row] for row in sound])
+            scores = scorer.score_batch(Batch([photo], given_boxes=[given]))[0]
+            found |= dict(zip(sound, scores.tolist(), strict=True))
+    return [found[row] for row in range(len(names))]
