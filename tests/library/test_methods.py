@@ -225,7 +225,7 @@ def test_weights_record_their_architecture_and_another_is_refused_by_name(tmp_pa
     with safe_open(path, "numpy") as file:
         recorded = file.metadata()["architecture"]
     assert json.loads(recorded)["preview_side"] == 256
-    assert cropping.load(path).version == cropping.load("gaic").version
+    assert Weights(path).options == shipped.options  # which are a part of its version
     larger = recorded.replace("mobilenetv2_100", "convnext_tiny")
     save_weights(path, *contents, kind=shipped.kind, architecture=larger)
     assert "convnext_tiny" in command("crop", CAT, "--method", path, fails=True).stderr
