@@ -1,5 +1,6 @@
 """Real PostgreSQL, Redis and S3 servers on loopback, which tests may stop and start."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -45,6 +46,7 @@ class Services:
         self.folder = Path(tempfile.mkdtemp(prefix="cropstudy-services-"))
         self.folder.chmod(0o777)
         self.postgres_port, self.redis_port, self.s3_port = free_port(), free_port(), free_port()
+        self._redis_databases = itertools.cycle(range(16))
         self._start_s3()
         self._postgres(
             "initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-sync"
@@ -53,7 +55,7 @@ class Services:
         self.start_redis()
 
     def environment(self):
-        """For an installation with an empty database and bucket of its own."""
+        """For an installation with a database, a bucket and queues of its own."""
         name = f"site{secrets.token_hex(4)}"
         server = f"postgres://postgres@127.0.0.1:{self.postgres_port}"
         with psycopg.connect(server, autocommit=True) as connection:
@@ -70,7 +72,7 @@ class Services:
         wait_until(lambda: s3.put_object(Bucket=name, Key="ready", Body=b"1"), ignoring=Exception)
         return {
             "DATABASE_URL": f"{server}/{name}",
-            "REDIS_URL": f"redis://127.0.0.1:{self.redis_port}/0",
+            "REDIS_URL": f"redis://127.0.0.1:{self.redis_port}/{next(self._redis_databases)}",
             "CROPSTUDY_S3_BUCKET": name,
             "CROPSTUDY_S3_ENDPOINT": endpoint,
             "CROPSTUDY_SECRET_KEY": secrets.token_urlsafe(50),

@@ -190,15 +190,15 @@ def queue(action: str | None, work: str) -> str | None:
     from studysite.work.queues import change_queue, queues
 
     if action:
-        rank, is_single, row = work.partition("/")
-        if not rank.isdecimal() or (is_single and not row.isdecimal()):
+        number, is_single, row = work.partition("/")
+        if not number.isdecimal() or (is_single and not row.isdecimal()):
             raise click.UsageError("give an ID that `cropstudy queue` lists, like 20 or 20/315")
-        return change_queue(int(rank), action, int(row) if row else None)
+        return change_queue(int(number), action, int(row) if row else None)
     lines: list[Sequence[object]] = [("ID", "work", "state")]
-    for one in queues():
-        counts = ", ".join(f"{count:,} {state}" for state, count in sorted(one.counts.items()))
-        lines.append((one.job.rank, one.job.title, counts))
-        lines += [(f"{one.job.rank}/{row.pk}", str(row), row.trouble) for row in one.troubled]
+    for kind in queues():
+        counts = ", ".join(f"{count:,} {state}" for state, count in sorted(kind.counts.items()))
+        lines.append((kind.job.number, kind.job.title, counts))
+        lines += [(f"{kind.job.number}/{row.pk}", str(row), row.trouble) for row in kind.troubled]
     print_table(lines)
     return None
 

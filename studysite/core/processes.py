@@ -1,8 +1,13 @@
-"""Keeps a child process from outliving its parent."""
+"""How the site's processes behave towards each other."""
 
 import os
 import threading
 import time
+
+
+def yield_the_processor() -> None:
+    """Gives this process and its children the lowest priority, so that votes come first."""
+    os.nice(19)
 
 
 def end_with(parent: int) -> None:

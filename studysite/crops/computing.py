@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from PIL import Image
 
 import cropping
+from cropping.common.halving import Halving
 from cropping.common.parallel import map_ahead
 from cropping.geometry.boxes import as_boxes, to_pixels
 from cropping.geometry.candidates import parse_aspect
 from cropping.methods.base import Batch, Scorer
 from studysite.core import files
+from studysite.core.stored import delete_files
 from studysite.crops.loading import loaded
 from studysite.crops.models import Crop, MethodVersion
 from studysite.imagesets.models import Photo
@@ -23,6 +26,7 @@ _RESULTS = ("corners", "candidate_scores", "person", "heat_map", "state", "holde
 
 
 def compute_crops(lease: Lease[Crop]) -> None:
+    """Computes and stores a batch of crops, from the scores that are known where it can."""
     photos = Photo.objects.in_bulk({crop.photo_id for crop in lease.rows})
     opened = dict(zip(photos, map_ahead(StoredPhoto, photos.values()), strict=True))
     known = Crop.objects.filter(photo__in=photos, state=DONE, method__people=None)
@@ -33,8 +37,9 @@ def compute_crops(lease: Lease[Crop]) -> None:
         )
         if scores
     }
+    halving = Halving()
     for rows in _batches(lease.rows):
-        _compute(rows, opened, stored)
+        halving.map(partial(_compute, photos=opened, stored=stored), rows)
     with lease.storing() as held:
         for crop in held:
             crop.state, crop.holder, crop.error = DONE, "", ""
@@ -42,10 +47,11 @@ def compute_crops(lease: Lease[Crop]) -> None:
         Crop.objects.bulk_create(
             held, update_conflicts=True, unique_fields=["pk"], update_fields=_RESULTS
         )
+        delete_files([crop.heat_map for crop in set(lease.rows) - set(held) if crop.heat_map])
 
 
 def _batches(crops: Sequence[Crop]) -> Iterator[list[list[Crop]]]:
-    """As [photo][method]. The photos of a batch need the same methods and shape."""
+    """Groups crops as [photo][method], so that a batch's photos share their methods and shape."""
     by_photo, alike = defaultdict(list), defaultdict(list)
     for crop in sorted(crops, key=lambda crop: crop.method_id):
         by_photo[crop.photo_id, crop.aspect].append(crop)
@@ -57,39 +63,31 @@ def _batches(crops: Sequence[Crop]) -> Iterator[list[list[Crop]]]:
 
 
 def _compute(
-    rows: list[list[Crop]],
+    rows: Sequence[list[Crop]],
     photos: dict[int, StoredPhoto],
     stored: dict[tuple[int, str, str], np.ndarray],
 ) -> None:
+    """Fills in a batch's crops. `stored` holds scores by photo, shape and scorer's version."""
     aspect, keys = rows[0][0].aspect, [row[0].photo_id for row in rows]
     batch = Batch([photos[key] for key in keys], parse_aspect(aspect or None))
-    try:
-        for column in zip(*rows, strict=True):
-            version, method = loaded(column[0].method_id)
-            for part in method.components:
-                if all((key, aspect, part.version) in stored for key in keys):
-                    batch.keep_scores(part, [stored[key, aspect, part.version] for key in keys])
-            _crop_column(column, batch, version, method)
-    except (MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
-        if len(rows) == 1 or not is_memory:
-            raise
-    else:
-        return
-    del batch  # the halves need its memory
-    for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
-        _compute(half, photos, stored)
+    for column in zip(*rows, strict=True):
+        version, method = loaded(column[0].method_id)
+        for part in method.components:
+            if all((key, aspect, part.version) in stored for key in keys):
+                batch.keep_scores(part, [stored[key, aspect, part.version] for key in keys])
+        _crop_column(column, batch, version, method)
 
 
 def _crop_column(
     crops: Sequence[Crop], batch: Batch, version: MethodVersion, method: cropping.Method
 ) -> None:
+    """Fills in one method's crop of each photo in the batch."""
     if version.people:
         # Given boxes must not reach a method whose version says that it detects people.
         photos = [StoredPhoto(crop.photo) for crop in crops]
         for photo in photos:
-            if given := version.people.boxes.get(photo.row.digest):
-                photo.people = as_boxes(given)
+            if boxes := version.people.boxes.get(photo.row.digest):
+                photo.people = as_boxes(boxes)
         batch = Batch(photos, batch.aspect)
     for index, (crop, (best,)) in enumerate(zip(crops, method.crop_batch(batch), strict=True)):
         crop.corners = list(best.box)

@@ -11,7 +11,7 @@ from studysite.crops.loading import source_of
 from studysite.crops.models import COMPUTED, Method, MethodVersion, Refit
 from studysite.crops.own_methods import add_version, check_name
 from studysite.crops.specs import spec_of, version_digest, version_fields
-from studysite.work.doorbell import ring
+from studysite.work.reconciler import send_soon
 
 UNFITTED = "A weighted fusion, still to be refitted to its votes."
 _ERASED = "A fusion that was fitted to votes. Its weights were erased with a participant's votes."
@@ -51,7 +51,7 @@ def add_unfitted(method: Method, earlier: MethodVersion) -> MethodVersion:
 def request_refit(version: MethodVersion) -> None:
     """Asks a worker to fit the weights of a version that has none yet."""
     Refit.objects.create(method=version)
-    ring()
+    send_soon()
 
 
 def erase_versions(method: Method) -> None:

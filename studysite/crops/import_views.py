@@ -20,8 +20,8 @@ from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
 from studysite.imagesets.models import ImageSet
-from studysite.work.doorbell import ring
 from studysite.work.models import PENDING
+from studysite.work.reconciler import send_soon
 
 _FAULTS_SHOWN = 10
 
@@ -140,7 +140,7 @@ def dataset(request: HttpRequest) -> HttpResponse:
         image_set = image_set_named(data["name"])
         stored = files.keep_upload(data["file"])
         DatasetUpload.objects.create(image_set=image_set, file=stored, split=data["split"])
-        ring()
+        send_soon()
         return Done(request, "The dataset was uploaded.", "image-set", image_set.pk)
 
     return _simple(request, form, "Import a dataset with its human crops", save)

@@ -88,6 +88,9 @@ class Crop(WithFiles, Leased):
     method = models.ForeignKey(MethodVersion, models.CASCADE, related_name="crops")
     aspect = models.CharField(max_length=20, blank=True)  # empty for a free shape
     priority = models.PositiveSmallIntegerField(default=BACKGROUND)
+    # How many photos it was asked for with. Requests take turns by this, so a small one need not
+    # wait for a large one, even of the same set.
+    request_size = models.PositiveIntegerField(default=0)
     corners = models.JSONField(null=True)
     image = models.ForeignKey(Photo, models.RESTRICT, null=True, related_name="+")  # or corners
     candidate_scores = models.BinaryField(null=True)  # float64, for fusions to reuse
@@ -98,7 +101,9 @@ class Crop(WithFiles, Leased):
         constraints = [
             models.UniqueConstraint(fields=["method", "aspect", "photo"], name="one_crop")
         ]
-        indexes = [models.Index(fields=["state", "priority", "photo"], name="crop_queue")]
+        indexes = [
+            models.Index(fields=["state", "priority", "request_size", "photo"], name="crop_queue")
+        ]
 
     def __str__(self) -> str:
         return f"{self.method}: {self.photo}"
@@ -109,7 +114,7 @@ class Crop(WithFiles, Leased):
 
     @property
     def size(self) -> Size:
-        """Of a crop that is done."""
+        """The width and height of a crop that is done."""
         shown = self.image or self.box
         assert shown
         return shown.width, shown.height

@@ -10,14 +10,14 @@ from studysite.crops import catalogue
 from studysite.crops.models import BACKGROUND, COMPUTED, URGENT, Crop, MethodVersion
 from studysite.crops.shapes import are_alike, is_of_shape
 from studysite.imagesets.models import Photo
-from studysite.work.doorbell import ring
 from studysite.work.models import CANCELLED, PENDING
+from studysite.work.reconciler import send_soon
 
 _PHOTOS_AT_ONCE = 500
 
 
 def crops_of(methods: Sequence[MethodVersion], aspect: str) -> QuerySet[Crop]:
-    """A crop a photo and method. Imported ones have the shapes that they came with."""
+    """Each photo's crop by each method. Imported ones have the shapes that they came with."""
     computed = [method.pk for method in methods if method.kind == COMPUTED]
     wanted = Q(method__in=computed, aspect=aspect)
     for method in methods:
@@ -27,7 +27,7 @@ def crops_of(methods: Sequence[MethodVersion], aspect: str) -> QuerySet[Crop]:
 
 
 def is_usable(crop: Crop, method: MethodVersion, aspect: str) -> bool:
-    """A computed crop was made for the shape that was asked. An imported one has to have it."""
+    """Whether the crop has that shape, as a computed one always does."""
     return method.kind == COMPUTED or is_of_shape(crop.size, aspect)
 
 
@@ -48,24 +48,34 @@ def request_crops(
     methods: Sequence[MethodVersion],
     aspect: str = "",
     priority: int = URGENT,
+    part_of: int = 0,
 ) -> None:
-    methods, photos = [method for method in methods if method.kind == COMPUTED], iter(photos)
-    while some := list(itertools.islice(photos, _PHOTOS_AT_ONCE)):
-        known = crops_of(methods, aspect).filter(photo__in=some)
-        have = set(known.values_list("photo", "method"))
+    """Adds the crops that are missing, and takes over those that wait less urgently.
+
+    A request that is made in parts says with `part_of` how many photos it has in all.
+    """
+    computed, photo_ids = [method for method in methods if method.kind == COMPUTED], list(photos)
+    size = (part_of or len(photo_ids)) if priority == URGENT else 0  # sheets take no turns
+    place = {"priority": priority, "request_size": size}
+    is_behind = Q(priority__gt=priority) | Q(priority=priority, request_size__gt=size)
+    for start in range(0, len(photo_ids), _PHOTOS_AT_ONCE):
+        part = photo_ids[start : start + _PHOTOS_AT_ONCE]
+        known = crops_of(computed, aspect).filter(photo__in=part)
+        existing = set(known.values_list("photo", "method"))
         missing = [
-            Crop(photo_id=photo, method_id=method, aspect=aspect, priority=priority)
-            for photo, method in itertools.product(some, [method.pk for method in methods])
-            if (photo, method) not in have
+            Crop(photo_id=photo, method_id=method, aspect=aspect, **place)
+            for photo, method in itertools.product(part, [method.pk for method in computed])
+            if (photo, method) not in existing
         ]
         Crop.objects.bulk_create(missing, ignore_conflicts=True)
-        if have:
-            waiting = Q(state=CANCELLED) | Q(state=PENDING, priority__gt=priority)
-            known.filter(waiting).update(state=PENDING, priority=priority)
-    ring()
+        if existing:
+            waiting = known.filter(Q(state=CANCELLED) | (Q(state=PENDING) & is_behind))
+            waiting.update(state=PENDING, **place)
+    send_soon()
 
 
 def crop_new_photos(photos: Sequence[Photo], **signal: Any) -> None:
+    """Asks for the crops that a set's sheet shows at first."""
     if photos:
         methods = [catalogue.current(name) for name in catalogue.DEFAULT_METHODS]
         request_crops([photo.pk for photo in photos], methods, priority=BACKGROUND)

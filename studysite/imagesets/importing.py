@@ -26,7 +26,7 @@ from studysite.imagesets.models import (
 )
 from studysite.imagesets.removing import drop_unused_photos
 from studysite.imagesets.renditions import normalise
-from studysite.work.doorbell import ring
+from studysite.work.reconciler import send_soon
 
 photos_added = Signal()  # with `photos`, inside the transaction that adds them
 _AT_ONCE = 32
@@ -78,7 +78,7 @@ def store_upload(image_set: ImageSet, name: str, file: "File[bytes]", replaces: 
     except IntegrityError as error:
         default_storage.delete(stored)
         raise InputError(f"the set {image_set} has been deleted") from error
-    ring()
+    send_soon()
 
 
 def import_entries(

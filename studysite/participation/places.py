@@ -9,7 +9,7 @@ from studysite.participation.models import Place, Visit
 from studysite.studies.lifecycle import note_change
 from studysite.studies.models import Study
 from studysite.studies.models.study import LINK, PROLIFIC
-from studysite.work.doorbell import ring
+from studysite.work.reconciler import send_soon
 
 FULL, BUSY = "full", "busy"
 MINUTES_TO_START = 2
@@ -64,4 +64,4 @@ def settle(study: Study, place: int) -> None:
     elif count in study.looks and not study.revealed:
         counting = {"visits": list(filled.values_list("filled_by", flat=True))}
         study.taken_looks.get_or_create(defaults=counting, participants=count)
-        ring()
+        send_soon()

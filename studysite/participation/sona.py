@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from studysite.participation.models import Credit, Visit
 from studysite.studies.models import Study
 from studysite.studies.models.study import SONA
-from studysite.work.doorbell import ring
 from studysite.work.leases import Lease
 from studysite.work.models import CANCELLED, DONE, GIVEN_UP
+from studysite.work.reconciler import send_soon
 
 _PATH = "/services/SonaAPI.svc/WebstudyCredit"
 _ALREADY_CREDITED = re.compile(r"already\b.{0,30}\b(credit|participated)", re.IGNORECASE)
@@ -24,7 +24,7 @@ def owe_credit(visit: Visit, **signal: Any) -> None:
     """Also to those who are excluded: being credited and being usable are separate."""
     if visit.study.recruitment == SONA:
         Credit.objects.get_or_create({"survey_code": survey_code(visit)}, visit=visit)
-        ring()
+        send_soon()
 
 
 def survey_code(visit: Visit) -> str:

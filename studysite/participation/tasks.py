@@ -1,9 +1,26 @@
 from studysite.participation.looks import take_look
 from studysite.participation.models import Credit, Look
 from studysite.participation.sona import grant_credit
-from studysite.work.jobs import Job, declare
+from studysite.work.jobs import INTERACTIVE, Job, declare
 
-declare(Job("Early looks", 5, lambda: Look.objects.order_by("pk"), take_look, "study__slug"))
 declare(
-    Job("SONA credit", 7, lambda: Credit.objects.order_by("pk"), grant_credit, "visit__study__slug")
+    Job(
+        name="participation.take_look",
+        title="Early looks",
+        number=5,
+        rows=lambda: Look.objects.order_by("pk"),
+        run=take_look,
+        owner="study__slug",
+        priority=INTERACTIVE,
+    )
+)
+declare(
+    Job(
+        name="participation.grant_credit",
+        title="SONA credit",
+        number=7,
+        rows=lambda: Credit.objects.order_by("pk"),
+        run=grant_credit,
+        owner="visit__study__slug",
+    )
 )

@@ -9,8 +9,8 @@ from django.utils import timezone
 from studysite.planning.answering import answer
 from studysite.planning.models import PlanRequest, Simulation
 from studysite.planning.questions import Question
-from studysite.work.doorbell import ring
 from studysite.work.models import PENDING, Worker
+from studysite.work.reconciler import send_soon
 
 _KEPT_FOR = timedelta(hours=1)
 _answering = threading.Lock()
@@ -24,7 +24,7 @@ def ask(form: str, question: Question) -> PlanRequest:
     request = PlanRequest.objects.filter(form=form).first()
     if not request or request.question != question:
         request = _supersede(form, question)
-    if request.state == PENDING and not Worker.objects.alive().exclude(queue="").exists():
+    if request.state == PENDING and not Worker.objects.listening().exists():
         request = _answer_here(request)
     if request.state != PENDING:
         with transaction.atomic():
@@ -38,7 +38,7 @@ def _supersede(form: str, question: Question) -> PlanRequest:
         model.objects.filter(created__lt=timezone.now() - _KEPT_FOR).delete()
     PlanRequest.objects.filter(form=form).delete()
     request, _ = PlanRequest.objects.get_or_create({"question": question}, form=form)
-    ring()
+    send_soon()
     return request
 
 

@@ -1,6 +1,6 @@
 from studysite.planning.answering import answer
 from studysite.planning.models import PlanRequest
-from studysite.work.jobs import Job, declare
+from studysite.work.jobs import INTERACTIVE, Job, declare
 from studysite.work.leases import Lease
 
 
@@ -9,4 +9,14 @@ def answer_plan_requests(lease: Lease[PlanRequest]) -> None:
         answer(request.pk)
 
 
-declare(Job("Plans", 3, PlanRequest.objects.all, answer_plan_requests, "form"))
+declare(
+    Job(
+        name="planning.answer_plan_requests",
+        title="Plans",
+        number=3,
+        rows=lambda: PlanRequest.objects.order_by("pk"),
+        run=answer_plan_requests,
+        owner="form",
+        priority=INTERACTIVE,
+    )
+)

@@ -11,9 +11,9 @@ from studysite.core import aside
 from studysite.results import snapshots
 from studysite.results.models import Refresh, Snapshot
 from studysite.studies.models import Study
-from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED, Lease
 from studysite.work.models import DONE, Worker
+from studysite.work.reconciler import send_soon
 
 LARGE = 50_000  # trials, from which a page no longer computes results itself
 _REST = 4  # times a computation's length, so that an open dashboard leaves the worker to others
@@ -47,8 +47,8 @@ def ask_for_snapshot(study: Study) -> None:
     except OperationalError as error:  # on a full disk, the page still shows what there is
         logging.getLogger(__name__).warning("Results can't be asked for: %s", error)
         return
-    if Worker.objects.alive().exclude(queue="").exists():
-        ring()
+    if Worker.objects.listening().exists():
+        send_soon()
     else:
         aside.start(refresh_without_worker, study.pk)
 

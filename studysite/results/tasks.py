@@ -2,32 +2,38 @@ from studysite.crops.models import Refit
 from studysite.results.learning import fit_weights, refit_method
 from studysite.results.models import Fit, Refresh
 from studysite.results.refreshing import refresh_results
-from studysite.work.jobs import Job, declare
+from studysite.work.jobs import INTERACTIVE, Job, declare
 
 declare(
     Job(
-        "Refitting saved fits",
-        18,
-        lambda: Refit.objects.order_by("pk"),
-        refit_method,
-        "method__name",
+        name="results.refit_method",
+        title="Refitting saved fits",
+        number=18,
+        rows=lambda: Refit.objects.order_by("pk"),
+        run=refit_method,
+        owner="method__name",
+        is_long=True,
     )
 )
 declare(
     Job(
-        "Fitting weights to votes",
-        40,
-        lambda: Fit.objects.order_by("pk"),
-        fit_weights,
-        "study__slug",
+        name="results.fit_weights",
+        title="Fitting weights to votes",
+        number=40,
+        rows=lambda: Fit.objects.order_by("pk"),
+        run=fit_weights,
+        owner="study__slug",
+        is_long=True,
     )
 )
 declare(
     Job(
-        "Computing results",
-        6,
-        lambda: Refresh.objects.order_by("asked"),
-        refresh_results,
-        "study__slug",
+        name="results.refresh_results",
+        title="Computing results",
+        number=6,
+        rows=lambda: Refresh.objects.order_by("asked"),
+        run=refresh_results,
+        owner="study__slug",
+        priority=INTERACTIVE,
     )
 )

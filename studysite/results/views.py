@@ -22,8 +22,8 @@ from studysite.stats.estimation.verdict import head_to_head
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
-from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED
+from studysite.work.reconciler import send_soon
 
 _PHOTOS_A_PAGE, _PEOPLE_A_PAGE = 20, 100
 
@@ -169,5 +169,5 @@ def _ask_for_fit(study: Study) -> str:
         raise InputError("weights can be fitted once the study has finished")
     fresh = {**UNTRIED, "revision": study.revision, "result": None}
     Fit.objects.update_or_create(fresh, study=study)
-    ring()
+    send_soon()
     return "The weights are being fitted."

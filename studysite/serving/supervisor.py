@@ -11,12 +11,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from cropping.common.errors import InputError
-from studysite.core.processes import end_with
+from studysite.core.processes import end_with, yield_the_processor
 from studysite.serving.web import SECONDS_TO_STOP, run_web
 
 
 def supervise(roles: Sequence[Sequence[str]], when_started: Callable[[], None]) -> None:
-    """Each role is the arguments of this module. Returns on SIGINT, SIGTERM or SIGHUP."""
+    """Keeps a child running for each role, until SIGINT, SIGTERM or SIGHUP.
+
+    A role is the arguments of this module.
+    """
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:
@@ -47,7 +50,10 @@ def is_listening(host: str, port: int) -> bool:
 
 
 def check_port(host: str, port: int) -> None:
-    """granian would share a port that is in use, and half the requests would go elsewhere."""
+    """Refuses a port that is in use.
+
+    granian would share it, and half the requests would go elsewhere.
+    """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for seconds_left in (2, 1, 0):  # a server that was just stopped may still hold it
         try:
@@ -63,10 +69,10 @@ def check_port(host: str, port: int) -> None:
 def _worker() -> None:
     from studysite.core.database import start_django
 
+    yield_the_processor()  # before the imports, so that the site is up first
     start_django()
-    from studysite.work.doorbell import run_worker
+    from studysite.work.worker import run_worker
 
-    os.nice(19)  # votes come first
     run_worker()
 
 
@@ -84,4 +90,7 @@ if __name__ == "__main__":
     _parent, _role, *_arguments = sys.argv[1:]
     end_with(int(_parent))
     _allow_many_connections()
-    run_web(*_arguments) if _role == "web" else _worker()
+    if _role == "web":
+        run_web(*_arguments)
+    else:
+        _worker()

@@ -14,10 +14,10 @@ from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Preparation, Study
 from studysite.studies.models.study import DRAFT
 from studysite.studies.preparing import CHANGED_MEANWHILE, carry_out, check_no_uploads
-from studysite.work.doorbell import ring
 from studysite.work.leases import UNTRIED
 from studysite.work.models import DONE, PENDING
-from studysite.work.runner import wait_for
+from studysite.work.reconciler import send_soon
+from studysite.work.waiting import wait_for
 
 MOST_PHOTOS_OF_A_SMALL_DRAFT = 500  # in its sets; it is prepared in the time that a page takes
 
@@ -96,8 +96,14 @@ def open_study(study: Study, user: User | None = None) -> None:
 def open_when_ready(study: Study) -> Study:
     """Opens a draft once it has its crops and options, and makes them here if no worker is up."""
     uploads = Upload.objects.filter(image_set__study=study, state=PENDING)
-    crops = Crop.objects.filter(state=PENDING, priority=URGENT, method__arm__study=study)
     stimuli = study.stimuli.filter(state=PENDING)
+    crops = Crop.objects.filter(
+        state=PENDING,
+        priority=URGENT,
+        method__arm__study=study,
+        aspect=study.aspect,
+        photo__in=stimuli.values("photo"),
+    )
     for _ in range(2):  # a photo whose crop failed is replaced in the second round, if allowed
         ask_to_prepare(study)
         prepare_now(study)
@@ -111,4 +117,4 @@ def _ask(study: Study, opens: bool, opener: User | None) -> None:
     Preparation.objects.filter(pk=preparation.pk).update(
         **UNTRIED, step=F("step") + 1, opens=opens, opener=opener, refusal=""
     )
-    ring()
+    send_soon()

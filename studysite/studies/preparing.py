@@ -25,8 +25,8 @@ from studysite.studies.readiness import readiness
 from studysite.studies.sampling import Changes, changes_needed, methods_today
 from studysite.studies.schedules import Design
 from studysite.studies.texts import fill_in_texts
-from studysite.work.doorbell import ring
 from studysite.work.models import DONE, PENDING
+from studysite.work.reconciler import send_soon
 
 CHANGED_MEANWHILE = "the study was not opened, because it changed while it was being opened"
 
@@ -102,12 +102,14 @@ class _Attempt:
             photos_a_write = max(1, ROWS_A_WRITE // len(computed))
             for photos in write_batches(sorted(changes.photos_to_crop), photos_a_write):
                 with self._writing(photos):
-                    request_crops(photos, computed, study.aspect)
+                    request_crops(
+                        photos, computed, study.aspect, part_of=len(changes.photos_to_crop)
+                    )
         for keys in write_batches(changes.missing):
             new = [Stimulus(study=study, **key._asdict()) for key in keys]
             with self._writing([key.photo_id for key in keys]):
                 Stimulus.objects.bulk_create(new)
-                ring()
+                send_soon()
         if changes.left_out != study.left_out:
             study.left_out = changes.left_out
             with self._writing():

@@ -1,11 +1,13 @@
 """Rendering a draft's options."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from cropping.common.parallel import map_ahead
+from studysite.core.stored import delete_files
 from studysite.crops.models import URGENT, Crop
 from studysite.crops.requesting import crops_of
 from studysite.imagesets.models import Photo
@@ -13,30 +15,32 @@ from studysite.imagesets.removing import drop_unused_photos
 from studysite.studies.models import Preparation, Stimulus, Study
 from studysite.studies.preparing import carry_out
 from studysite.studies.rendering import rendered
-from studysite.work.jobs import Job, declare
+from studysite.work.jobs import INTERACTIVE, Job, declare
 from studysite.work.leases import Lease
 from studysite.work.models import PENDING
 
 
 def render_options(lease: Lease[Stimulus]) -> None:
+    """Renders and stores the stimuli's options. Those of one that is no longer held are deleted."""
     studies = Study.objects.in_bulk({stimulus.study_id for stimulus in lease.rows})
     photos = Photo.objects.in_bulk({stimulus.photo_id for stimulus in lease.rows})
     crops: dict[tuple[int, int], dict[str, Crop]] = defaultdict(dict)
     for study in studies.values():
         names = {method.pk: method.name for method in study.methods}
-        found = crops_of(study.methods, study.aspect).filter(photo__in=photos)
-        for crop in found.select_related("image", "photo"):
+        of_photos = crops_of(study.methods, study.aspect).filter(photo__in=photos)
+        for crop in of_photos.select_related("image", "photo"):
             crops[study.pk, crop.photo_id][names[crop.method_id]] = crop
-    for stimulus in lease.rows:
+
+    def render(stimulus: Stimulus) -> dict[str, Any]:
         stimulus.photo = photos[stimulus.photo_id]
-    results = map_ahead(
-        lambda one: rendered(one, studies[one.study_id], crops[one.study_id, one.photo_id]),
-        lease.rows,
-    )
-    finished = list(zip(lease.rows, results, strict=True))
+        study = studies[stimulus.study_id]
+        return rendered(stimulus, study, crops[study.pk, stimulus.photo_id])
+
+    results = list(zip(lease.rows, map_ahead(render, lease.rows), strict=True))
     with transaction.atomic():
-        for stimulus, fields in finished:
-            lease.finish(stimulus, **fields)
+        for stimulus, fields in results:
+            if not lease.finish(stimulus, **fields) and "options" in fields:
+                delete_files(Stimulus.files_named_by(fields["reference"], fields["options"]))
 
 
 def prepare_drafts(lease: Lease[Preparation]) -> None:
@@ -46,17 +50,33 @@ def prepare_drafts(lease: Lease[Preparation]) -> None:
 
 
 declare(
-    Job("Drafts", 12, lambda: Preparation.objects.order_by("pk"), prepare_drafts, "study__slug")
+    Job(
+        name="studies.prepare_drafts",
+        title="Drafts",
+        number=8,
+        rows=lambda: Preparation.objects.order_by("pk"),
+        run=prepare_drafts,
+        owner="study__slug",
+        priority=INTERACTIVE,
+    )
 )
-_awaits_crops = Exists(Crop.objects.filter(state=PENDING, priority=URGENT, photo=OuterRef("photo")))
+_awaited_crops = Crop.objects.filter(
+    state=PENDING,
+    priority=URGENT,
+    photo=OuterRef("photo"),
+    method__arm__study=OuterRef("study"),
+    aspect=OuterRef("study__aspect"),
+)
 declare(
     Job(
-        "Options",
-        30,
-        lambda: Stimulus.objects.order_by("pk"),
-        render_options,
-        "study__slug",
+        name="studies.render_options",
+        title="Options",
+        number=30,
+        rows=lambda: Stimulus.objects.order_by("pk"),
+        run=render_options,
+        owner="study__slug",
+        lane="study",
         batch=16,
-        is_ready=Q(~_awaits_crops),
+        is_ready=Q(~Exists(_awaited_crops)),
     )
 )

@@ -7,15 +7,18 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from studysite.core.files import PREVIEWED_IMPORTS, UPLOADS
+from studysite.core.repeating import repeat
 from studysite.core.stored import files_of, files_under, models_with_files
 from studysite.imagesets.removing import drop_unused_photos
 from studysite.participation.forgetting import forget
-from studysite.work.runner import repeat
+from studysite.work.reconciler import reconcile_on_request
 
 _LEFT_FOR = timedelta(days=1)  # an upload's file is written before its row
 
 
 def start_chores() -> None:
+    """Starts a web process's threads: those that tidy, and the one that sends its pages' work."""
+    threading.Thread(target=reconcile_on_request, daemon=True).start()
     for chore, seconds in ((forget, 60), (delete_leftovers, 3600)):
         threading.Thread(
             target=repeat, args=(chore, seconds, threading.Event()), daemon=True
@@ -23,7 +26,7 @@ def start_chores() -> None:
 
 
 def delete_leftovers() -> None:
-    """Originals that a crash left without a row, imports never confirmed, and unused photos."""
+    """Deletes originals that a crash left with no row, unconfirmed imports, and unused photos."""
     uploads = [model for model in models_with_files() if model.FOLDER == UPLOADS]
     needed = {name for model in uploads for name in files_of(model.objects.all())}
     for name in (*files_under(UPLOADS), *files_under(PREVIEWED_IMPORTS)):

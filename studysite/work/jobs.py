@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
 from typing import Any, Generic
 
 from django.db.models import Q, QuerySet
@@ -9,26 +11,40 @@ from django.utils.module_loading import autodiscover_modules
 
 from studysite.work.leases import Lease, Row
 
+INTERACTIVE, NORMAL, BACKGROUND = 0, 3, 9  # Celery's priorities, of which Redis takes 0 first
 _jobs: list["Job[Any]"] = []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job(Generic[Row]):
+    name: str  # of its Celery task
     title: str
-    rank: int  # the lowest goes first
+    number: int  # its ID in `cropstudy queue`
     rows: Callable[[], QuerySet[Row]]  # in the order to work in
     run: Callable[[Lease[Row]], None]
     owner: str  # the way from a row to the name of its set or study
+    lane: str = ""  # the field whose values take turns, if that is not `owner`
+    priority: int = NORMAL
+    is_long: bool = False  # one task can take hours, so it must not have a worker's last process
     batch: int = 1
     gpu_batch: int | None = None
     is_ready: Q | None = None  # rows that wait for other work are not
     prefers_gpu: Q | None = None
+
+    @property
+    def time_limit(self) -> timedelta:
+        """How long one task may take."""
+        return timedelta(hours=12) if self.is_long else timedelta(minutes=15)
 
 
 def declare(job: Job[Any]) -> None:
     _jobs.append(job)
 
 
-def jobs() -> list[Job[Any]]:
+@cache
+def jobs() -> dict[int, Job[Any]]:
+    """Every app's jobs, by their numbers and in that order."""
     autodiscover_modules("tasks")
-    return sorted(_jobs, key=lambda job: job.rank)
+    by_number = {job.number: job for job in sorted(_jobs, key=lambda job: job.number)}
+    assert len(by_number) == len(_jobs), "two jobs have one number"
+    return by_number

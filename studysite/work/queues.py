@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from cropping.common.errors import InputError
-from studysite.stats.wording import counted
-from studysite.work.doorbell import ring
+from studysite.stats.wording import counted, listed
 from studysite.work.jobs import Job, jobs
 from studysite.work.leases import UNTRIED
-from studysite.work.models import CANCELLED, DISMISSED, FAILED, PENDING
+from studysite.work.models import CANCELLED, DISMISSED, FAILED, PENDING, SentTask, Worker
+from studysite.work.reconciler import send_soon
 
 RETRY, CANCEL, DISMISS, RETRY_DISMISSED = ACTIONS = "retry", "cancel", "dismiss", "retry-dismissed"
 _SHOWN = 20
@@ -25,30 +25,43 @@ class Queue:
 
 
 def queues() -> list[Queue]:
-    found = []
-    for job in jobs():
-        unfinished = job.rows().filter(state__in=[PENDING, FAILED, CANCELLED, DISMISSED])
-        counts = dict(unfinished.order_by().values_list("state").annotate(Count("pk")))
-        waiting = unfinished.filter(state=PENDING).order_by(job.owner).values_list(job.owner)
-        troubled = unfinished.filter(state__in=[PENDING, FAILED]).exclude(error="")
-        owners = [(name, count) for name, count in waiting.annotate(Count("pk"))[:_SHOWN] if name]
-        found.append(Queue(job, counts, owners, list(troubled[:_SHOWN])))
-    return found
+    return [_queue_of(job) for job in jobs().values()]
 
 
-def change_queue(rank: int, action: str, row: int | None = None, owner: str = "") -> str:
+def _queue_of(job: Job[Any]) -> Queue:
+    unfinished = job.rows().filter(state__in=[PENDING, FAILED, CANCELLED, DISMISSED])
+    counts = dict(unfinished.order_by().values_list("state").annotate(Count("pk")))
+    waiting = unfinished.filter(state=PENDING).order_by(job.owner).values_list(job.owner)
+    troubled = unfinished.filter(state__in=[PENDING, FAILED]).exclude(error="")
+    owners = [(name, count) for name, count in waiting.annotate(Count("pk"))[:_SHOWN] if name]
+    return Queue(job, counts, owners, list(troubled[:_SHOWN]))
+
+
+def in_hand(worker: Worker) -> list[str]:
+    """What each of a worker's tasks is doing, and for which sets or studies."""
+    descriptions = []
+    for task in SentTask.objects.filter(worker=worker.name, job__in=jobs()).order_by("job"):
+        job = jobs()[task.job]
+        rows = job.rows().filter(state=PENDING, holder=task.pk)
+        owners = sorted({str(name) for name in rows.values_list(job.owner, flat=True) if name})
+        descriptions.append(f"{job.title}: {listed(owners, 3)}" if owners else job.title)
+    return descriptions
+
+
+def change_queue(number: int, action: str, row: int | None = None, owner: str = "") -> str:
     """Acts on one row, on those of one set or study, or on all of that kind. Says what it did."""
-    job = next((job for job in jobs() if job.rank == rank), None)
+    job = jobs().get(number)
     if not job:
-        raise InputError(f"there is no queue {rank}")
+        raise InputError(f"there is no queue {number}")
     rows = job.rows() if row is None else job.rows().filter(pk=row)
     if owner:
         rows = rows.filter(**{job.owner: owner})
-    count, done = _apply(action, rows, is_single=row is not None)
-    return f"{job.title}: {counted(count, 'piece')} of work {done}."
+    count, outcome = _apply(action, rows, is_single=row is not None)
+    return f"{job.title}: {counted(count, 'piece')} of work {outcome}."
 
 
 def _apply(action: str, rows: QuerySet[Any], is_single: bool) -> tuple[int, str]:
+    """Changes the rows that the action suits. Gives their number, and what became of them."""
     if action == CANCEL:
         return rows.filter(state=PENDING).update(state=CANCELLED, holder="", error=""), "cancelled"
     if action == DISMISS:
@@ -58,5 +71,5 @@ def _apply(action: str, rows: QuerySet[Any], is_single: bool) -> tuple[int, str]
     else:
         states = [FAILED, CANCELLED, DISMISSED] if is_single else [FAILED, CANCELLED]
     count = rows.filter(state__in=states).update(**UNTRIED)
-    ring()
+    send_soon()
     return count, "will be tried again"

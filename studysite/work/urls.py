@@ -4,6 +4,6 @@ from studysite.work import views
 
 urlpatterns = [
     path("status/", views.status, name="status"),
-    path("status/<int:rank>/", views.change_queue, name="change-queue"),
+    path("status/<int:number>/", views.change_queue, name="change-queue"),
     path("health/", views.health, name="health"),
 ]

@@ -11,24 +11,28 @@ from studysite.work.models import PENDING, Worker
 
 @admin_only
 def status(request: HttpRequest) -> HttpResponse:
-    workers, found = list(Worker.objects.alive().order_by("name")), queues.queues()
-    waiting = sum(queue.counts.get(PENDING, 0) for queue in found)
+    workers, all_queues = list(Worker.objects.alive().order_by("name")), queues.queues()
+    waiting = sum(queue.counts.get(PENDING, 0) for queue in all_queues)
     rate = sum(worker.rate for worker in workers)
-    minutes = waiting / rate / 60 if rate else None
-    context = {"workers": workers, "queues": found, "waiting": waiting, "minutes": minutes}
+    context = {
+        "workers": [(worker, queues.in_hand(worker)) for worker in workers],
+        "queues": all_queues,
+        "waiting": waiting,
+        "minutes": waiting / rate / 60 if rate else None,
+    }
     return render(request, "work/status.html", context)
 
 
 @admin_only
 @require_POST
-def change_queue(request: HttpRequest, rank: int) -> HttpResponse:
+def change_queue(request: HttpRequest, number: int) -> HttpResponse:
     action = next((action for action in queues.ACTIONS if action in request.POST), queues.RETRY)
     row, owner = request.POST.get("row", ""), request.POST.get("owner", "")
-    said = queues.change_queue(rank, action, int(row) if row.isdecimal() else None, owner)
-    return Done(request, said, "status")
+    outcome = queues.change_queue(number, action, int(row) if row.isdecimal() else None, owner)
+    return Done(request, outcome, "status")
 
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
-    """A database that can't be reached makes this a 503."""
+    """Counts the workers. A database that can't be reached makes this a 503."""
     return JsonResponse({"database": "ok", "workers": Worker.objects.alive().count()})

@@ -28,6 +28,13 @@ class Fragile(cropping.Criterion):
             os.kill(os.getpid(), signal.SIGKILL)
         return boxes[:, 0]
 """
+DOUBLING = """
+from studysite.work.app import app
+for task in SentTask.objects.all():
+    ids = list(Crop.objects.filter(holder=task.pk).values_list("pk", flat=True))
+    for _ in range(20):
+        app.send_task("crops.crop_for_sheets", [ids], task_id=task.pk)
+"""
 
 
 @contextmanager
@@ -129,8 +136,8 @@ def test_a_photo_that_kills_its_worker_fails_alone_with_two_workers_and_doubled_
     admin = site.serve().admin()
     site.start("worker")
     wait_until(lambda: site.health()["workers"] == 2)
-    site.shell("from studysite.work.doorbell import _send\nfor _ in range(20): _send('cpu')")
     admin.post("/sets/1/crop/", data={"method": "fragile"})
+    site.shell(DOUBLING)
     wait_until(lambda: crops_of(admin, query="?method=fragile") == 9)
     wait_until(lambda: "50.jpg: it stopped its worker 3 times" in admin.get("/status/").text, 90)
     assert crops_of(admin) == 40

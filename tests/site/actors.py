@@ -18,15 +18,15 @@ from studysite.participation.models import Visit
 from studysite.studies.drafts import open_study
 from studysite.studies.models import Stimulus
 from studysite.studies.study_files import create_study
-from studysite.work.runner import Runner
+from studysite.work.waiting import LocalWorker
 from tests.helpers import encoded, picture
 
 BOXES = {"left": "0,0,360,360", "right": "120,60,480,360", "twin": "2,0,360,360"}
 
 
 def work():
-    runner = Runner(listens=False)
-    while runner.work_once():
+    worker = LocalWorker()
+    while worker.work_once():
         pass
 
 

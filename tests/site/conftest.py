@@ -8,7 +8,6 @@ from studysite.core.locations import SQLITE_FILE
 from studysite.crops import loading
 from studysite.participation import frozen
 from studysite.results import current
-from studysite.work import doorbell
 from tests.site.actors import add_photos
 
 
@@ -63,4 +62,3 @@ def commits(monkeypatch):
 
     monkeypatch.setattr(Atomic, "__exit__", leaving)
     monkeypatch.setattr(connections["default"], "on_commit", on_commit)
-    monkeypatch.setattr(doorbell, "_ring_in_background", lambda: None)

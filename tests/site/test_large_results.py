@@ -43,7 +43,7 @@ def computations(monkeypatch):
 def worker():
     """One that pages count on, and that does nothing until a test calls `work`."""
     later = timezone.now() + timedelta(hours=1)
-    Worker.objects.create(name="elsewhere", device="cpu", queue="cpu", last_seen=later)
+    Worker.objects.create(name="elsewhere", device="cpu", queues=["cpu"], last_seen=later)
 
 
 def computed(admin):

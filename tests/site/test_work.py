@@ -10,7 +10,6 @@ from botocore.exceptions import ClientError, EndpointConnectionError
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from cropping.methods.center import Center
@@ -18,18 +17,19 @@ from cropping.methods.network import NetworkScorer
 from studysite.core import files
 from studysite.core.stored import files_under
 from studysite.crops import catalogue
-from studysite.crops.computing import compute_crops
 from studysite.crops.models import Crop
 from studysite.crops.requesting import request_crops
-from studysite.imagesets import tasks
 from studysite.imagesets.models import Photo, Upload
 from studysite.studies.study_files import create_study
 from studysite.upkeep import chores
-from studysite.work.leases import claim
-from studysite.work.models import Worker
-from studysite.work.runner import Runner
+from studysite.work.leases import Lease
+from studysite.work.models import SentTask
+from studysite.work.presence import report
+from studysite.work.reconciler import reconcile
+from studysite.work.waiting import LocalWorker
 from tests.helpers import command, encoded, picture
 from tests.site.actors import draft, text, work
+from tests.site.workers import listening, serve, take
 
 
 def ask(*names):
@@ -56,14 +56,20 @@ def test_one_bad_photo_fails_alone_and_can_be_retried(admin, photos, monkeypatch
     assert not crops.exclude(state="done")
 
 
-def test_a_result_is_stored_only_under_its_own_lease(photos):
+def test_a_result_is_stored_only_under_its_own_lease(photos, monkeypatch):
+    def sent_again_meanwhile(self, photo, aspect, propose=Center.propose):
+        monkeypatch.undo()
+        assert not LocalWorker().work_once()
+        SentTask.objects.update(deadline=timezone.now() - timedelta(seconds=1))
+        listening("cpu")
+        reconcile()
+        return propose(self, photo, aspect)
+
+    monkeypatch.setattr(Center, "propose", sent_again_meanwhile)
     crops = ask("center")
-    slow = claim(crops, 100)
-    assert claim(crops, 100) is None
-    crops.update(due=timezone.now() - timezone.timedelta(seconds=1))
-    taken_over = claim(crops, 100)
-    compute_crops(slow)
-    assert crops.get(pk=taken_over.rows[0].pk).state == "pending"
+    LocalWorker().work_once()
+    (taken_over,) = take("cpu")
+    assert crops.get(pk__in=taken_over.ids).state == "pending"
 
 
 def test_cancelled_work_is_not_done(admin, photos):
@@ -75,16 +81,18 @@ def test_cancelled_work_is_not_done(admin, photos):
 
 
 def test_networks_are_left_to_a_gpu_worker_while_one_is_up(photos):
-    gpu = Worker.objects.create(name="box", device="cuda", queue="gpu", last_seen=Now())
-    crops = ask("center", "semantic")
-    work()
+    gpu, crops = listening("gpu"), ask("center", "semantic")
+    listening("cpu")
+    serve("cpu")
     assert set(crops.values_list("method__name", "state")) == {
         ("center", "done"),
         ("semantic", "pending"),
     }
-    gpu.last_seen = timezone.now() - timezone.timedelta(minutes=1)
+    (queued,) = take("gpu")
+    assert (queued.name, len(queued.ids)) == ("crops.crop_for_studies", 8)
+    gpu.last_seen = timezone.now() - timedelta(minutes=1)
     gpu.save()
-    work()
+    serve("cpu")
     assert not crops.exclude(state="done")
 
 
@@ -101,7 +109,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved(photos, monkeypatch):
     monkeypatch.setattr(NetworkScorer, "compute_scores", tight)
     crops = ask("semantic")
     work()
-    assert sizes == [8, 4, 2, 2, 4, 2, 2]
+    assert sizes == [8, 4, 2, 2, 2, 2]
     assert {(crop.state, crop.attempts) for crop in crops} == {("done", 1)}
 
 
@@ -124,18 +132,18 @@ def test_one_piece_of_failed_work_is_dismissed_or_retried(admin, photos, monkeyp
 
 
 def test_workers_name_what_they_have_in_hand_and_cancelled_work_shows(admin, photos, monkeypatch):
-    runner, seen = Runner(listens=True), []
+    worker, seen = LocalWorker(), []
 
     def looking(self, photo, aspect, propose=Center.propose):
         if not seen:
-            runner._beat()
+            report(worker.name, "cpu")
             seen.append(text(admin.get("/status/")))
             admin.post("/status/20/", {"cancel": ""})
         return propose(self, photo, aspect)
 
     monkeypatch.setattr(Center, "propose", looking)
     create_study({"slug": "test", "methods": ["center", "source"], "image_sets": ["street"]})
-    while runner.work_once():
+    while worker.work_once():
         pass
     assert "Crops for studies: street" in seen[0]
     assert "center has no crop (an admin cancelled it)" in text(admin.get("/studies/test/"))
@@ -188,14 +196,15 @@ def test_deleting_a_set_while_it_is_being_read_leaves_no_file(admin, monkeypatch
     upload = admin.post("/sets/new/", {"name": "street"}).url
     content = packed.getvalue() if name.endswith("zip") else photo
     admin.post(upload, {"files": SimpleUploadedFile(name, content)})
-    read = tasks._read
 
-    def deleting_meanwhile(found):
-        read(found)
+    def deleting_meanwhile(lease):
+        monkeypatch.setattr(Lease, "storing", storing)
         assert len(stored() - before) > 1
         admin.post(upload.replace("upload", "delete"))
+        return storing(lease)
 
-    monkeypatch.setattr(tasks, "_read", deleting_meanwhile)
+    storing = Lease.storing
+    monkeypatch.setattr(Lease, "storing", deleting_meanwhile)
     work()
     assert stored() == before
 
