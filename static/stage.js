@@ -52,7 +52,6 @@ function cell(image, index) {
   image.alt = label(index);
   const name = element("span", { ariaHidden: "true" }, index || words.original);
   const picture = index ? element("button", { name: "option", value: index }, image) : image;
-  picture.dataset.label = words.best;
   const caption = element("div", { className: "caption" }, name, zoom);
   const made = element("div", { className: index ? "cell" : "cell reference" }, picture, caption);
   made.style.setProperty("--root", image.root);

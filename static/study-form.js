@@ -2,10 +2,6 @@
 
 const form = document.getElementById("study");
 const panel = document.getElementById("plan");
-const FIELDS_OF = {
-  prolific: ["screened_out_code", "no_consent_code", "prolific_signed", "prolific_study"],
-  sona: ["sona_url", "sona_experiment", "sona_token"],
-};
 const POLL_MS = 400;
 let latestAsking;
 
@@ -42,12 +38,10 @@ async function fetchPanel(body, signal) {
 }
 
 function showServiceFields() {
-  for (const [service, names] of Object.entries(FIELDS_OF)) {
-    for (const name of names) {
-      const field = form.querySelector(`[data-field=${name}]`);
-      field.hidden = form.elements.recruitment.value !== service &&
-        !field.querySelector(".errorlist");
-    }
+  for (const input of form.querySelectorAll("[data-services]")) {
+    const field = input.closest("[data-field]");
+    const applies = input.dataset.services.split(" ").includes(form.elements.recruitment.value);
+    field.hidden = !applies && !field.querySelector(".errorlist");
   }
 }
 

@@ -1,12 +1,15 @@
-// Runs the trials without reloading the page. The forms beneath work without this.
+// Runs the trials of any task without reloading the page. The forms beneath work without this.
+//
+// A task's script calls `run` with `pick(button)`, which is told of each option that is picked, and
+// with `reset()` if it keeps part of an answer. It calls `answer` once it has a whole one.
 
 import { Outbox, pause } from "./outbox.js";
 import { deafen, isDeaf } from "./slips.js";
 import * as stage from "./stage.js";
 
 const $ = (id) => document.getElementById(id);
-const given = JSON.parse($("trials").textContent);
-const trials = [given.answered, ...given.trials].filter(Boolean);
+const visit = JSON.parse($("trials").textContent);
+const trials = [visit.answered, ...visit.trials].filter(Boolean);
 const form = $("ballot");
 const isPreview = "csrfmiddlewaretoken" in form.elements;
 const PRELOADED = 2;
@@ -16,10 +19,11 @@ const FLASH_MILLISECONDS = 5000;
 
 let round = null; // the trial that is loading or on screen, with the visit's undos at the time
 let current = null; // the trial that can be voted on
-let best = null;
+let task = null;
+let isPartlyAnswered = false;
 const clock = { total: 0, since: null };
 
-const outbox = new Outbox(form.action, !isPreview, given.position, {
+const outbox = new Outbox(form.action, !isPreview, visit.position, {
   stored: catchUp,
   delayed: (isDelayed) => ($("saving").hidden = !isDelayed),
   refused(action) {
@@ -49,17 +53,20 @@ function cover(shown) {
 
 function offerUndo() {
   const hasAnswer = nextTrial() ? outbox.position.can_undo && lastAnswered() : outbox.held;
-  $("undo").disabled = !best && !hasAnswer;
+  $("undo").disabled = !isPartlyAnswered && !hasAnswer;
 }
 
-function markBest(button) {
-  best?.classList.remove("best");
-  best = button;
-  best?.classList.add("best");
-  $("question").textContent = $("question").dataset[best ? "worst" : "best"];
-  document.querySelector("header").classList.toggle("worst", Boolean(best));
+// Whether the task holds part of an answer, which is what an undo then takes back.
+export function notePartialAnswer(isPartial) {
+  isPartlyAnswered = isPartial;
+  document.querySelector("header").classList.toggle("partly-answered", isPartial);
   offerUndo();
   deafen();
+}
+
+function startAfresh() {
+  task.reset?.();
+  notePartialAnswer(false);
 }
 
 function flash(id) {
@@ -80,7 +87,7 @@ async function advance(isAfterUndo = false) {
   const mine = (round = { trial, undos: outbox.position.undos });
   current = null;
   stage.show([]);
-  markBest(null);
+  startAfresh();
   if (isAfterUndo) flash("undone");
   if (!trial) return finish(mine);
   $("between").textContent = `${trial.number} / ${$("between").dataset.total}`;
@@ -133,27 +140,27 @@ function release() {
 }
 
 function pick(button) {
-  if (!canSee() || !button || isDeaf()) return;
-  if (given.asksWorst && (!best || best === button)) {
-    return markBest(best ? null : button); // picking it again takes it back
-  }
+  if (canSee() && button && !isDeaf()) task.pick(button);
+}
+
+// Sends the task's fields as the answer to the trial on screen, and goes on.
+export function answer(fields) {
   const vote = {
     ...Object.fromEntries(new FormData(form)),
     step: current.step,
     undos: round.undos,
-    ...(best ? { option: best.value, worst: button.value } : { option: button.value }),
+    ...fields,
     milliseconds: tick(),
     window: `${innerWidth}x${innerHeight}@${Number(devicePixelRatio.toFixed(2))}`,
     displayed: stage.displayedSizes(),
   };
-  delete vote.best; // of a page that was sent for a plain form's second pick
   outbox.add(vote, current === trials[trials.length - 1]);
   advance();
 }
 
 function undo() {
   if ($("undo").disabled || isDeaf()) return;
-  if (best) return markBest(null);
+  if (isPartlyAnswered) return startAfresh();
   outbox.load();
   if (catchUp()) return; // the answer that this tab knows of is no longer the last
   if (outbox.held) outbox.takeBackHeld();
@@ -178,7 +185,7 @@ addEventListener("keydown", (event) => {
 });
 
 function checkWindow() {
-  const fits = innerWidth >= given.leastWindow[0] && innerHeight >= given.leastWindow[1];
+  const fits = innerWidth >= visit.leastWindow[0] && innerHeight >= visit.leastWindow[1];
   $("too-small").hidden = fits;
   tick();
 }
@@ -190,8 +197,12 @@ document.addEventListener("visibilitychange", () => {
   tick();
   if (document.hidden) release();
 });
-if (history.state?.wasNotUndone) flash("not-undone");
-history.replaceState(null, "");
-checkWindow();
-advance();
-outbox.flush();
+
+export function run(itsTask) {
+  task = itsTask;
+  if (history.state?.wasNotUndone) flash("not-undone");
+  history.replaceState(null, "");
+  checkWindow();
+  advance();
+  outbox.flush();
+}

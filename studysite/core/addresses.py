@@ -27,6 +27,11 @@ def is_trusted(request: HttpRequest) -> bool:
     )
 
 
+def is_for_participants(path: str) -> bool:
+    """Whether a path is under studies' links, where nobody signs in."""
+    return path.startswith("/s/")
+
+
 def public_url(request: HttpRequest, path: str) -> str:
     base = settings.PUBLIC_URL or settings.LAN_URL
     return base + path if base else request.build_absolute_uri(path)

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from cropping.common.errors import InputError
-from studysite.core.addresses import is_trusted
+from studysite.core.addresses import is_for_participants, is_trusted
 from studysite.core.troubles import in_plain_words, is_storage_failure, will_pass
 
 MAX_FORM_BYTES = 500_000
@@ -22,6 +22,8 @@ class Guard:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if is_for_participants(request.path):  # their views have limits and pages of their own
+            return self.get_response(request)
         if _is_exposed(request):
             port = request.get_port()
             return _problem(
@@ -58,7 +60,7 @@ def content_length(request: HttpRequest) -> int:
 
 
 def log_failure(error: Exception) -> None:
-    """Its page gives no details."""
+    """Logs a failure of storage, whose page gives no details."""
     logging.getLogger(__name__).error("A request failed: %s", error)
 
 
@@ -69,7 +71,7 @@ def _is_exposed(request: HttpRequest) -> bool:
 
 
 def _refusal(request: HttpRequest, message: str) -> HttpResponse:
-    """A button or a link that can't do its job leads back to its page, with the reason."""
+    """Leads a button or a link that can't do its job back to its page, with the reason."""
     origin = request.headers.get("Referer", "")
     sentence = f"{message[:1].upper()}{message[1:].rstrip('.')}."
     # A browser keeps the referrer through redirects, so one page may fail again and again.

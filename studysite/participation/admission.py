@@ -11,10 +11,11 @@ from studysite.participation.bars import is_barred
 from studysite.participation.crowding import note_arrival
 from studysite.participation.exclusions import exclude_for_address
 from studysite.participation.models import Place, Visit
-from studysite.participation.places import FULL, NoPlace, free_place
+from studysite.participation.places import FULL, free_place
+from studysite.recruitment.base import TurnedAway
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
-from studysite.studies.models.study import LAB, LINK, OPEN, SERVICES, SONA
+from studysite.studies.models.study import OPEN
 from studysite.studies.texts import consent_version
 
 ELSEWHERE, BARRED, UNPROVEN = "elsewhere", "barred", "unproven"
@@ -43,60 +44,67 @@ def earlier_visit(study: Study, who: Applicant) -> Visit | None:
     elif who.browser:
         same |= Q(browser=who.browser)
     # Filtering by study in the query would make it read all of the study's visits.
-    found = [visit for visit in Visit.objects.filter(same) if visit.study_id == study.pk]
+    visits = [visit for visit in Visit.objects.filter(same) if visit.study_id == study.pk]
     # At a lab's computer, the ticket and the cookie can name two visits.
-    return min(found, key=lambda visit: visit.token != who.token, default=None)
+    return min(visits, key=lambda visit: visit.token != who.token, default=None)
 
 
 def is_vacant(study: Study, visit: Visit) -> bool:
     """Whether a lab's visit holds a place and nothing else, so the next to agree can have it."""
     is_marked = visit.has_begun or visit.erased or visit.excluded or visit.after_close
-    return study.recruitment == LAB and not is_marked and visit.place.holder_id == visit.pk
+    return study.service.shares_computer and not is_marked and visit.place.holder_id == visit.pk
 
 
 def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
-    """An id at a service is no secret, and a lab's browser is everyone's."""
-    if study.recruitment == LAB:
+    """Whether they have shown that the visit is theirs.
+
+    An id at a platform is no secret, and a lab's browser is everyone's.
+    """
+    if study.service.shares_computer:
         return visit.token == who.token and not visit.has_begun and not visit.erased
-    if study.recruitment not in SERVICES:
+    if not study.service.is_platform:
         return True
-    submission = who.details.get("SESSION_ID")
+    submission = study.service.submission_of(who.details)
     return (
         who.is_signed
         or who.token == visit.token
         or who.browser == visit.browser
-        or (submission is not None and submission == visit.recruit_details.get("SESSION_ID"))
+        or (
+            submission is not None
+            and submission == study.service.submission_of(visit.recruit_details)
+        )
     )
 
 
 def check_welcome(study: Study, who: Applicant) -> None:
-    """Raises `NoPlace` if this newcomer can't take part, however many places are free."""
+    """Raises `TurnedAway` if this newcomer can't take part, however many places are free."""
     if was_erased(study, who):
-        raise NoPlace(BARRED)
+        raise TurnedAway(BARRED)
     if study.state != OPEN:
-        raise NoPlace(study.state)
+        raise TurnedAway(study.state)
     if study.simulated != (who.details.get("simulated") == "true"):
-        raise NoPlace(FULL)
+        raise TurnedAway(FULL)
     if who.is_known and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
-        raise NoPlace(ELSEWHERE)
+        raise TurnedAway(ELSEWHERE)
     if study.looks and study.early_stop():
-        raise NoPlace(FULL)
+        raise TurnedAway(FULL)
 
 
 def was_erased(study: Study, who: Applicant) -> bool:
+    """Whether they took part in this study before, and were erased."""
     return is_barred(study, _identities(study, who)[:1])
 
 
 def _identities(study: Study, who: Applicant) -> list[str]:
     """What they could be known by from earlier. The first is what this study goes by."""
-    cookie = who.browser if who.has_cookie and study.recruitment != LAB else ""
+    cookie = who.browser if who.has_cookie and not study.service.shares_computer else ""
     return [identity for identity in (who.recruit, cookie) if identity]
 
 
 def _took_part(other: Study, study: Study, who: Applicant) -> bool:
+    """Whether an applicant to `study` has been in the other one."""
     identities = _identities(study, who)
-    # A survey code is a sign-up for one experiment, not a person.
-    if study.recruitment == SONA and study.sona_experiment != other.sona_experiment:
+    if not study.service.shares_ids_with(other.service):
         identities = [identity for identity in identities if identity != who.recruit]
     visits = other.visits.filter(Q(recruit__in=identities) | Q(browser__in=identities))
     return visits.exists() or is_barred(other, identities)
@@ -109,10 +117,10 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
     visit = earlier_visit(study, who)
     if visit and may_resume(study, visit, who):
         return visit
-    if visit and (study.recruitment != LAB or visit.token == who.token):
-        raise NoPlace(UNPROVEN)
+    if visit and (not study.service.shares_computer or visit.token == who.token):
+        raise TurnedAway(UNPROVEN)
     check_welcome(study, who)
-    browser = secrets.token_hex(16) if study.recruitment == LAB else who.browser
+    browser = secrets.token_hex(16) if study.service.shares_computer else who.browser
     if visit and is_vacant(study, visit):
         # Whoever agreed first may have left with its code, which a new token makes void.
         visit.token, visit.browser, visit.consented, visit.last_seen = who.token, browser, now, now
@@ -136,7 +144,7 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
         last_seen=now,
     )
     Place.objects.filter(pk=place.pk).update(holder=visit)
-    if address and study.recruitment != LAB and (flagged := note_arrival(visit, address)):
+    if address and not study.service.shares_computer and (flagged := note_arrival(visit, address)):
         exclude_for_address(locked(study), flagged)
     return visit
 
@@ -147,8 +155,8 @@ def move_visit(study: Study, visit: Visit, who: Applicant) -> str:
 
     In a lab, the cookie is new, and no other computer holds the visit any longer.
     """
-    if study.recruitment == LINK:
+    if study.service.is_open_to_anyone:
         return visit.browser  # all that they are known by, so both devices share it
-    browser = secrets.token_hex(16) if study.recruitment == LAB else who.browser
+    browser = secrets.token_hex(16) if study.service.shares_computer else who.browser
     Visit.objects.filter(pk=visit.pk, erased=False).update(browser=browser)
     return browser

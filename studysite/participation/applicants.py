@@ -10,50 +10,32 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from studysite.core.addresses import public_url
-from studysite.participation import prolific
 from studysite.participation.admission import Applicant, earlier_visit
-from studysite.participation.places import NoPlace
+from studysite.recruitment.base import BadLink
 from studysite.studies.models import Study
-from studysite.studies.models.study import PERSONAL, PROLIFIC, SONA
 
 COOKIE = "participant"
 VACATED = "-vacated"  # after a cookie, which then names a lab's visit and no longer opens it
-BAD_LINK = "bad-link"
 _COOKIE_SECONDS, _TICKET_SECONDS = 365 * 24 * 3600, 7 * 24 * 3600
 
 
-class BadLink(NoPlace):
-    """Its `cause` is for a researcher who is testing the link."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(BAD_LINK)
-        self.cause = cause
-
-
 def applicant(request: HttpRequest, study: Study) -> Applicant:
-    """By the consent page's ticket, or else by the link, whose signature is checked."""
+    """Who has come: by the consent page's ticket, or else by the link, which is checked."""
     if who := from_ticket(request.POST.get("ticket", ""), study):
         return _with_cookie(who, request)
     who = claimed(request, study)
-    if study.recruitment == PROLIFIC:
-        _check_prolifics_link(request, study, who)
+    if study.service.is_platform and not _is_back_in_own_browser(study, who):
+        link = public_url(request, reverse("enter", args=[study.slug]))
+        who.is_signed = study.service.verify(_parameters(request), link)
     return who
 
 
 def claimed(request: HttpRequest, study: Study) -> Applicant:
     """Whoever the link says that they are."""
-    who, given = newcomer(request), _parameters(request)
-    if study.recruitment == PERSONAL:
-        who.recruit = _checked(given, "INVITE")
-        if not study.invitations.filter(token=who.recruit).exists():
-            raise BadLink("no such personal link was made")
-    elif study.recruitment == PROLIFIC:
-        who.recruit = _checked(given, "PROLIFIC_PID")
-        who.details = {
-            name: _checked(given, name) for name in prolific.PARAMETERS if given.get(name)
-        }
-    elif study.recruitment == SONA:
-        who.recruit = _checked(given, "SURVEY_CODE")
+    who, identity = newcomer(request), study.service.identify(_parameters(request))
+    who.recruit, who.details = identity.recruit, identity.details
+    if study.service.uses_invitations and not study.invitations.filter(token=who.recruit).exists():
+        raise BadLink("no such personal link was made")
     return who
 
 
@@ -63,7 +45,7 @@ def newcomer(request: HttpRequest) -> Applicant:
 
 
 def ticket(who: Applicant, study: Study) -> str:
-    """Carries them through the consent page, which outlasts a signed link.
+    """Signs an applicant, to carry them through the consent page, which outlasts a signed link.
 
     It names their visit, so sending the form twice starts only one.
     """
@@ -78,7 +60,7 @@ def from_ticket(text: str, study: Study) -> Applicant | None:
 
 
 def remember(response: HttpResponse, browser: str, seconds: int | None = _COOKIE_SECONDS) -> None:
-    """Without `seconds`, until the browser is closed."""
+    """Sets the participant's cookie: without `seconds`, until the browser is closed."""
     response.set_cookie(
         COOKIE,
         browser,
@@ -101,27 +83,11 @@ def _with_cookie(who: Applicant, request: HttpRequest) -> Applicant:
     return who
 
 
-def _check_prolifics_link(request: HttpRequest, study: Study, who: Applicant) -> None:
+def _is_back_in_own_browser(study: Study, who: Applicant) -> bool:
+    """Whether their cookie shows who they are, so that their link's signature may have expired."""
     visit = earlier_visit(study, who) if who.has_cookie else None
-    if visit and visit.browser == who.browser:
-        return  # they are back by the same link, whose signature has long expired
-    ours, theirs = re.findall(r"\w+", study.prolific_study), who.details.get("STUDY_ID")
-    if ours and theirs not in ours:
-        raise BadLink(f"its STUDY_ID is {theirs or 'missing'}, and not {' or '.join(ours)}")
-    if study.prolific_signed:
-        token = _parameters(request).get("PROLIFIC_TOKEN", "")
-        link = public_url(request, reverse("enter", args=[study.slug]))
-        if fault := prolific.fault_of_signature(token, who.details, link):
-            raise BadLink(fault)
-        who.is_signed = True
+    return visit is not None and visit.browser == who.browser
 
 
 def _parameters(request: HttpRequest) -> dict[str, str]:
     return {key.upper(): str(value).strip() for key, value in request.GET.items()}
-
-
-def _checked(given: dict[str, str], name: str) -> str:
-    """A placeholder that was never filled in would make everyone the same participant."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", given.get(name, "")):
-        raise BadLink(f"its {name} is missing, or was not filled in")
-    return given[name]

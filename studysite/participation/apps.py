@@ -7,6 +7,6 @@ class ParticipationConfig(AppConfig):
 
     def ready(self) -> None:
         from studysite.participation.ballots import visit_completed
-        from studysite.participation.sona import owe_credit
+        from studysite.participation.credits import owe_credit
 
         visit_completed.connect(owe_credit)

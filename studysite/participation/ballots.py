@@ -1,5 +1,6 @@
 """Stores a vote, on disk once before it is acknowledged, or takes the last one back."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,9 +10,8 @@ from django.db import connection, transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
-from cropping.common.errors import InputError
 from studysite.participation.exclusions import reason_by_rules
-from studysite.participation.frozen import design_of, plan_of
+from studysite.participation.frozen import design_of, schedule_of
 from studysite.participation.models import UncountedAnswer, Visit, Vote
 from studysite.participation.models.visits import LATE, STOPPED
 from studysite.participation.places import settle
@@ -20,6 +20,7 @@ from studysite.stats.tables.table import TIE
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
 from studysite.studies.schedules import Design, Step
+from studysite.trials.base import Answer, Shown
 
 visit_completed = Signal()  # with `visit`, inside the transaction of its last vote
 
@@ -34,17 +35,15 @@ _ADVANCE = """
     WHERE id = %s AND step = %s AND undos = %s AND after_close = %s AND NOT erased
 """
 _INSERT = """
-    INSERT INTO voting_vote (visit_id, step, stimulus_id, kind, shown, chosen, worst, position,
-        milliseconds, boxes, "window", displayed, time)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+    INSERT INTO voting_vote
+        (visit_id, step, stimulus_id, kind, shown, answer, time, milliseconds, "window", displayed)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
 """
-_KEPT_UNCOUNTED = (
-    "visit_id", "step", "stimulus_id", "kind", "shown", "chosen", "worst", "position",
-    "milliseconds",
-)  # fmt: skip
 
 
 class Progress(NamedTuple):
+    """How far a visit has come, as `_FIND` reads it."""
+
     visit: int
     token: str
     number: int
@@ -59,13 +58,13 @@ class Progress(NamedTuple):
     erased: bool
 
     @property
-    def plan(self) -> list[Step]:
-        return plan_of(self.place)
+    def schedule(self) -> list[Step]:
+        return schedule_of(self.place)
 
     @property
     def step(self) -> int:
-        """The next trial to show, or the plan's length if there is none."""
-        return next_trial(self.plan, self.stored)
+        """The next trial to show, or the schedule's length if there is none."""
+        return next_trial(self.schedule, self.stored)
 
     @property
     def has_ended(self) -> bool:
@@ -73,14 +72,13 @@ class Progress(NamedTuple):
         return bool(self.erased) or self.after_close == STOPPED
 
     def awaits(self, step: int, undos: int) -> bool:
-        return not self.has_ended and undos == self.undos and step == self.step < len(self.plan)
+        return not self.has_ended and undos == self.undos and step == self.step < len(self.schedule)
 
 
 @dataclass
 class Ballot:
     step: int
-    best: int  # positions, from 1
-    worst: int | None = None
+    answer: Answer
     milliseconds: int | None = None
     window: str = ""
     displayed: str = ""
@@ -88,18 +86,14 @@ class Ballot:
 
 
 class _Row(NamedTuple):
-    """A vote's columns, as `_INSERT` lists them."""
+    """A vote before it is stored."""
 
-    visit_id: int
     step: int
     stimulus_id: int
     kind: str
-    shown: str
-    chosen: str
-    worst: str = ""
-    position: int | None = None
+    shown: Shown
+    answer: Answer
     milliseconds: int | None = None
-    boxes: str = ""
     window: str = ""
     displayed: str = ""
 
@@ -111,24 +105,32 @@ def progress_of(token: str) -> Progress | None:
     return Progress(*row) if row else None
 
 
-def next_trial(plan: Sequence[Step], start: int) -> int:
-    return next((step for step in range(start, len(plan)) if plan[step].kind != TIE), len(plan))
+def next_trial(schedule: Sequence[Step], start: int) -> int:
+    """The first step from `start` that is not a tie, or else the schedule's length."""
+    return next(
+        (step for step in range(start, len(schedule)) if schedule[step].kind != TIE), len(schedule)
+    )
 
 
-def previous_trial(plan: Sequence[Step], end: int) -> int | None:
-    return next((step for step in reversed(range(end)) if plan[step].kind != TIE), None)
+def previous_trial(schedule: Sequence[Step], end: int) -> int | None:
+    """The last step before `end` that is not a tie, if there is one."""
+    return next((step for step in reversed(range(end)) if schedule[step].kind != TIE), None)
 
 
 def cast(progress: Progress, ballot: Ballot | None) -> Progress:
-    """A ballot for any trial but the next changes nothing. None only stores ties that are due."""
-    plan, design = progress.plan, design_of(progress.study)
-    if progress.has_ended or progress.stored == len(plan):
+    """Stores the next trial's answer with the ties around it, and returns the new progress.
+
+    A ballot for any other trial changes nothing. Without one, only ties that are due are stored.
+    """
+    schedule, design = progress.schedule, design_of(progress.study)
+    if progress.has_ended or progress.stored == len(schedule):
         return progress
     if ballot and not progress.awaits(ballot.step, ballot.undos):
         return progress
-    stored, now = next_trial(plan, progress.step + bool(ballot)), timezone.now()
-    rows = [_row(design, progress, step, ballot) for step in range(progress.stored, stored)]
-    is_last = stored == len(plan)
+    stored = next_trial(schedule, progress.step + 1) if ballot else progress.step
+    now = timezone.now()
+    rows = [_row(design, step, schedule[step], ballot) for step in range(progress.stored, stored)]
+    is_last = stored == len(schedule)
     with transaction.atomic():
         study = locked(progress.study) if is_last else None
         if _advance(progress, stored, rows, now):
@@ -142,7 +144,7 @@ def cast(progress: Progress, ballot: Ballot | None) -> Progress:
 
 def undo(progress: Progress, step: int, undos: int) -> Progress:
     """Takes back the answer that was cast at this step after so many undos, if it is the last."""
-    if step != previous_trial(progress.plan, progress.stored):
+    if step != previous_trial(progress.schedule, progress.stored):
         return progress
     now = timezone.now()
     last = Visit.objects.filter(pk=progress.visit, step=progress.stored, undos=undos, can_undo=True)
@@ -152,7 +154,7 @@ def undo(progress: Progress, step: int, undos: int) -> Progress:
             if not late.update(undone=now):
                 votes = Vote.objects.filter(visit=progress.visit, step__gte=step)
                 vote = votes.get(step=step)
-                _keep_uncounted(vote, time=vote.time, undone=now)
+                _keep_uncounted(progress.visit, vote, time=vote.time, undone=now)
                 votes.delete()  # with the ties that followed it
     return progress_of(progress.token) or progress
 
@@ -162,24 +164,35 @@ def _advance(progress: Progress, stored: int, rows: list[_Row], now: datetime) -
     time = connection.ops.adapt_datetimefield_value(now)
     as_read = (progress.visit, progress.stored, progress.undos, progress.after_close)
     with connection.cursor() as cursor:
-        cursor.execute(_ADVANCE, [stored, stored < len(progress.plan), time, *as_read])
+        cursor.execute(_ADVANCE, [stored, stored < len(progress.schedule), time, *as_read])
         if not cursor.rowcount:
             return False
         for row in rows:
             if progress.after_close != LATE:
-                cursor.execute(_INSERT, [*row, time])
+                trial = (progress.visit, row.step, row.stimulus_id, row.kind)
+                structure = (json.dumps(row.shown), json.dumps(row.answer))
+                measurements = (time, row.milliseconds, row.window, row.displayed)
+                cursor.execute(_INSERT, [*trial, *structure, *measurements])
             elif row.kind != TIE:
-                _keep_uncounted(row, time=now, is_late=True)
+                _keep_uncounted(progress.visit, row, time=now, is_late=True)
     return True
 
 
-def _keep_uncounted(answer: Vote | _Row, **why: Any) -> None:
+def _keep_uncounted(visit: int, vote: Vote | _Row, **why: Any) -> None:
     UncountedAnswer.objects.create(
-        **{name: getattr(answer, name) for name in _KEPT_UNCOUNTED}, **why
+        visit_id=visit,
+        step=vote.step,
+        stimulus_id=vote.stimulus_id,
+        kind=vote.kind,
+        shown=vote.shown,
+        answer=vote.answer,
+        milliseconds=vote.milliseconds,
+        **why,
     )
 
 
 def _complete(study: Study, visit: Visit, now: datetime) -> None:
+    """Marks a visit as completed, judges it by the study's rules, and settles its place."""
     visit.completed = now
     if visit.after_close:
         visit.save()
@@ -192,34 +205,11 @@ def _complete(study: Study, visit: Visit, now: datetime) -> None:
     visit_completed.send(Visit, visit=visit)
 
 
-def _row(design: Design, progress: Progress, index: int, ballot: Ballot | None) -> _Row:
-    step = progress.plan[index]
-    options = design.options(step)
-    names = ["+".join(option["methods"]) for option in options]
-    boxes = "|".join(" ".join(map(str, option["box"] or ())) for option in options)
-    row = _Row(
-        progress.visit,
-        index,
-        step.stimulus,
-        step.kind,
-        shown="|".join(names),
-        chosen=names[0],
-        boxes=boxes if boxes.strip("|") else "",
-    )
+def _row(design: Design, index: int, step: Step, ballot: Ballot | None) -> _Row:
+    """What is stored for a step: the ballot's answer, unless the step is a tie."""
+    shown = design.shown(step)
     if step.kind == TIE or not ballot:
-        return row
-    positions, worst = range(1, len(names) + 1), None
-    if design.study.best_and_worst:
-        worst = 3 - ballot.best if len(names) == 2 else ballot.worst
-    if ballot.best not in positions or (
-        design.study.best_and_worst and (worst not in positions or worst == ballot.best)
-    ):
-        raise InputError("that choice is not one of this trial's options")
-    return row._replace(
-        chosen=names[ballot.best - 1],
-        worst=names[worst - 1] if worst else "",
-        position=ballot.best,
-        milliseconds=ballot.milliseconds,
-        window=ballot.window,
-        displayed=ballot.displayed,
-    )
+        return _Row(index, step.stimulus, step.kind, shown, answer={})
+    answer = design.study.task.checked_answer(ballot.answer, len(shown))
+    measurements = (ballot.milliseconds, ballot.window, ballot.displayed)
+    return _Row(index, step.stimulus, step.kind, shown, answer, *measurements)

@@ -9,6 +9,7 @@ from studysite.studies.models import Study
 
 
 def bar(study: Study, identities: Iterable[str]) -> None:
+    """Keeps whoever has one of these ids or cookies from taking part again."""
     # With keys in order, the rows could be matched with the study's log of erasures.
     rows = [
         Bar(id=1 + secrets.randbits(62), study=study, digest=_digest(study, identity))
@@ -28,5 +29,5 @@ def barred_among(study: Study, identities: Iterable[str]) -> set[str]:
 
 
 def _digest(study: Study, identity: str) -> str:
-    """Its key is stored with the study, so that a restored backup still knows them."""
+    """Hashes an identity with the study's own key, so that a restored backup still knows it."""
     return hmac.new(study.bar_key.encode(), identity.encode(), "sha256").hexdigest()

@@ -17,12 +17,12 @@ from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOO
 
 
 def unfinished_visits(study: Study) -> QuerySet[Visit]:
-    """Those that could still be finished."""
+    """The visits that could still be finished."""
     return study.visits.filter(completed=None, erased=False).exclude(after_close=STOPPED)
 
 
 def count_under_way(study: Study) -> int:
-    """The people who have not finished, and have not been idle for long."""
+    """How many people have not finished, and have not been idle for long."""
     recently = timezone.now() - timedelta(minutes=study.abandon_minutes)
     return unfinished_visits(study).filter(last_seen__gte=recently).count()
 
@@ -70,6 +70,7 @@ def _record_close(study: Study, user: User | None) -> None:
 
 @transaction.atomic
 def lift_hold(study: Study, user: User | None = None) -> None:
+    """Shows the tests before the end, and records that with the results."""
     study = locked(study)
     if study.opened and not study.revealed:
         filled = counted(study.places.exclude(filled_by=None).count(), "participant")

@@ -1,44 +1,46 @@
 """The way into a visit: consent, declining, and coming back with a code."""
 
-from importlib import import_module
-
 from django.conf import settings
-from django.contrib import auth
 from django.contrib.auth.models import User
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django_ratelimit.core import is_ratelimited
 
 from studysite.core.addresses import disguised_address
 from studysite.participation import admission, applicants, exits, places
+from studysite.participation.access import for_participants
 from studysite.participation.admission import Applicant
 from studysite.participation.forms import window_from
-from studysite.participation.frozen import study_at
 from studysite.participation.models import Visit
 from studysite.participation.resuming import visit_with_code
 from studysite.participation.screens import SeeOther, screen
 from studysite.participation.turns import in_turn, turn
+from studysite.recruitment.base import BadLink, TurnedAway
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
-from studysite.studies.models.study import LAB, SERVICES
 
 _WRONG_CODES = "60/h"  # from one address, which a whole classroom may share
 
 
+@for_participants
 def enter(request: HttpRequest, slug: str) -> HttpResponse:
-    """Only consenting takes a place, so previews and link scanners take none."""
+    """Shows the consent page, and starts a visit once it is agreed to.
+
+    Only agreeing takes a place, so previews and link scanners take none.
+    """
     with turn():
         study = _study(slug)
-    if study.recruitment in SERVICES and _is_its_researcher(request, study):
+    if study.service.is_platform and _is_its_researcher(request, study):
         return _test_run(request, study)
     try:
-        who = applicants.applicant(request, study)  # it may wait for Prolific, so not in a turn
-    except places.NoPlace as refusal:
-        return exits.notice(request, study, refusal.args[0])
+        who = applicants.applicant(request, study)  # it may wait for the service, so not in a turn
+    except TurnedAway as refusal:
+        return exits.notice(request, study, refusal.reason)
     with turn():
         if request.method == "POST":
             return _agree(request, study, who)
-        if study.recruitment == LAB:
+        if study.service.shares_computer:
             return _hand_over(request, study, who)
         if who.is_known and (visit := admission.earlier_visit(study, who)):
             return _go_back(request, study, who, visit)
@@ -46,34 +48,29 @@ def enter(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _study(slug: str) -> Study:
-    if study := study_at(slug.lower()):
-        return study
-    raise Http404
+    return get_object_or_404(Study, slug=slug.lower())
 
 
 def _is_its_researcher(request: HttpRequest, study: Study) -> bool:
-    if not (key := request.COOKIES.get(settings.SESSION_COOKIE_NAME)):
-        return False
-    request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-    user = auth.get_user(request)
+    user = request.user
     return isinstance(user, User) and Study.objects.visible_to(user).filter(pk=study.pk).exists()
 
 
 def _test_run(request: HttpRequest, study: Study) -> HttpResponse:
-    """A researcher who comes by the service's own link takes no place."""
+    """Sends a researcher who comes by the service's own link to a preview, which takes no place."""
     try:
         ticket = applicants.ticket(applicants.applicant(request, study), study)
-    except applicants.BadLink as fault:
-        return exits.notice(request, study, applicants.BAD_LINK, fault_of_link=fault.cause)
-    except places.NoPlace as refusal:
-        return exits.notice(request, study, refusal.args[0])
+    except BadLink as fault:
+        return exits.notice(request, study, fault.reason, fault_of_link=fault.cause)
+    except TurnedAway as refusal:
+        return exits.notice(request, study, refusal.reason)
     return SeeOther(reverse("test-run", args=[study.slug, ticket]))
 
 
 def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
-    """Whoever sees a lab's first page is the next person, and has no way to the last one's visit.
+    """Shows a lab's first page to the next person, who has no way to the last one's visit.
 
-    One that has not begun is remembered, so going back from the instructions costs no place.
+    A visit that has not begun is remembered, so going back from the instructions costs no place.
     """
     visit = admission.earlier_visit(study, who) if who.has_cookie else None
     has_place = bool(visit and admission.is_vacant(study, visit))
@@ -92,11 +89,13 @@ def _consent(
         admission.check_welcome(study, who)
         if study.participants and not has_place:
             places.free_place(study)
-    except places.NoPlace as refusal:
-        return exits.notice(request, study, refusal.args[0], **context)
+    except TurnedAway as refusal:
+        return exits.notice(request, study, refusal.reason, **context)
     ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)
-    response = screen(request, study, "consent", 200, ticket=ticket, minutes=minutes, **context)
-    if study.recruitment in SERVICES and not who.has_cookie:
+    response = screen(
+        request, study, "participation/consent.html", 200, ticket=ticket, minutes=minutes, **context
+    )
+    if study.service.is_platform and not who.has_cookie:
         # If the answer to their consent gets lost, this still shows that the visit is theirs.
         applicants.remember(response, who.browser, seconds=None)
     return response
@@ -112,11 +111,11 @@ def _agree(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
         return exits.notice(request, study, exits.TOO_MANY)
     try:
         visit = admission.start_visit(study, who, address)
-    except places.NoPlace as refusal:
-        if study.recruitment == LAB and refusal.args[0] == admission.UNPROVEN:
+    except TurnedAway as refusal:
+        if study.service.shares_computer and refusal.reason == admission.UNPROVEN:
             return SeeOther(request.path)  # the last person's consent page, sent again
-        return exits.notice(request, study, refusal.args[0])
-    return _into(study, visit, visit.browser if study.recruitment == LAB else who.browser)
+        return exits.notice(request, study, refusal.reason)
+    return _into(study, visit, visit.browser if study.service.shares_computer else who.browser)
 
 
 def _go_back(request: HttpRequest, study: Study, who: Applicant, visit: Visit) -> HttpResponse:
@@ -131,15 +130,16 @@ def _into(study: Study, visit: Visit, browser: str) -> HttpResponse:
     return response
 
 
+@for_participants
 @in_turn
 def leave(request: HttpRequest, slug: str, reason: str) -> HttpResponse:
-    """Declining, perhaps from a tab that was opened before they agreed in another."""
+    """Answers someone who declines, perhaps in a tab from before they agreed in another."""
     study = _study(slug)
     try:
         who = applicants.claimed(request, study)
-    except places.NoPlace:
+    except TurnedAway:
         who = applicants.newcomer(request)
-    if study.recruitment == LAB:  # where it can't be known who has been here before
+    if study.service.shares_computer:  # where it can't be known who has been here before
         response = exits.notice(request, study, exits.HAS_VISIT, is_handover=True)
         applicants.forget(response)
         return response
@@ -151,11 +151,13 @@ def leave(request: HttpRequest, slug: str, reason: str) -> HttpResponse:
     return exits.notice(request, study, exits.HAS_VISIT, own_visit=own)
 
 
+@for_participants
 @in_turn
 def resume(request: HttpRequest, slug: str) -> HttpResponse:
+    """Asks for a resume code, and gives its visit to this browser."""
     study = _study(slug)
     if request.method != "POST":
-        return screen(request, study, "resume")
+        return screen(request, study, "participation/resume.html")
     address = disguised_address(request)
 
     def has_guessed_too_often(counts: bool) -> bool:
@@ -166,9 +168,9 @@ def resume(request: HttpRequest, slug: str) -> HttpResponse:
         )
 
     if has_guessed_too_often(counts=False):
-        return screen(request, study, "resume", 429, is_over_limit=True)
+        return screen(request, study, "participation/resume.html", 429, is_over_limit=True)
     visit = visit_with_code(study, request.POST.get("code", "")[:100])
     if not visit:
         has_guessed_too_often(counts=True)
-        return screen(request, study, "resume", is_wrong=True)
+        return screen(request, study, "participation/resume.html", is_wrong=True)
     return _into(study, visit, admission.move_visit(study, visit, applicants.newcomer(request)))

@@ -10,19 +10,18 @@ from studysite.participation.forgetting import empty_the_log
 from studysite.participation.models import Arrival, Visit
 from studysite.participation.places import settle
 from studysite.studies.lifecycle import locked
-from studysite.studies.models.study import LAB
 
 votes_erased = Signal()  # with `visit`, inside the transaction that erases them
 
 
 @transaction.atomic
 def erase(visit: Visit, user: User | None = None) -> None:
-    """Leaves the pseudonym, the record of consent and whether it earned its pay."""
+    """Erases all of a visit but its pseudonym, its record of consent and whether it earned pay."""
     study = locked(visit.study_id)
     visit = Visit.objects.select_for_update(no_key=True).get(pk=visit.pk)
     if visit.erased:
         return
-    if study.recruitment != LAB:
+    if not study.service.shares_computer:
         bar(study, filter(None, (visit.recruit, visit.browser)))
     Visit.objects.filter(pk=visit.pk).update(
         erased=True,

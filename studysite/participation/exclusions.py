@@ -10,7 +10,8 @@ from studysite.participation.models import Visit
 from studysite.participation.places import settle
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Event, Study
-from studysite.studies.models.study import FLAGS, LATE_EXCLUSION
+from studysite.studies.models.quality import FLAGS
+from studysite.studies.models.study import LATE_EXCLUSION
 
 # With this before it, no reason can read as "no" or "none" in the vote table.
 BY_HAND = "by hand: "
@@ -37,7 +38,7 @@ def exclude_for_address(study: Study, flagged: list[int]) -> None:
 
 @transaction.atomic
 def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
-    """An empty reason includes the participant again, and another one corrects the first."""
+    """Excludes a participant by hand, or corrects the reason. An empty one includes them again."""
     study, reason = locked(visit.study_id), " ".join(reason.split())
     if len(reason) > MAX_REASON:
         raise InputError(f"a reason can be up to {MAX_REASON} characters")
@@ -67,6 +68,7 @@ def erase_reasons(visit: Visit) -> None:
 
 
 def _reword(visit: Visit, reason: str) -> None:
+    """Puts this in place of the reason in the log's entries of their exclusion."""
     start = f"Participant {visit} was excluded by hand ("
     for event in Event.objects.filter(study=visit.study_id, text__startswith=start):
         event.text = _LOGGED_REASON.sub(lambda _: reason, event.text)

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from studysite.participation import admission, places, prolific
-from studysite.participation.applicants import BAD_LINK
+from studysite.participation import admission, places
 from studysite.participation.models.visits import STOPPED
 from studysite.participation.screens import screen
+from studysite.recruitment.base import BAD_LINK, UNCONFIRMED, NextStep
 from studysite.studies.models import Study
-from studysite.studies.models.study import CLOSED, DRAFT, PAUSED, PROLIFIC, SONA
+from studysite.studies.models.study import CLOSED, DRAFT, PAUSED
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -19,70 +20,27 @@ if TYPE_CHECKING:
 DECLINED, SMALL_WINDOW, TOO_MANY, HANDED_OVER = "declined", "small-window", "too-many", "handover"
 ERASED, ERASED_WHEN_DONE, HAS_VISIT = "erased", "erased-when-done", "has-visit"
 
-# What is left to do at the recruitment service.
-_GIVE_UP, _WAIT, _CLAIM, _ASK, _COLLECT, _SETTLE, _NOTHING = range(7)
-_ADVICE: dict[str, dict[int, "StrOrPromise"]] = {
-    PROLIFIC: {
-        _GIVE_UP: _(
-            "Unless you have already submitted this study, please return it on Prolific, with"
-            " “Cancel participation”. That is not a rejection."
-        ),
-        _WAIT: _(
-            "If you can't wait, please return the study on Prolific, with “Cancel participation”."
-            " That is not a rejection."
-        ),
-        _CLAIM: _(
-            "Please message the researcher on Prolific about pay for your time, and then return"
-            " the study there."
-        ),
-        _ASK: _("If you have no code, message the researcher on Prolific, who can look it up."),
-        _SETTLE: _(
-            "If you had finished, you have earned your pay: message the researcher on Prolific if"
-            " you still need the code. If not, please return the study there."
-        ),
-    },
-    SONA: {
-        _GIVE_UP: _(
-            "Unless you already have the credit, please cancel your sign-up on SONA, so that you"
-            " are not marked as absent."
-        ),
-        _WAIT: _(
-            "If you can't come back before the deadline, please cancel your sign-up on SONA, so"
-            " that you are not marked as absent."
-        ),
-        _CLAIM: _(
-            "Please keep your sign-up, and write to the researcher through SONA about credit for"
-            " your time."
-        ),
-        _ASK: _("If you have no code, write to the researcher through SONA, who can look it up."),
-        _SETTLE: _(
-            "If you had finished, you keep your credit. If not, please cancel your sign-up on SONA."
-        ),
-        _COLLECT: _("Your credit will be granted automatically."),
-    },
-}
-
 
 @dataclass(frozen=True)
 class Exit:
     notice: "StrOrPromise"
-    next_step: int = _GIVE_UP
+    next_step: NextStep = NextStep.GIVE_UP
     code: str = ""  # the study's field that holds the code to hand in
     status: int = 200
     offers_resuming: bool = False
 
 
 EXITS = {
-    DRAFT: Exit(_("This study has not started yet. Please come back later."), _WAIT),
+    DRAFT: Exit(_("This study has not started yet. Please come back later."), NextStep.WAIT),
     PAUSED: Exit(
         _("This study is paused for the moment. Please come back later."),
-        _WAIT,
+        NextStep.WAIT,
         offers_resuming=True,
     ),
     CLOSED: Exit(_("This study has ended. Thank you for your interest."), offers_resuming=True),
     STOPPED: Exit(
         _("The researcher has stopped this study. We are sorry: this is not your fault."),
-        _CLAIM,
+        NextStep.CLAIM_PAY,
         "screened_out_code",
     ),
     places.FULL: Exit(
@@ -91,17 +49,17 @@ EXITS = {
     ),
     places.BUSY: Exit(
         _("All places are taken just now. One may come free, so please try again later."),
-        _WAIT,
+        NextStep.WAIT,
         offers_resuming=True,
     ),
     TOO_MANY: Exit(
         _("Too many people have started from your network. Please try again later."),
-        _WAIT,
+        NextStep.WAIT,
         status=429,
     ),
-    prolific.UNCHECKED: Exit(
-        _("We are waiting for Prolific to confirm your link. This page tries again by itself."),
-        _WAIT,
+    UNCONFIRMED: Exit(
+        _("We are waiting for {service} to confirm your link. This page tries again by itself."),
+        NextStep.WAIT,
         status=503,
     ),
     BAD_LINK: Exit(
@@ -109,7 +67,7 @@ EXITS = {
             "This link is incomplete or has expired. Please open the study again from your"
             " invitation."
         ),
-        _NOTHING,
+        NextStep.NOTHING,
         offers_resuming=True,
     ),
     admission.ELSEWHERE: Exit(
@@ -118,16 +76,16 @@ EXITS = {
     ),
     admission.BARRED: Exit(
         _("You took part in this study and your answers were erased. It can't be taken twice."),
-        _SETTLE,
+        NextStep.SETTLE_EARLIER_VISIT,
     ),
     admission.UNPROVEN: Exit(
         _("You started this study in another browser. Go on there, or here with your code."),
-        _ASK,
+        NextStep.ASK_FOR_CODE,
         offers_resuming=True,
     ),
     HANDED_OVER: Exit(
         _("This computer has been handed over, so that visit is locked."),
-        _NOTHING,
+        NextStep.NOTHING,
         status=403,
         offers_resuming=True,
     ),
@@ -145,47 +103,43 @@ EXITS = {
             " answers since are stored. Go back to your visit to finish it, or to withdraw and"
             " erase them."
         ),
-        _NOTHING,
+        NextStep.NOTHING,
         offers_resuming=True,
     ),
     ERASED: Exit(_("Your answers have been erased."), code="no_consent_code"),
-    ERASED_WHEN_DONE: Exit(_("Your answers have been erased."), _COLLECT, "completion_code"),
+    ERASED_WHEN_DONE: Exit(
+        _("Your answers have been erased."), NextStep.COLLECT_PAY, "completion_code"
+    ),
 }
 _SECONDS_TO_RETRY = 3
 
 
 def notice(request: HttpRequest, study: Study, reason: str, **context: Any) -> HttpResponse:
+    """The page that tells someone why their visit has ended, or can't begin."""
     page = EXITS[reason]
     response = screen(
         request,
         study,
-        "notice",
+        "participation/notice.html",
         page.status,
         page=page,
-        can_wait=page.next_step == _WAIT,
+        notice=format_lazy(page.notice, service=study.service.title),
+        can_wait=page.next_step == NextStep.WAIT,
         is_over=reason in (STOPPED, ERASED, ERASED_WHEN_DONE),
         **_way_back(study, page.next_step, page.code),
         **context,
     )
-    if reason == prolific.UNCHECKED:
+    if reason == UNCONFIRMED:
         response["Refresh"] = _SECONDS_TO_RETRY
     return response
 
 
 def done(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
-    way_back = _way_back(study, _COLLECT, "completion_code")
-    return screen(request, study, "done", is_over=True, **way_back, **context)
+    way_back = _way_back(study, NextStep.COLLECT_PAY, "completion_code")
+    return screen(request, study, "participation/done.html", is_over=True, **way_back, **context)
 
 
-def _way_back(study: Study, next_step: int, code_field: str) -> dict[str, Any]:
+def _way_back(study: Study, next_step: NextStep, code_field: str) -> dict[str, Any]:
     """The code, the advice and the link that take someone back to their recruitment service."""
     code = getattr(study, code_field) if code_field else ""
-    advice, link = _ADVICE.get(study.recruitment, {}).get(next_step, ""), ""
-    if study.recruitment == SONA:
-        link = study.sona_url
-    elif study.recruitment == PROLIFIC and code:
-        advice = _("Please return to Prolific with this button, which hands in the code for you.")
-        link = prolific.return_url(code)
-    elif study.recruitment == PROLIFIC:
-        link = prolific.SUBMISSIONS_URL
-    return {"code": code, "advice": advice, "return_url": link}
+    return {"code": code, "way_back": study.service.way_back(next_step, code)}

@@ -16,7 +16,7 @@ def forget() -> None:
 
 
 def empty_the_log() -> None:
-    """SQLite's write-ahead log keeps earlier versions of rows until it is cut short.
+    """Cuts short SQLite's write-ahead log, which keeps earlier versions of rows.
 
     A long reader, like a backup, prevents that. The running site tries again every minute.
     """

@@ -1,35 +1,19 @@
 """What can't change once a study is open, and so is read once by each process."""
 
 import threading
-from copy import copy
 from functools import lru_cache
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from studysite.participation.models import Place
-from studysite.studies.models import Layout, Study
-from studysite.studies.models.study import CORRECTABLE, DRAFT
+from studysite.studies.models import Layout
 from studysite.studies.schedules import Design, Step
 
-_CHANGING = ("state", *CORRECTABLE)
 _loading = threading.Lock()
 
 
-def study_at(slug: str) -> Study | None:
-    """A crowd arrives here. Loading all of a study's columns would take a fifth of a join."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT id, {', '.join(_CHANGING)} FROM studies_study WHERE slug = %s", [slug]
-        )
-        pk, *values = cursor.fetchone() or [None]
-    if pk is None or values[0] == DRAFT:
-        return Study.objects.filter(pk=pk).first()
-    study = copy(design_of(pk).study)
-    vars(study).update(zip(_CHANGING, values, strict=True))
-    return study
-
-
 def design_of(study: int) -> Design:
+    """An opened study's design. Its state, contact and codes may have changed since it was read."""
     with _loading:  # a crowd that arrives at once loads it once
         return _design_of(study)
 
@@ -41,13 +25,13 @@ def _design_of(study: int) -> Design:
 
 
 @lru_cache(maxsize=2048)
-def plan_of(place: int) -> list[Step]:
-    """Made when first needed, which keeps the work out of the lock that places are taken under."""
+def schedule_of(place: int) -> list[Step]:
+    """A place's steps. They are made when first needed, outside the lock for taking places."""
     row = Place.objects.filter(pk=place)
-    study, number, plan = row.values_list("study", "number", "plan").get()
-    if plan is None:
-        plan = design_of(study).plan(number)
+    study, number, schedule = row.values_list("study", "number", "schedule").get()
+    if schedule is None:
+        schedule = design_of(study).schedule(number)
         with transaction.atomic():
-            if not row.filter(plan__isnull=True).update(plan=plan):
-                return plan_of(place)  # another request stored it first
-    return [Step(*step) for step in plan]
+            if not row.filter(schedule__isnull=True).update(schedule=schedule):
+                return schedule_of(place)  # another request stored it first
+    return [Step(*step) for step in schedule]

@@ -6,17 +6,13 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from studysite.participation.models import Place, Visit
+from studysite.recruitment.base import TurnedAway
 from studysite.studies.lifecycle import note_change
 from studysite.studies.models import Study
-from studysite.studies.models.study import LINK, PROLIFIC
 from studysite.work.reconciler import send_soon
 
 FULL, BUSY = "full", "busy"
 MINUTES_TO_START = 2
-
-
-class NoPlace(Exception):
-    """Its argument is the reason: the study's state, or one like the two above."""
 
 
 def free_place(study: Study) -> Place:
@@ -34,13 +30,13 @@ def free_place(study: Study) -> Place:
     longest_idle = unfilled.order_by(F("holder__last_seen"))
     # Anyone can take a public link's places by agreeing again and again.
     unstarted = longest_idle.filter(_is_idle(MINUTES_TO_START), holder__step=0)
-    if study.recruitment == LINK and (place := unstarted.first()):
+    if study.service.is_open_to_anyone and (place := unstarted.first()):
         return place
     place = longest_idle.first()
-    # Prolific sends someone only when another has left, and does so sooner than we can tell.
-    if place and study.recruitment == PROLIFIC:
+    # The service knows that someone has left sooner than we can tell.
+    if place and study.service.replaces_leavers:
         return place
-    raise NoPlace(BUSY if place else FULL)
+    raise TurnedAway(BUSY if place else FULL)
 
 
 def _is_idle(minutes: int) -> Q:

@@ -8,7 +8,7 @@ from django.http import Http404, HttpResponse
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
-from studysite.participation import applicants, exits, screens, sona
+from studysite.participation import applicants, exits, screens
 from studysite.participation.ballots import next_trial
 from studysite.participation.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
 from studysite.participation.frozen import design_of
@@ -24,7 +24,7 @@ from studysite.studies.texts import fill_in_texts
 
 
 def previewed_design(study: Study) -> Design:
-    """With the study as it is now, because its codes can be corrected after opening."""
+    """A design to preview, with the study as it is now: its codes can change after opening."""
     if study.opened:
         return replace(design_of(study.pk), study=study)
     if unfinished_preparation(study):
@@ -37,45 +37,69 @@ def previewed_design(study: Study) -> Design:
 
 
 def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
-    """With a `ticket`, it is a test run: the researcher came by the recruitment service's link."""
+    """Shows a page of a visit. With a `ticket`, it is a test run by the service's own link."""
     design = previewed_design(own_study(request, slug))
-    study, plan, page = design.study, design.plan(0), request.GET.get("page")
+    study, schedule, page = design.study, design.schedule(0), request.GET.get("page")
     tester = applicants.from_ticket(ticket, study)
     if ticket and not tester:
         raise Http404
-    shown: dict[str, Any] = {"tester": tester, "resume_code": resume_code(0, "")}
+    context: dict[str, Any] = {"tester": tester, "resume_code": resume_code(0, "")}
     if request.method == "POST" and "credit" not in request.POST:
-        return _go_on(request, study, plan)
+        return _go_on(request, study, schedule)
     if page in (exits.DECLINED, exits.SMALL_WINDOW):
-        return exits.notice(request, study, page, preview=page, **shown)
+        return exits.notice(request, study, page, preview=page, **context)
     if not page:
         minutes = minutes_a_visit(study)
-        return screen(request, study, "consent", preview="instructions", minutes=minutes, **shown)
+        return screen(
+            request,
+            study,
+            "participation/consent.html",
+            preview="instructions",
+            minutes=minutes,
+            **context,
+        )
     if page == "instructions":
         form = BackgroundForm() if study.ask_background else None
-        return screen(request, study, "instructions", preview="trials", form=form, **shown)
+        return screen(
+            request,
+            study,
+            "participation/instructions.html",
+            preview="trials",
+            form=form,
+            **context,
+        )
     step, undos = named_answer(request.GET) if "step" in request.GET else (0, 0)
-    position = Position(next_trial(plan, step), undos, "can_undo" in request.GET)
-    if page == "trials" and position.step < len(plan):
-        return screens.trial_screen(request, design, plan, position, preview="trials", **shown)
+    position = Position(next_trial(schedule, step), undos, "can_undo" in request.GET)
+    if page == "trials" and position.step < len(schedule):
+        return screens.trial_screen(
+            request, design, schedule, position, preview="trials", **context
+        )
     if page != "done" and study.ask_comments:
-        return screen(request, study, "comments", preview="done", most=MAX_COMMENT, **shown)
+        return screen(
+            request,
+            study,
+            "participation/comments.html",
+            preview="done",
+            most=MAX_COMMENT,
+            **context,
+        )
     if tester and "credit" in request.POST:
-        shown["sona_said"] = sona.ask_for_credit(study, tester.recruit) or "SONA granted it."
-    return exits.done(request, study, preview="done", **shown)
+        problem = study.service.grant_credit(tester.recruit)
+        context["credit_answer"] = problem or f"{study.service.title} granted it."
+    return exits.done(request, study, preview="done", **context)
 
 
-def _go_on(request: SignedIn, study: Study, plan: list[Step]) -> HttpResponse:
+def _go_on(request: SignedIn, study: Study, schedule: list[Step]) -> HttpResponse:
     """Answers a form as a real visit would, and keeps the position in the address."""
     position, page = Position(0), request.GET.get("page", "")
     if "undo" in request.POST:
         step, undos = named_answer(request.POST)
         position = Position(step, undos + 1)
-    elif "option" in request.POST:
-        ballot = ballot_from(request.POST)
-        if screens.needs_worst(request, study, ballot):
-            return screens.to_the_worst(request, ballot, page=page)
-        position = Position(next_trial(plan, ballot.step + 1), ballot.undos, can_undo=True)
+    elif study.task.answer_field in request.POST:
+        ballot = ballot_from(request.POST, study.task)
+        if further_page := screens.further_page(request, study, ballot, page=page):
+            return further_page
+        position = Position(next_trial(schedule, ballot.step + 1), ballot.undos, can_undo=True)
     if screens.wants_receipt(request):
         return screens.receipt(position)
     query = {"page": page, "step": position.step, "undos": position.undos}

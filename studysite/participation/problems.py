@@ -9,8 +9,9 @@ from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 from django.views import defaults
 
+from studysite.core.addresses import is_for_participants
 from studysite.participation import screens
-from studysite.participation.frozen import study_at
+from studysite.studies.models import Study
 
 _NOT_UNDERSTOOD = _("That could not be understood, and nothing was changed.")
 _MESSAGES = {
@@ -22,11 +23,8 @@ _MESSAGES = {
 }
 
 
-def is_a_participants(request: HttpRequest) -> bool:
-    return request.path.startswith("/s/")
-
-
 def problem(request: HttpRequest, status: int) -> HttpResponse:
+    """A participant's error page, or the refusal that tells their script to stop sending."""
     if status == 400 and screens.wants_receipt(request):
         refusal = screens.refusal("invalid")  # sending it again would not help
         refusal.status_code = status
@@ -38,24 +36,28 @@ def problem(request: HttpRequest, status: int) -> HttpResponse:
 
 
 def _language(request: HttpRequest) -> str:
-    """The study's, or the browser's where the study can't be found or read."""
+    """The study's language, or the browser's where the study can't be found or read."""
     with suppress(DatabaseError, ValueError):
-        if study := study_at(request.path.split("/")[2].lower()):
+        if study := Study.objects.filter(slug=request.path.split("/")[2].lower()).first():
             return study.language
     return translation.get_language_from_request(request)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if is_a_participants(request):
+    if is_for_participants(request.path):
         return problem(request, 400)
     return defaults.bad_request(request, exception)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if is_a_participants(request):
+    if is_for_participants(request.path):
         return problem(request, 404)
     return defaults.page_not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return problem(request, 500) if is_a_participants(request) else defaults.server_error(request)
+    return (
+        problem(request, 500)
+        if is_for_participants(request.path)
+        else defaults.server_error(request)
+    )

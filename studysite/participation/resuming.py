@@ -13,13 +13,13 @@ _LENGTH = 5
 
 
 def resume_code(number: int, token: str) -> str:
-    """Like 12-KQTXM: the visit's number, and letters that follow from its token."""
+    """A code like 12-KQTXM: the visit's number, and letters that follow from its token."""
     digest = hashlib.sha256(f"resume {token}".encode()).digest()
     return f"{number}-{''.join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_LENGTH])}"
 
 
 def visit_with_code(study: Study, typed: str) -> Visit | None:
-    """Letter case, spaces and punctuation do not matter."""
+    """The visit whose code was typed, in any letter case, spacing and punctuation."""
     parts = re.fullmatch(r"([0-9]{1,9})([A-Z]+)", re.sub(r"[\W_]", "", typed.upper()))
     if not parts:
         return None

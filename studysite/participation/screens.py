@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils import translation
 
 from studysite.participation.ballots import Ballot, previous_trial
-from studysite.participation.forms import first_pick
+from studysite.participation.forms import is_of_trial
 from studysite.stats.tables.table import PRACTICE, TIE
 from studysite.studies.models import Study
 from studysite.studies.models.options import Picture
@@ -33,9 +33,10 @@ class Position(NamedTuple):
 def screen(
     request: HttpRequest, study: Study, template: str, status: int = 200, **context: Any
 ) -> HttpResponse:
+    """Renders a participant's page in the study's language."""
     context |= {"study": study, "language": study.language}
     with translation.override(study.language):
-        response = render(request, f"participation/{template}.html", context, status=status)
+        response = render(request, template, context, status=status)
     response["Cache-Control"] = "no-store"  # so that Back shows where the visit really is
     return response
 
@@ -46,10 +47,8 @@ def wants_receipt(request: HttpRequest) -> bool:
 
 
 def receipt(position: Position, ended: bool = False, **more: str) -> HttpResponse:
-    response = JsonResponse({**position._asdict(), "ended": ended, **more})
-    # It is not a page, and building the policy would take a tenth of a vote's time.
-    response._csp_exempt = True  # type: ignore[attr-defined]
-    return response
+    """Tells the page's script where the visit stands, once what it sent is on disk."""
+    return JsonResponse({**position._asdict(), "ended": ended, **more})
 
 
 def refusal(why: str) -> HttpResponse:
@@ -57,20 +56,20 @@ def refusal(why: str) -> HttpResponse:
     return receipt(Position(0), ended=True, why=why)
 
 
-def needs_worst(request: HttpRequest, study: Study, ballot: Ballot) -> bool:
-    """Without JavaScript, the worst is picked on a second page."""
-    return study.asks_for_worst and ballot.worst is None and not wants_receipt(request)
-
-
-def to_the_worst(request: HttpRequest, ballot: Ballot, **query: object) -> HttpResponse:
-    """That page has an address of its own, so that Back works on it."""
-    query |= {"step": ballot.step, "undos": ballot.undos, "best": ballot.best}
+def further_page(
+    request: HttpRequest, study: Study, ballot: Ballot, **query: object
+) -> HttpResponse | None:
+    """Leads a plain form on, if its answer takes another page. Back works there, by its address."""
+    partial_answer = {} if wants_receipt(request) else study.task.partial_answer(ballot.answer)
+    if not partial_answer:
+        return None
+    query |= {"step": ballot.step, "undos": ballot.undos, **partial_answer}
     return SeeOther(f"{request.path}?{urlencode(query)}")
 
 
-def trials_from(design: Design, plan: Sequence[Step], start: int) -> list[dict[str, Any]]:
+def trials_from(design: Design, schedule: Sequence[Step], start: int) -> list[dict[str, Any]]:
     """The trials that are left, for the page's script to preload and show."""
-    shown = [(index, step) for index, step in enumerate(plan) if step.kind != TIE]
+    shown = [(index, step) for index, step in enumerate(schedule) if step.kind != TIE]
     every = design.study.break_every
     return [
         {
@@ -92,12 +91,20 @@ def trials_from(design: Design, plan: Sequence[Step], start: int) -> list[dict[s
 
 
 def trial_screen(
-    request: HttpRequest, design: Design, plan: Sequence[Step], position: Position, **context: Any
+    request: HttpRequest,
+    design: Design,
+    schedule: Sequence[Step],
+    position: Position,
+    **context: Any,
 ) -> HttpResponse:
-    last = previous_trial(plan, position.step) if position.can_undo else None
-    trials = trials_from(design, plan, position.step if last is None else last)
+    """The page of the next trial, with the rest of the visit for its script."""
+    last = previous_trial(schedule, position.step) if position.can_undo else None
+    trials = trials_from(design, schedule, position.step if last is None else last)
     answered = None if last is None else trials.pop(0)
-    trial, study = trials[0], design.study
+    trial, study, task = trials[0], design.study, design.study.task
+    is_current = is_of_trial(request.GET, position.step, position.undos)
+    partial_answer = task.read_partial_answer(request.GET) if is_current else {}
+    first_page = {key: value for key, value in request.GET.items() if key not in partial_answer}
     roots = [
         (width / height) ** 0.5 for _, width, height in (trial["reference"], *trial["options"])
     ]
@@ -105,7 +112,6 @@ def trial_screen(
         "trials": trials,
         "answered": answered,
         "position": position._asdict(),
-        "asksWorst": study.asks_for_worst,
         "leastWindow": [study.min_window_width, study.min_window_height],
     }
     layout: dict[str, Any] = {
@@ -116,11 +122,13 @@ def trial_screen(
     return screen(
         request,
         study,
-        "trial",
+        task.template,
         trial=trial,
         answered=answered,
         undos=position.undos,
-        best=first_pick(request.GET, position.step, position.undos),
+        task=task,
+        partial_answer=partial_answer,
+        first_page_query=urlencode(first_page),
         total=trials[-1]["number"],
         script=script,
         **layout,

@@ -15,6 +15,7 @@ _SLOWEST_MILLISECONDS = 6000
 
 
 def simulate_crowd(study: Study) -> None:
+    """Fills the places that are left with visits whose tastes differ only by photo."""
     design, rng = design_of(study.pk), np.random.default_rng(study.seed)
     appeal = {
         pk: rng.normal(0, _TASTE_BY_PHOTO, len(options))
@@ -25,11 +26,11 @@ def simulate_crowd(study: Study) -> None:
         progress = progress_of(visit.token)
         assert progress
         # Their votes all come at once, which the server's clock would take for haste.
-        visit.consented -= timedelta(milliseconds=_SLOWEST_MILLISECONDS * len(progress.plan))
+        visit.consented -= timedelta(milliseconds=_SLOWEST_MILLISECONDS * len(progress.schedule))
         visit.save(update_fields=["consented"])
-        while progress.step < len(progress.plan):
-            step = progress.plan[progress.step]
+        while progress.step < len(progress.schedule):
+            step = progress.schedule[progress.step]
             liking = appeal[step.stimulus][list(step.order)] + rng.gumbel(size=len(step.order))
-            best, worst = int(liking.argmax()) + 1, int(liking.argmin()) + 1
+            answer = study.task.simulated_answer(liking)
             milliseconds = int(rng.uniform(2000, _SLOWEST_MILLISECONDS))
-            progress = cast(progress, Ballot(progress.step, best, worst, milliseconds))
+            progress = cast(progress, Ballot(progress.step, answer, milliseconds))

@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 
 def standings(study: Study, only: Collection[int] | None = None) -> dict[int, Standing]:
-    """By visit. After an early stop, `only` the visits of that look count."""
+    """Each visit's standing, by its id. At or after a look, `only` its visits count."""
     if only is None and (look := study.early_stop()):
         only = look.visits
     only = None if only is None else set(only)
@@ -34,7 +34,7 @@ def standings(study: Study, only: Collection[int] | None = None) -> dict[int, St
     visits = study.visits.order_by("number").values_list(
         *columns, "place__holder", "place__filled_by", named=True
     )
-    found = {}
+    people = {}
     for visit in visits:
         if visit.erased:
             status, reason = ERASED, ""
@@ -49,8 +49,8 @@ def standings(study: Study, only: Collection[int] | None = None) -> dict[int, St
             status, reason = UNDER_WAY, ""
         else:
             status, reason = UNFINISHED, UNFINISHED
-        found[visit.pk] = Standing(visit.number, status, reason, visit.shares_address)
-    return found
+        people[visit.pk] = Standing(visit.number, status, reason, visit.shares_address)
+    return people
 
 
 @dataclass
@@ -59,7 +59,9 @@ class Tally:
     sharing_addresses: int  # of those who count
 
 
-def tally(found: dict[int, Standing]) -> Tally:
-    counts = Counter(standing.status for standing in found.values())
-    sharing = sum(standing.counts and standing.shares_address for standing in found.values())
-    return Tally({status: counts[status] for status in STATUSES}, sharing)
+def tally(people: dict[int, Standing]) -> Tally:
+    counts = Counter(standing.status for standing in people.values())
+    sharing = [
+        standing for standing in people.values() if standing.counts and standing.shares_address
+    ]
+    return Tally({status: counts[status] for status in STATUSES}, len(sharing))

@@ -1,6 +1,6 @@
+from studysite.participation.credits import grant_credit
 from studysite.participation.looks import take_look
 from studysite.participation.models import Credit, Look
-from studysite.participation.sona import grant_credit
 from studysite.work.jobs import INTERACTIVE, Job, declare
 
 declare(

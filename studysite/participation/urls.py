@@ -4,7 +4,7 @@ from studysite.participation import door, exits, preview, views
 
 _VISIT = r"^s/(?P<slug>[-\w]+)/(?P<token>[0-9a-f]{32})/"
 urlpatterns = [
-    re_path(f"{_VISIT}$", views.visit, name="visit"),
+    re_path(f"{_VISIT}$", views.visit_page, name="visit"),
     re_path(f"{_VISIT}withdraw/$", views.withdraw, name="withdraw"),
     re_path(r"^options/(?P<token>[0-9a-f]{32})\.jpg$", views.option, name="option"),
     path("s/<slug:slug>/", door.enter, name="enter"),

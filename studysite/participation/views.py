@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from studysite.core import files
 from studysite.participation import applicants, exits, screens
+from studysite.participation.access import for_participants
 from studysite.participation.ballots import Progress, cast, progress_of, undo
 from studysite.participation.erasure import erase
 from studysite.participation.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
@@ -19,27 +20,31 @@ from studysite.participation.screens import Position, SeeOther, screen
 from studysite.participation.turns import in_turn
 from studysite.studies.models import Study
 from studysite.studies.models.options import option_file
-from studysite.studies.models.study import CLOSED, LAB
+from studysite.studies.models.study import CLOSED
 
 
+@for_participants
 @in_turn
-def visit(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+def visit_page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    """Takes what a visit sends, or shows where it stands: instructions, a trial, or the end."""
     progress, study = _find(slug, token)
     if _is_handed_over(request, study, progress):
         return _locked_out(request, study)
     if "undo" in request.POST:
         return _acknowledge(request, undo(progress, *named_answer(request.POST)))
-    if "option" in request.POST:
+    if study.task.answer_field in request.POST:
         return _vote(request, study, progress)
     if request.method == "POST":
-        _answer(request, progress.visit, study)
+        _store_page(request, progress.visit, study)
         return SeeOther(request.path)
     if not progress.has_ended and not progress.has_begun:
         form = BackgroundForm() if study.ask_background else None
         code = resume_code(progress.number, token)
-        return screen(request, study, "instructions", form=form, resume_code=code)
-    if not progress.has_ended and progress.step < len(progress.plan):
-        trial = design_of(progress.study), progress.plan, _position(progress)
+        return screen(
+            request, study, "participation/instructions.html", form=form, resume_code=code
+        )
+    if not progress.has_ended and progress.step < len(progress.schedule):
+        trial = design_of(progress.study), progress.schedule, _position(progress)
         return screens.trial_screen(request, *trial)
     cast(progress, None)  # a visit of nothing but ties has no vote to complete it
     return _ending(request, Visit.objects.select_related("study").get(pk=progress.visit))
@@ -53,9 +58,9 @@ def _find(slug: str, token: str) -> tuple[Progress, Study]:
 
 
 def _is_handed_over(request: HttpRequest, study: Study, progress: Progress) -> bool:
-    """A lab's visit opens only with its own cookie, because its address stays in the history."""
+    """Whether a lab's visit is asked for without its cookie. Its address stays in the history."""
     cookie = request.COOKIES.get(applicants.COOKIE)
-    return study.recruitment == LAB and not progress.erased and cookie != progress.browser
+    return study.service.shares_computer and not progress.erased and cookie != progress.browser
 
 
 def _locked_out(request: HttpRequest, study: Study) -> HttpResponse:
@@ -68,22 +73,22 @@ def _position(progress: Progress) -> Position:
     return Position(progress.step, progress.undos, bool(progress.can_undo))
 
 
-def _ending(request: HttpRequest, found: Visit) -> HttpResponse:
-    study = found.study
-    if found.erased:
-        reason = exits.ERASED_WHEN_DONE if found.had_completed else exits.ERASED
+def _ending(request: HttpRequest, visit: Visit) -> HttpResponse:
+    study = visit.study
+    if visit.erased:
+        reason = exits.ERASED_WHEN_DONE if visit.had_completed else exits.ERASED
         return exits.notice(request, study, reason)
-    if not found.completed:
+    if not visit.completed:
         return exits.notice(request, study, STOPPED, can_withdraw=True)
-    if study.ask_comments and found.comment is None and study.state != CLOSED:
-        return screen(request, study, "comments", is_over=True, most=MAX_COMMENT)
+    if study.ask_comments and visit.comment is None and study.state != CLOSED:
+        return screen(request, study, "participation/comments.html", is_over=True, most=MAX_COMMENT)
     return exits.done(request, study)
 
 
 def _vote(request: HttpRequest, study: Study, progress: Progress) -> HttpResponse:
-    ballot = ballot_from(request.POST)
-    if screens.needs_worst(request, study, ballot):
-        return screens.to_the_worst(request, ballot)
+    ballot = ballot_from(request.POST, study.task)
+    if further_page := screens.further_page(request, study, ballot):
+        return further_page
     return _acknowledge(request, cast(progress, ballot))
 
 
@@ -94,7 +99,8 @@ def _acknowledge(request: HttpRequest, progress: Progress) -> HttpResponse:
 
 
 @transaction.atomic
-def _answer(request: HttpRequest, pk: int, study: Study) -> None:
+def _store_page(request: HttpRequest, pk: int, study: Study) -> None:
+    """Stores the form of the instructions, or of the comments. Only the first of each counts."""
     row = Visit.objects.filter(pk=pk, erased=False)
     if "comment" in request.POST:
         comment = request.POST["comment"].replace("\0", "").strip()[: 2 * MAX_COMMENT]
@@ -107,20 +113,23 @@ def _answer(request: HttpRequest, pk: int, study: Study) -> None:
         )
 
 
+@for_participants
 @in_turn
 def withdraw(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     progress, study = _find(slug, token)
     if _is_handed_over(request, study, progress):
         return _locked_out(request, study)
-    found = Visit.objects.get(pk=progress.visit)
+    visit = Visit.objects.get(pk=progress.visit)
     if request.method == "POST":
-        erase(found)
-    elif not found.erased:
-        return screen(request, study, "withdraw", has_completed=bool(found.completed))
+        erase(visit)
+    elif not visit.erased:
+        return screen(
+            request, study, "participation/withdraw.html", has_completed=bool(visit.completed)
+        )
     return SeeOther(reverse("visit", args=[slug, token]))
 
 
 @login_not_required
 def option(request: HttpRequest, token: str) -> HttpResponse:
-    """From a shared store. Options on the server's own disk never get this far."""
+    """Serves a picture from a shared store. Those on the server's own disk never get this far."""
     return files.image_response(option_file(token))

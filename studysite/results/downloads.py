@@ -112,7 +112,7 @@ def links(request: SignedIn, slug: str) -> HttpResponseBase:
 def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
     """The study as an ethics board needs it, in one file that can be printed or attached."""
     design = previewed_design(own_study(request, slug))
-    study, plan = design.study, design.plan(0)
+    study, plan = design.study, design.schedule(0)
     step = plan[min(next_trial(plan, 0), len(plan) - 1)]
     pictures = [design.pictures[step.stimulus][0], *design.options(step)]
     context = {

@@ -7,7 +7,6 @@ from django.db.models import Count
 
 from studysite.participation import standings as status
 from studysite.participation.crowding import MANY_VISITS
-from studysite.participation.quality import MIN_REPEATS, POSITION_P
 from studysite.participation.standings import Standing, tally
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.caveats import TRAINED_PHOTOS
@@ -15,37 +14,32 @@ from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.wording import counted, listed
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
-from studysite.studies.models.study import CLOSED, FLAGS, LAB, LINK, PERSONAL, PROLIFIC, SONA
+from studysite.studies.models.quality import FLAGS
+from studysite.studies.models.study import CLOSED
 from studysite.studies.readiness import readiness
 from studysite.studies.rendering import MIN_PIXELS
 
-_RECRUITED = {
-    LINK: "through an open link",
-    LAB: "in a lab",
-    PERSONAL: "through personal links",
-    PROLIFIC: "on Prolific",
-    SONA: "through SONA",
-}
 
-
-def methods_text(study: Study, analysis: Analysis, found: dict[int, Standing]) -> str:
-    parts = [
-        f"# Methods: {study.title}",
-        "**These votes are simulated. No person took part.**" * study.simulated,
-        "The study was still open when this was written."
-        * (study.state != CLOSED and not study.revealed),
+def methods_text(study: Study, analysis: Analysis, people: dict[int, Standing]) -> str:
+    """The text of `methods.md`, from the design to the result and the methods' cards."""
+    parts = [f"# Methods: {study.title}"]
+    if study.simulated:
+        parts.append("**These votes are simulated. No person took part.**")
+    if study.state != CLOSED and not study.revealed:
+        parts.append("The study was still open when this was written.")
+    parts += [
         *(
             " ".join(sentences)
             for sentences in (
                 materials(study),
                 procedure(study),
-                _people(study, analysis, found),
+                _people(study, analysis, people),
                 _tests(study, analysis),
             )
         ),
         " ".join(event.text for event in study.events.filter(reported=True)),
         f"## Result\n\n{analysis.overall.verdict}",
-        "\n".join(f"- {head_to_head(one, study.titles)}" for one in analysis.planned),
+        "\n".join(f"- {head_to_head(pair, study.titles)}" for pair in analysis.planned),
         "## Instructions\n\n"
         + "\n".join(f"> {line}".rstrip() for line in study.instructions.splitlines()),
         "## The methods",
@@ -59,10 +53,11 @@ def methods_text(study: Study, analysis: Analysis, found: dict[int, Standing]) -
 
 
 def materials(study: Study) -> Iterator[str]:
+    """Sentences on the methods, the photos, and how crops became options."""
     stimuli = study.stimuli.filter(role=TRIAL)
     sizes = dict(stimuli.values_list("dataset").annotate(Count("pk")).order_by("dataset"))
     sets = listed(f"{name} ({size:,})" for name, size in sizes.items())
-    sampled = f", sampled at random with seed {study.seed}" * bool(study.images_per_set)
+    sampled = f", sampled at random with seed {study.seed}" if study.images_per_set else ""
     yield (
         f"We compared {listed(study.titles.values())} on {counted(sum(sizes.values()), 'photo')}"
         f" from {sets}{sampled}."
@@ -91,6 +86,7 @@ def materials(study: Study) -> Iterator[str]:
 
 
 def procedure(study: Study) -> Iterator[str]:
+    """Sentences on what each participant saw and was asked."""
     pool = study.stimuli.filter(role=TRIAL).count()
     if study.photos_per_visit < pool:
         yield (
@@ -106,9 +102,7 @@ def procedure(study: Study) -> Iterator[str]:
         options += f" that always held {study.titles[study.primary]}" if study.primary else ""
     yield (
         f"A trial showed the original and {options}, unlabelled, in balanced random order, at"
-        " equal area"
-        " and pixel count on grey, and asked for the"
-        f" best{' and the worst' * study.best_and_worst}."
+        f" equal area and pixel count on grey, and asked for {study.task.asked_for}."
     )
     extras = {
         "practice trial": study.practice_trials,
@@ -124,25 +118,28 @@ def procedure(study: Study) -> Iterator[str]:
 
 
 def exclusion_rules(study: Study) -> list[str]:
-    rules = {
-        "checks": study.checks and f"more than {study.allowed_failed_checks} of {study.checks}",
-        "speed": study.too_fast_ms and f"a median under {study.too_fast_ms} ms",
-        "position": f"p < {POSITION_P}",
-        "repeats": study.repeats >= MIN_REPEATS and f"of {study.repeats}",
-        "address": study.recruitment != LAB and f"{MANY_VISITS} or more visits in a day",
-    }
-    return [f"{FLAGS[flag]} ({rules[flag]})" for flag in study.exclude_on if rules[flag]]
+    """The rules that the study excludes by and that can apply, each with its threshold."""
+    thresholds = study.task.habit_rules(study.repeats)
+    if study.checks:
+        thresholds["checks"] = f"more than {study.allowed_failed_checks} of {study.checks}"
+    if study.too_fast_ms:
+        thresholds["speed"] = f"a median under {study.too_fast_ms} ms"
+    if not study.service.shares_computer:
+        thresholds["address"] = f"{MANY_VISITS} or more visits in a day"
+    return [
+        f"{FLAGS[flag]} ({thresholds[flag]})" for flag in study.exclude_on if flag in thresholds
+    ]
 
 
-def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Iterator[str]:
-    totals = tally(found)
+def _people(study: Study, analysis: Analysis, people: dict[int, Standing]) -> Iterator[str]:
+    totals = tally(people)
     counts = totals.by_status
     planned = (
         f"We planned {counted(study.participants, 'participant')}"
         if study.participants
         else "No sample size was fixed"
     )
-    yield f"{planned}; {len(found):,} consented, {_RECRUITED[study.recruitment]}."
+    yield f"{planned}; {len(people):,} consented, {study.service.recruited}."
     fates = {
         status.COMPLETED: "completed, and analysed",
         status.UNDER_WAY: "still under way, with their votes so far analysed",
@@ -161,7 +158,9 @@ def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Ite
         if rules
         else "No rule excluded participants."
     )
-    if reasons := Counter(one.reason for one in found.values() if one.status == status.EXCLUDED):
+    if reasons := Counter(
+        standing.reason for standing in people.values() if standing.status == status.EXCLUDED
+    ):
         yield (
             "The exclusions were:"
             f" {'; '.join(f'{why} ({count})' for why, count in reasons.items())}."
@@ -176,15 +175,14 @@ def _people(study: Study, analysis: Analysis, found: dict[int, Standing]) -> Ite
     ties = f"; a further {counted(result.ties, 'trial')} were ties" if result.ties else ""
     yield f"Those who count made {counted(result.choices, 'choice')}{ties}."
     undos = dict(study.visits.filter(undos__gt=0).values_list("pk", "undos"))
-    if undone := sum(count for pk, count in undos.items() if pk in found and found[pk].counts):
+    if undone := sum(count for pk, count in undos.items() if pk in people and people[pk].counts):
         yield f"They took back {counted(undone, 'answer')}; only the final answers were analysed."
 
 
 def _tests(study: Study, analysis: Analysis) -> Iterator[str]:
-    measure = "best picks minus worst picks" if study.best_and_worst else "win rate"
     yield (
-        f"Two methods were compared by their difference in {measure} on the trials that"
-        " showed both,"
+        f"Two methods were compared by their difference in {study.task.compared_by} on the trials"
+        " that showed both,"
         " each with full credit for a merged option, and we report the part of their wins that"
         " went to each. Intervals (95%) and two-sided t tests used variances clustered by both"
         " participant and photo. With ten or fewer of either, a difference also had to pass an"

@@ -10,16 +10,16 @@ from django.views.decorators.http import require_POST
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done, once
+from studysite.participation.credits import mark_as_paid
 from studysite.participation.erasure import erase
 from studysite.participation.exclusions import BY_HAND, set_exclusion
 from studysite.participation.models import Visit
 from studysite.participation.resuming import resume_code
-from studysite.participation.sona import mark_as_paid
 from studysite.participation.standings import Standing, standings, tally
 from studysite.participation.submissions import import_submissions
 from studysite.stats.wording import counted
 from studysite.studies.access import own_study
-from studysite.studies.models.study import FLAGS
+from studysite.studies.models.quality import FLAGS
 
 _PEOPLE_A_PAGE = 100
 
@@ -40,9 +40,9 @@ def participants(request: SignedIn, slug: str) -> HttpResponse:
         visits = visits.filter(recruit=wanted)
     page = Paginator(visits, _PEOPLE_A_PAGE).get_page(request.GET.get("page"))
     listed = list(page)
-    found = standings(study)
-    rows = [_row(visit, found[visit.pk]) for visit in listed]
-    context = {"study": study, "page": page, "rows": rows, "tally": tally(found)}
+    people = standings(study)
+    rows = [_row(visit, people[visit.pk]) for visit in listed]
+    context = {"study": study, "page": page, "rows": rows, "tally": tally(people)}
     return render(request, "results/participants.html", context)
 
 
@@ -62,22 +62,22 @@ def change_participant(request: SignedIn, slug: str, number: int) -> HttpRespons
     visit = get_object_or_404(own_study(request, slug).visits, number=number)
     if "erase" in request.POST or visit.erased:
         erase(visit, request.user)
-        said = f"{visit} is erased."
+        message = f"{visit} is erased."
     elif "include" in request.POST:
         set_exclusion(visit, "", request.user)
-        said = f"{visit} is not excluded."
+        message = f"{visit} is not excluded."
     elif reason := request.POST.get("reason", "").replace("\0", "").strip():
         set_exclusion(visit, reason, request.user)
-        said = f"{visit} is excluded, with that reason."
+        message = f"{visit} is excluded, with that reason."
     else:
         raise InputError("an exclusion needs a reason")
     page = (number - 1) // _PEOPLE_A_PAGE + 1
-    return Done(request, said, reverse("participants", args=[slug], query={"page": page}))
+    return Done(request, message, reverse("participants", args=[slug], query={"page": page}))
 
 
 @require_POST
 def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
-    """Those on the page that the researcher saw, and not whoever has finished since."""
+    """Marks those on the page that the researcher saw, and not whoever has finished since."""
     numbers = [number for number in request.POST.get("numbers", "").split() if number.isdecimal()]
     visits = own_study(request, slug).visits.filter(number__in=numbers)
     if "unpaid" in request.POST:
@@ -85,8 +85,8 @@ def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
     else:
         mark_as_paid(visits)
     state = "unpaid" if "unpaid" in request.POST else "paid"
-    said = f"Marked {counted(visits.count(), 'participant')} as {state}."
-    return Done(request, said, "participants", slug)
+    message = f"Marked {counted(visits.count(), 'participant')} as {state}."
+    return Done(request, message, "participants", slug)
 
 
 @once

@@ -6,43 +6,45 @@ import pandas as pd
 
 from cropping.tables.formulas import as_text_cell
 from studysite.participation.models import Credit, UncountedAnswer
-from studysite.participation.models.visits import pseudonym
-from studysite.participation.sona import survey_code
 from studysite.participation.standings import Standing
 from studysite.participation.vote_frames import vote_frames
 from studysite.results.reports.spreadsheets import csv_text
 from studysite.studies.models import Study
 
-_TEXT = ("image", "dataset", "shown", "chosen", "worst", "excluded", "study")
+_NAMES = ("image", "dataset", "excluded", "study")  # users write these, and the methods' names
 
 
 def timed(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its times as ISO text, in UTC, to the millisecond."""
     times = pd.to_datetime(frame["time"], utc=True, format="ISO8601").dt.tz_localize(None)
     return frame.assign(
         time=pd.Series(times.to_numpy("datetime64[ms]").astype(str), frame.index) + "Z"
     )
 
 
-def votes_csv(study: Study, found: dict[int, Standing]) -> Iterator[str]:
-    for number, frame in enumerate(map(timed, vote_frames(study, found, details=True))):
-        for name in _TEXT:
+def votes_csv(study: Study, people: dict[int, Standing]) -> Iterator[str]:
+    """The table of answers in parts, with no cell that a spreadsheet would run."""
+    for number, frame in enumerate(map(timed, vote_frames(study, people, details=True))):
+        for name in (*_NAMES, *study.task.columns):
             cells = {text: as_text_cell(text) for text in frame[name].unique().tolist()}
             if any(cell != text for text, cell in cells.items()):
                 frame[name] = frame[name].map(cells)
-        yield csv_text([frame.columns] * (not number) + frame.to_numpy().tolist(), is_safe=True)
+        if number == 0:
+            yield csv_text([list(frame.columns)], is_safe=True)
+        yield csv_text(frame.to_numpy().tolist(), is_safe=True)
 
 
-def participants_csv(study: Study, found: dict[int, Standing]) -> str:
+def participants_csv(study: Study, people: dict[int, Standing]) -> str:
     header = (
         "participant status excluded flags place consent_version consented completed age"
         " experience comment simulated undos"
     )
-    visits = study.visits.select_related("place").defer("place__plan").order_by("number")
+    visits = study.visits.select_related("place").defer("place__schedule").order_by("number")
     rows = [
         (
             str(visit),
-            found[visit.pk].status,
-            found[visit.pk].reason,
+            people[visit.pk].status,
+            people[visit.pk].reason,
             " ".join(visit.all_flags),
             visit.place.number + 1,
             visit.consent_version,
@@ -55,34 +57,43 @@ def participants_csv(study: Study, found: dict[int, Standing]) -> str:
             visit.undos,
         )
         for visit in visits
-        if visit.pk in found
+        if visit.pk in people
     ]
     return csv_text([header.split(), *rows])
 
 
 def uncounted_csv(study: Study) -> str:
     """The answers that were taken back, or that came after the close."""
-    columns = {
-        "image": "stimulus__name",
-        "dataset": "stimulus__dataset",
-        **{name: name for name in ("step", "kind", "shown", "chosen", "worst", "position")},
-        **{name: name for name in ("time", "milliseconds", "undone")},
-        "after_close": "is_late",
-    }
-    answers = UncountedAnswer.objects.filter(visit__study=study).order_by("visit__number", "pk")
+    task = study.task
+    header = ["participant", "image", "dataset", "step", "kind", *task.columns]
+    header += [*task.detail_columns, "time", "milliseconds", "undone", "after_close", "simulated"]
+    answers = UncountedAnswer.objects.filter(visit__study=study).select_related("visit", "stimulus")
     rows = [
-        (pseudonym(number), *cells, study.simulated)
-        for number, *cells in answers.values_list("visit__number", *columns.values())
+        (
+            str(answer.visit),
+            answer.stimulus.name,
+            answer.stimulus.dataset,
+            answer.step,
+            answer.kind,
+            *task.cells(answer.shown, answer.answer),
+            answer.time,
+            answer.milliseconds,
+            answer.undone,
+            answer.is_late,
+            study.simulated,
+        )
+        for answer in answers.order_by("visit__number", "pk").iterator()
     ]
-    return csv_text([("participant", *columns, "simulated"), *rows])
+    return csv_text([header, *rows])
 
 
 def payments_csv(study: Study) -> str:
-    """The one file with recruitment ids. It has no pseudonyms, so it doesn't lead to the votes."""
+    """Whom to pay. It is the one file with recruitment ids, and so it has no pseudonyms."""
+    service = study.service
     rows = [
         (
-            survey_code(visit),
-            visit.recruit_details.get("SESSION_ID"),
+            service.payee(visit.recruit),
+            service.submission_of(visit.recruit_details),
             bool(visit.completed),
             visit.paid,
             visit.excluded,

@@ -10,6 +10,7 @@ from studysite.studies.study_files import settings_of
 
 
 def clone_settings(original: Study) -> dict[str, Any]:
+    """The settings that a clone starts from, with today's names of the methods."""
     settings = settings_of(original)
     today = names_today(original)
     return settings | {
@@ -27,7 +28,9 @@ def newer_methods(study: Study) -> list[str]:
     earlier = (
         {catalogue.name_today(method): method for method in original.methods} if original else {}
     )
-    return [one.card.title for one in study.methods if earlier.get(one.name, one) != one]
+    return [
+        method.card.title for method in study.methods if earlier.get(method.name, method) != method
+    ]
 
 
 def _free_slug(slug: str) -> str:

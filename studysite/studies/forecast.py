@@ -10,7 +10,7 @@ from studysite.studies.schedules import merging_of
 
 
 def minutes_a_visit(study: Study) -> int:
-    """As the planner gives them, rounded."""
+    """How long a visit should take, as the planner reckons it."""
     return _opened_minutes(study, study.created) if study.opened else _minutes(study)
 
 
@@ -35,11 +35,11 @@ def simulated_design(study: Study, photos: int, merging: Merging) -> Design:
         photos_per_visit=study.photos_per_visit,
         shared_photos=study.photos_for_everyone,
         options_per_trial=study.options_per_trial,
-        best_and_worst=study.best_and_worst,
         has_primary=bool(study.primary),
         looks=tuple(study.looks),
         practice_trials=study.practice_trials,
         checks=study.checks,
         repeats=study.repeats,
         merging=tuple(sorted(tuple(options[index] for index in order) for options in merging)),
+        **study.task.simulator_settings(),
     )

@@ -1,23 +1,26 @@
 """One form checks a study's settings, whether they come from the browser or from a file."""
 
+import copy
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from cropping.common.errors import InputError
 from cropping.geometry.candidates import parse_aspect
+from studysite import recruitment, trials
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
+from studysite.recruitment import SERVICES
 from studysite.studies.drafts import ask_to_prepare
 from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Study
-from studysite.studies.models.study import CORRECTABLE, FLAGS, PROLIFIC, SONA
+from studysite.studies.models.quality import FLAGS
+from studysite.studies.models.recruitment import EXIT_CODES
 from studysite.studies.preparing import set_methods
 from studysite.studies.sampling import names_today
 
@@ -28,7 +31,7 @@ SECTIONS = {
         "photos_per_visit",
         "shared_photos",
         "options_per_trial",
-        "best_and_worst",
+        *trials.SETTINGS,
         "primary",
         "looks",
     ),
@@ -62,19 +65,30 @@ SECTIONS = {
     ),
     "Recruitment": (
         "recruitment",
-        "completion_code",
-        "screened_out_code",
-        "no_consent_code",
-        "prolific_signed",
-        "prolific_study",
-        "sona_url",
-        "sona_experiment",
-        "sona_token",
+        *EXIT_CODES,
+        *recruitment.SETTINGS,
         "exclude_studies",
     ),
 }
-_NEEDED_BY = {PROLIFIC: ("completion_code",), SONA: ("sona_url", "sona_experiment", "sona_token")}
-KEYS = [name for names in SECTIONS.values() for name in names]
+KEYS = [key for keys in SECTIONS.values() for key in keys]
+CODES = (*EXIT_CODES, *recruitment.CODES)  # private to the study's researchers
+_CORRECTABLE = ("contact", *CODES)  # after opening, because no trial depends on them
+# The settings that tasks and services declare, by the field of the study that holds their values.
+_DECLARED = {"task_settings": trials.SETTINGS, "service_settings": recruitment.SETTINGS}
+
+
+def declared_values(study: Study) -> dict[str, Any]:
+    """A study's value, or else the default, of each setting that a task or a service declares."""
+    return {
+        key: getattr(study, holder).get(key, field.initial)
+        for holder, fields in _DECLARED.items()
+        for key, field in fields.items()
+    }
+
+
+def _columns(keys: Sequence[str]) -> list[str]:
+    """Those of the keys that are the study's own fields."""
+    return [key for key in keys if not any(key in fields for fields in _DECLARED.values())]
 
 
 class NumbersField(forms.CharField):
@@ -88,27 +102,50 @@ class NumbersField(forms.CharField):
         return sorted(set(map(int, words)))
 
 
-class CodesForm(forms.ModelForm):  # type: ignore[type-arg]
-    """What may be corrected after opening, because no trial depends on it."""
+class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    """A form for some of a study's settings, its own and those of tasks and services alike."""
 
-    class Meta:
-        model = Study
-        fields: Any = CORRECTABLE
+    keys: Sequence[str]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial = declared_values(self.instance) | dict(self.initial)
+        for fields in _DECLARED.values():
+            self.fields |= {key: copy.deepcopy(fields[key]) for key in fields if key in self.keys}
+        self.order_fields(self.keys)
 
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
-        service = data.get("recruitment", self.instance.recruitment)
-        for name in _NEEDED_BY.get(service, ()):
-            if data.get(name) == "":
-                self.add_error(name, "This recruitment service needs it.")
-        if url := data.get("sona_url"):
-            data["sona_url"] = url.rstrip("/").lower()
-            if not re.fullmatch(settings.SONA_URL_PATTERN, data["sona_url"]):
-                self.add_error("sona_url", "Write it like https://yourschool.sona-systems.com")
+        service = SERVICES[data.get("recruitment", self.instance.recruitment)]
+        for key in service.required:
+            if data.get(key) == "":
+                self.add_error(key, "This recruitment service needs it.")
+        for holder, fields in _DECLARED.items():
+            values = {key: data[key] for key in fields if key in data}
+            setattr(self.instance, holder, getattr(self.instance, holder) | values)
         return data
 
 
-class StudyForm(CodesForm):
+class CodesForm(SettingsForm):
+    """What may be corrected after opening."""
+
+    keys = _CORRECTABLE
+
+    class Meta:
+        model = Study
+        fields = _columns(_CORRECTABLE)
+
+    def save_changes(self) -> None:
+        """Writes no other column, because the study's state may have moved on since it was read."""
+        self.instance.save(update_fields=[*self.Meta.fields, "service_settings"])
+
+
+class StudyForm(SettingsForm):
+    keys = KEYS
+
+    recruitment = forms.ChoiceField(
+        choices=[(name, service.title) for name, service in SERVICES.items()]
+    )
     methods = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     primary = forms.ChoiceField(required=False)
     looks = NumbersField(required=False)
@@ -125,7 +162,7 @@ class StudyForm(CodesForm):
 
     class Meta:
         model = Study
-        fields = KEYS
+        fields = _columns(KEYS)
         widgets = {"exclude_studies": forms.CheckboxSelectMultiple} | dict.fromkeys(
             ("consent", "instructions", "debrief"), forms.Textarea({"rows": 4})
         )
@@ -144,6 +181,12 @@ class StudyForm(CodesForm):
         fields["same_photos_as"].label_from_instance = lambda study: (
             "a study that is not shared with you" if study in hidden else study.slug
         )
+        for service in SERVICES.values():
+            for key in (*service.settings, *service.exit_codes):  # the script hides the others'
+                attributes = fields[key].widget.attrs
+                attributes["data-services"] = (
+                    f"{attributes.get('data-services', '')} {service.name}"
+                )
         fields["seed"].show_hidden_initial = False
         for name in ("primary", "looks", "exclude_on"):
             described: Any = Study._meta.get_field(name)
@@ -154,6 +197,7 @@ class StudyForm(CodesForm):
             self.initial["primary"] = today.get(self.instance.primary, "")
 
     def sections(self) -> Iterator[tuple[str, list[forms.BoundField], bool]]:
+        """Each section's title and fields, and whether any of those has an error."""
         for title, names in SECTIONS.items():
             yield title, [self[name] for name in names], any(name in self.errors for name in names)
 

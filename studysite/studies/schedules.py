@@ -1,4 +1,4 @@
-"""The trials of each place, in order. A plan is stored, so that no later release can change it."""
+"""The trials of each place, in order. They are stored, so that no release can change them."""
 
 import random
 from collections import defaultdict
@@ -41,7 +41,7 @@ class Design:
 
     @classmethod
     def of(cls, study: Study, roles: Roles | None = None, one_visit: bool = False) -> "Design":
-        """A preview needs only enough photos for `one_visit`."""
+        """Loads a study's pictures: all, or enough for `one_visit`. Balances them if no `roles`."""
         ready = study.stimuli.filter(state=DONE, problem="").order_by("pk")
         if one_visit:
             rank = Window(RowNumber(), partition_by=["role", "dataset"], order_by="pk")
@@ -55,14 +55,21 @@ class Design:
         return cls(study, pictures, datasets, roles or _balanced(study, rows))
 
     def options(self, step: Step) -> list[Option]:
+        """What a step shows, in order, each option with only those methods that are on trial."""
         options = [self.pictures[step.stimulus][1][index] for index in step.order]
         if step.methods is None:
             return options
         return [
-            {**one, "methods": [m for m in one["methods"] if m in step.methods]} for one in options
+            {**option, "methods": [name for name in option["methods"] if name in step.methods]}
+            for option in options
         ]
 
-    def plan(self, place: int) -> list[Step]:
+    def shown(self, step: Step) -> list[list[str]]:
+        """The methods of each of a step's options."""
+        return [option["methods"] for option in self.options(step)]
+
+    def schedule(self, place: int) -> list[Step]:
+        """The steps of the place with this number: practice, then votes, repeats and checks."""
         study, rng = self.study, random.Random(f"{self.study.seed} {place}")
         photos, earlier = allocation.photos_of_place(
             place, len(self.roles[TRIAL]), study.photos_per_visit, study.photos_for_everyone
@@ -116,7 +123,7 @@ class Design:
 
     @cached_property
     def _blocks(self) -> allocation.Blocks | None:
-        """None where every trial shows every method."""
+        """Which methods meet in each trial, or None where every trial shows every method."""
         study, names = self.study, list(self.study.titles)
         if study.trial_size == len(names):
             return None
@@ -143,6 +150,7 @@ def merging_of(study: Study) -> Merging:
 
 
 def _balanced(study: Study, rows: Sequence[tuple[Any, ...]]) -> Roles:
+    """Interleaves each role's stimuli by dataset, and balances the order of their options."""
     rng = np.random.default_rng(study.seed)
     numbers: dict[str, int] = {}
     roles: Roles = {}
@@ -151,7 +159,8 @@ def _balanced(study: Study, rows: Sequence[tuple[Any, ...]]) -> Roles:
         for pk, _, options, its_role, dataset in rows:
             if its_role == role:
                 methods = [
-                    [numbers.setdefault(m, len(numbers)) for m in one["methods"]] for one in options
+                    [numbers.setdefault(name, len(numbers)) for name in option["methods"]]
+                    for option in options
                 ]
                 by_dataset[dataset].append((pk, methods))
         balancer = positions.Balancer(rng)

@@ -20,9 +20,9 @@ from studysite.crops import catalogue
 from studysite.imagesets.importing import existing_image_set
 from studysite.imagesets.models import ImageSet
 from studysite.studies.drafts import prepare_now
-from studysite.studies.forms import KEYS, StudyForm
+from studysite.studies.forms import CODES, KEYS, StudyForm, declared_values
 from studysite.studies.models import Study
-from studysite.studies.models.study import CODES, DRAFT
+from studysite.studies.models.study import DRAFT
 from studysite.studies.texts import DEFAULT_TITLE
 
 PRESETS = settings.ASSETS / "fixtures" / "presets"
@@ -43,36 +43,46 @@ def presets() -> dict[str, Path]:
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
+    """The settings in a file, over those of its preset, and where they came from."""
     try:
         table = tomllib.loads(read_text(path).replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is not valid TOML: {error}") from error
-    given = {column_name(key): value for key, value in table.items()}
-    if len(given) < len(table):
+    file_settings = {column_name(key): value for key, value in table.items()}
+    if len(file_settings) < len(table):
         raise InputError(f"{path.name} gives one setting twice, in two spellings")
-    given[_ORIGIN] = Origin(
-        preset=str(given.pop("preset", "")),
+    file_settings[_ORIGIN] = Origin(
+        preset=str(file_settings.pop("preset", "")),
         path_hash=hashlib.sha256(os.fsencode(path.resolve())).hexdigest(),
-        names_its_slug="slug" in given,
+        names_its_slug="slug" in file_settings,
     )
-    given.setdefault("slug", slugify(path.stem)[:50] or "study")
-    return preset_settings(given[_ORIGIN].preset) | given if given[_ORIGIN].preset else given
+    file_settings.setdefault("slug", slugify(path.stem)[:50] or "study")
+    return (
+        preset_settings(file_settings[_ORIGIN].preset) | file_settings
+        if file_settings[_ORIGIN].preset
+        else file_settings
+    )
 
 
 def preset_settings(name: str) -> dict[str, Any]:
-    """A preset keeps its participants apart from the studies made from those on its list."""
+    """A preset's settings. It keeps people apart from the studies of the presets on its list."""
     if name not in presets():
         raise InputError(f"there is no preset {name!r}; there are {', '.join(presets())}")
-    given = read_study_file(presets()[name])
-    del given[_ORIGIN]
-    others = given.get("exclude_studies", [])
+    file_settings = read_study_file(presets()[name])
+    del file_settings[_ORIGIN]
+    others = file_settings.get("exclude_studies", [])
     apart = Study.objects.filter(Q(slug__in=others) | Q(preset__in=others))
-    return given | {"exclude_studies": list(apart.values_list("slug", flat=True))}
+    return file_settings | {"exclude_studies": list(apart.values_list("slug", flat=True))}
 
 
 def settings_of(study: Study) -> dict[str, Any]:
-    """As a study file would give them, without the recruitment service's codes and secrets."""
-    values = {key: getattr(study, key) for key in KEYS if key not in CODES}
+    """A study's settings as a file gives them, without its codes and secrets."""
+    declared = declared_values(study)
+    values = {
+        key: declared[key] if key in declared else getattr(study, key)
+        for key in KEYS
+        if key not in CODES
+    }
     return values | {
         "methods": list(study.titles),
         "image_sets": [image_set.name for image_set in study.image_sets.all()],
@@ -81,19 +91,20 @@ def settings_of(study: Study) -> dict[str, Any]:
     }
 
 
-def form_values(given: dict[str, Any]) -> dict[str, Any]:
+def form_values(file_settings: dict[str, Any]) -> dict[str, Any]:
     """The defaults with these settings over them, as the form takes them."""
-    values = model_to_dict(Study(title=DEFAULT_TITLE), KEYS)
+    blank = Study(title=DEFAULT_TITLE)
+    values = model_to_dict(blank, KEYS) | declared_values(blank)
     values["methods"] = list(catalogue.DEFAULT_METHODS)
     values["image_sets"] = list(
         ImageSet.objects.filter(holds_crops=False).values_list("pk", flat=True)
     )
-    for key, value in given.items():
+    for key, value in file_settings.items():
         if key == _ORIGIN:
             continue
         if key not in KEYS:
             near = "".join(
-                f"; did you mean {one}?" for one in difflib.get_close_matches(key, KEYS, 1)
+                f"; did you mean {match}?" for match in difflib.get_close_matches(key, KEYS, 1)
             )
             raise InputError(f"{key} is not a setting of a study{near}")
         if (is_switch := isinstance(values.get(key), bool)) != isinstance(value, bool):
@@ -110,10 +121,12 @@ def form_values(given: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def draft_for(given: dict[str, Any]) -> Study | None:
+def draft_for(file_settings: dict[str, Any]) -> Study | None:
     """The draft that these settings would replace. Two files' names may agree by accident."""
-    draft = Study.objects.filter(slug=str(given.get("slug", "")).lower(), state=DRAFT).first()
-    origin = given.get(_ORIGIN, Origin())
+    draft = Study.objects.filter(
+        slug=str(file_settings.get("slug", "")).lower(), state=DRAFT
+    ).first()
+    origin = file_settings.get(_ORIGIN, Origin())
     if draft and not origin.names_its_slug and draft.made_from not in (_UNKNOWN, origin.path_hash):
         raise InputError(
             f"the draft {draft} was not made from this file; give this one a slug of its own, or"
@@ -123,15 +136,17 @@ def draft_for(given: dict[str, Any]) -> Study | None:
 
 
 def create_study(
-    given: dict[str, Any], owner: User | None = None, simulated: bool = False
+    file_settings: dict[str, Any], owner: User | None = None, simulated: bool = False
 ) -> Study:
-    values = form_values(given)
+    """Saves these settings as a new draft, or over the draft of the same slug."""
+    values = form_values(file_settings)
     if not values["image_sets"]:
         raise InputError("the study has no image set; `cropstudy import_images` makes one")
-    study, origin = draft_for(given) or Study(simulated=simulated), given.get(_ORIGIN, Origin())
+    study = draft_for(file_settings) or Study(simulated=simulated)
+    origin = file_settings.get(_ORIGIN, Origin())
     study.owner = owner or study.owner
     study.preset, study.made_from = origin.preset, origin.path_hash
-    form = StudyForm(values | {"seed": given.get("seed", study.seed)}, instance=study)
+    form = StudyForm(values | {"seed": file_settings.get("seed", study.seed)}, instance=study)
     if not form.is_valid():
         raise InputError(" ".join(f"{key}: {errors[0]}" for key, errors in form.errors.items()))
     prepare_now(form.save_draft())
@@ -139,8 +154,8 @@ def create_study(
 
 
 def study_named(slug: str) -> Study:
-    if found := Study.objects.filter(slug=slug.lower()).first():
-        return found
+    if study := Study.objects.filter(slug=slug.lower()).first():
+        return study
     known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none yet"
     raise InputError(f"there is no study {slug!r}; the studies are: {known}")
 

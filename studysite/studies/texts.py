@@ -12,6 +12,7 @@ DEFAULT_TITLE = gettext_noop("Which crop is best?")
 
 
 def fill_in_texts(study: Study) -> None:
+    """Gives the study the default of each text that it lacks, in its language. Saves nothing."""
     with translation.override(study.language):
         if study.title == DEFAULT_TITLE:
             study.title = gettext(DEFAULT_TITLE)
@@ -33,15 +34,8 @@ def _defaults(study: Study) -> tuple[str, str, str]:
         "- Taking part is voluntary. You can stop at any time, or withdraw and have your"
         " answers erased."
     )
-    instructions = gettext(
-        "You will see a photo, and several ways to frame it. **Pick the one that looks best to"
-        " you.** Go by your own taste.\n\n"
-        "Click or tap a picture, or press its number. The magnifier shows it larger."
-    )
-    if study.asks_for_worst:
-        instructions += "\n\n" + gettext("Then pick the one that looks **worst**.")
     debrief = gettext(
         "The pictures came from different ways of cropping photos. Your choices help to show"
         " which of them people prefer."
     )
-    return consent, instructions, debrief
+    return consent, study.task.instructions(), debrief

@@ -27,15 +27,9 @@ from studysite.studies.access import own_study
 from studysite.studies.cloning import clone_settings, newer_methods
 from studysite.studies.forms import CodesForm, SharingForm, StudyForm
 from studysite.studies.models import Preparation, Study
-from studysite.studies.models.study import PROLIFIC, SONA
 from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
-_PLACEHOLDERS = {
-    PROLIFIC: "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
-    "&SESSION_ID={{%SESSION_ID%}}",
-    SONA: "?survey_code=%SURVEY_CODE%",
-}
 _MAX_INVITATIONS = 5000
 
 
@@ -97,8 +91,7 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     context = {
         "study": study,
-        "link": public_url(request, reverse("enter", args=[slug]))
-        + _PLACEHOLDERS.get(study.recruitment, ""),
+        "link": public_url(request, reverse("enter", args=[slug])) + study.service.link_query,
         **_progress(study),
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
@@ -192,7 +185,7 @@ def codes(request: SignedIn, slug: str) -> HttpResponse:
     form = CodesForm(request.POST or None, instance=study)
     if form.is_valid():
         if form.has_changed():
-            study.save(update_fields=form.changed_data)
+            form.save_changes()
             study.log("The contact or the recruitment codes were changed.", request.user)
         return Done(request, "The contact and the codes are saved.", "study", slug)
     return render(

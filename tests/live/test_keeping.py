@@ -7,11 +7,13 @@ from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from cropping.weights.files import SHIPPED
 from tests.helpers import photo_folder
-from tests.live.crowd import Voter, at_once
+from tests.live.crowd import Voter, at_once, trials_on
+from tests.services import wait_until
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -132,3 +134,26 @@ def test_the_first_releases_visits_go_on_under_todays_rules(site):
     site.run("export", "closed", "--out=closed")
     methods = (site.folder / "closed/methods.md").read_text()
     assert ("p002 was excluded by hand, before" in methods, "Smith" in methods) == (True, False)
+
+
+@pytest.mark.one_machine
+def test_a_visit_that_began_in_the_first_releases_data_folder_is_finished(site):
+    """Its server was killed after two of that visit's four trials of best and worst."""
+    with zipfile.ZipFile(FIXTURES / "data-folder-format-1.zip") as archive:
+        archive.extractall(site.folder)
+    earlier = pd.read_csv(site.folder / "votes.csv", keep_default_na=False)
+    client, visit = site.serve().client(), "/s/test/28f9e2e5c1e762de3483b168c7556304/"
+    left = trials_on(client.get(visit).text)
+    assert [trial["step"] for trial in left] == [2, 3]
+    for trial in left:
+        assert all(client.get(address).is_success for address, *_ in trial["options"])
+        page = client.post(visit, data={"step": trial["step"], "option": 3, "worst": 1})
+    assert "PAID" in page.text
+    votes = site.table()
+    assert votes[earlier.columns][:6].astype(str).equals(earlier.astype(str))
+    assert list(votes["participant"][6:]) == ["p002", "p002"]
+    for shown, chosen, worst in votes[["shown", "chosen", "worst"]][6:].to_numpy():
+        assert (chosen, worst) == (shown.split("|")[2], shown.split("|")[0])
+    admin = site.admin()
+    assert 'value="hush"' in admin.get("/studies/sona/edit/").text
+    wait_until(lambda: "1 photo is ready" in admin.get("/studies/sona/").text)

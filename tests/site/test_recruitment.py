@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from studysite.participation import prolific
 from studysite.participation.models import Credit, Place, Visit, Vote
+from studysite.recruitment import prolific_signatures
 from tests.helpers import command
 from tests.mock_service import mock_service
 from tests.site.actors import (
@@ -67,7 +67,7 @@ def signed_link(mock, settings):
     public = jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
     mock.answers.append((200, json.dumps({"keys": [public | {"kid": "1"}]})))
     settings.PROLIFIC_KEYS_URL = mock.url
-    prolific._keys_at.cache_clear()
+    prolific_signatures._keys_at.cache_clear()
 
     def link(signer=key, kid="1", **changes):
         claims = {
@@ -152,7 +152,7 @@ def test_links_from_another_prolific_study_are_turned_away():
 def test_without_prolifics_keys_the_page_says_so_and_tries_again(
     signed_link, mock, monkeypatch, answer
 ):
-    monkeypatch.setattr(prolific, "_SECONDS_BETWEEN_FETCHES", 0)
+    monkeypatch.setattr(prolific_signatures, "_SECONDS_BETWEEN_FETCHES", 0)
     mock.answers.insert(0, answer)
     opened(prolific_signed=True, **PROLIFIC)
     ann = Participant(signed_link())
@@ -160,7 +160,7 @@ def test_without_prolifics_keys_the_page_says_so_and_tries_again(
     assert (ann.response.status_code, ann.response["Refresh"]) == (503, "3")
     assert "I agree" in ann.reload().text
     mock.answers += [answer]
-    monkeypatch.setattr(prolific, "_FRESH_SECONDS", 0)
+    monkeypatch.setattr(prolific_signatures, "_FRESH_SECONDS", 0)
     assert "I agree" in ann.reload().text  # the keys that it has will do
 
 

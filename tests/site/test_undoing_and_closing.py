@@ -67,10 +67,11 @@ def test_replaying_any_earlier_vote_or_undo_changes_nothing(photos, seed):
             sent.append({"step": at["step"], "undos": at["undos"], "option": meant[at["step"]]})
         at = send(person, **sent[-1])
         assert all(send(person, **replay) == at for replay in rng.sample(sent, len(sent)))
-    assert dict(Vote.objects.filter(kind="vote").values_list("step", "position")) == meant
+    assert dict(Vote.objects.filter(kind="vote").values_list("step", "answer__best")) == meant
     assert sorted(Vote.objects.values_list("step", flat=True)) == list(range(8))
     assert (
-        list(UncountedAnswer.objects.order_by("pk").values_list("step", "position")) == taken_back
+        list(UncountedAnswer.objects.order_by("pk").values_list("step", "answer__best"))
+        == taken_back
     )
     assert (len(meant), bool(taken_back)) == (6, True)
 

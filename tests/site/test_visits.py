@@ -47,7 +47,7 @@ def test_repeats_of_a_request_change_nothing():
     for option in (2, 2, 1):
         Client().post(person.url, {"step": 0, "option": option})
     Client().post(person.url, {"step": 5, "option": 1})
-    assert list(Vote.objects.values_list("step", "position")) == [(0, 2)]
+    assert list(Vote.objects.values_list("step", "answer__best")) == [(0, 2)]
     assert (
         Participant(person.url).options
         == Participant(client=person.client).options

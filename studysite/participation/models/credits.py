@@ -5,10 +5,10 @@ from studysite.work.models import Leased
 
 
 class Credit(Leased):
-    """SONA has to be told that this visit is complete."""
+    """The recruitment service has to be told that this visit is complete."""
 
     visit = models.OneToOneField(Visit, models.CASCADE, related_name="credit")
-    # Kept here until SONA has it, so that a withdrawal does not cost the credit.
+    # Kept here until the service has it, so that a withdrawal does not cost the credit.
     survey_code = models.CharField(max_length=100, blank=True)
     tries = models.PositiveIntegerField(default=0)
 

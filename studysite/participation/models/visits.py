@@ -1,9 +1,8 @@
-"""Who came, and what they chose."""
+"""The places of a study, and who came to fill them."""
 
 from django.db import models
 from django.db.models import Q
 
-from studysite.studies.models.options import Stimulus
 from studysite.studies.models.study import Study
 from studysite.work.models import Leased
 
@@ -15,7 +14,7 @@ class Place(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="places")
     number = models.PositiveIntegerField()
-    plan = models.JSONField(null=True)
+    schedule = models.JSONField(null=True)  # its steps, once a visit has needed them
     holder = models.ForeignKey("Visit", models.SET_NULL, null=True, related_name="+")
     filled_by = models.ForeignKey("Visit", models.SET_NULL, null=True, related_name="+")
 
@@ -36,7 +35,7 @@ class Visit(models.Model):
     has_begun = models.BooleanField(default=False)  # has read the instructions
     answers = models.JSONField(default=dict)
     comment = models.TextField(null=True)
-    step = models.PositiveIntegerField(default=0)  # how much of the plan is stored
+    step = models.PositiveIntegerField(default=0)  # how much of the schedule is stored
     last_seen = models.DateTimeField()
     completed = models.DateTimeField(null=True)
     flags = models.JSONField(default=list)
@@ -63,7 +62,7 @@ class Visit(models.Model):
 
     @property
     def all_flags(self) -> list[str]:
-        """Those raised at completion, and the one that later arrivals can raise."""
+        """Its flags: those raised at completion, and the one that later arrivals can raise."""
         return [*self.flags, "address"] if self.shares_address else list(self.flags)
 
     @property
@@ -73,44 +72,6 @@ class Visit(models.Model):
 
 def pseudonym(number: int) -> str:
     return f"p{number:03}"
-
-
-class Vote(models.Model):
-    """`shown`, `chosen`, `worst` and `boxes` are written as in the vote table."""
-
-    visit = models.ForeignKey(Visit, models.PROTECT, related_name="votes", db_index=False)
-    step = models.PositiveIntegerField()
-    stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="votes")
-    kind = models.CharField(max_length=10)
-    shown = models.TextField()
-    chosen = models.TextField()
-    worst = models.TextField(blank=True)
-    boxes = models.TextField(blank=True)
-    position = models.PositiveSmallIntegerField(null=True)  # of the chosen option, from 1
-    time = models.DateTimeField()
-    milliseconds = models.PositiveIntegerField(null=True)  # by the browser's clock
-    window = models.CharField(max_length=30, blank=True)
-    displayed = models.CharField(max_length=150, blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["visit", "step"], name="one_vote")]
-
-
-class UncountedAnswer(models.Model):
-    """An answer that was taken back, or that came after the close. It is in no result."""
-
-    visit = models.ForeignKey(Visit, models.PROTECT, related_name="uncounted_answers")
-    step = models.PositiveIntegerField()
-    stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="+")
-    kind = models.CharField(max_length=10)
-    shown = models.TextField()
-    chosen = models.TextField()
-    worst = models.TextField(blank=True)
-    position = models.PositiveSmallIntegerField()
-    time = models.DateTimeField()
-    milliseconds = models.PositiveIntegerField(null=True)
-    is_late = models.BooleanField(default=False)
-    undone = models.DateTimeField(null=True)
 
 
 class Bar(models.Model):

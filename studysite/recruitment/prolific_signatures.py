@@ -1,9 +1,10 @@
-"""Prolific's signed links, and the way back to Prolific."""
+"""Checks Prolific's signed links against its public keys."""
 
 import logging
 import math
 import threading
 import time
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,26 +12,19 @@ from urllib.parse import urlsplit
 import jwt
 from django.conf import settings
 
-from studysite.participation.places import NoPlace
+from studysite.recruitment.base import UNCONFIRMED, BadLink, TurnedAway
 
-PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-SUBMISSIONS_URL = "https://app.prolific.com/submissions"
-UNCHECKED = "unchecked"  # a reason for `NoPlace`: the keys have not come yet
 _ISSUER = "https://www.prolific.com"
 _CLOCK_SLACK_SECONDS = 30
 _FRESH_SECONDS, _SECONDS_BETWEEN_FETCHES, _SECONDS_TO_WAIT = 600, 5, 2
 
 
-def return_url(code: str) -> str:
-    return f"{SUBMISSIONS_URL}/complete?cc={code}"
-
-
-def fault_of_signature(token: str, given: dict[str, str], link: str) -> str:
-    """Nothing, if Prolific sent this participant to this study's link just now."""
+def check_signature(token: str, ids: Mapping[str, str | None], link: str) -> None:
+    """Raises `TurnedAway` unless Prolific sent someone with these ids to this link just now."""
     try:
         key = _keys_at(settings.PROLIFIC_KEYS_URL).key(jwt.get_unverified_header(token).get("kid"))
         if not key:
-            return "it is signed with a key that is not Prolific's"
+            raise BadLink("it is signed with a key that is not Prolific's")
         claims = jwt.decode(
             token,
             key,
@@ -40,14 +34,13 @@ def fault_of_signature(token: str, given: dict[str, str], link: str) -> str:
             leeway=_CLOCK_SLACK_SECONDS,
         )
     except jwt.PyJWTError as error:
-        return f"its prolific_token is missing or not valid ({error})"
+        raise BadLink(f"its prolific_token is missing or not valid ({error})") from error
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
     if not any(_names(str(audience), link) for audience in audiences):
-        return f"it was signed for {claims['aud']}, and not for {link}"
+        raise BadLink(f"it was signed for {claims['aud']}, and not for {link}")
     signed = claims.get("prolific") or {}
-    if any(signed.get(name) != given.get(name) for name in PARAMETERS):
-        return "its ids are not those that Prolific signed"
-    return ""
+    if any(signed.get(name) != value for name, value in ids.items()):
+        raise BadLink("its ids are not those that Prolific signed")
 
 
 def _names(audience: str, link: str) -> bool:
@@ -67,14 +60,14 @@ class _Keys:
         self._asked = self._answered = -math.inf
 
     def key(self, key_id: Any) -> jwt.PyJWK | None:
-        """Only the request that starts a fetch waits for it, so no other study is held up."""
+        """The key with that id, if there is one. Only the request that starts a fetch waits."""
         is_stale = time.monotonic() - self._answered > _FRESH_SECONDS
         if is_stale or key_id not in self._by_id:
             fetcher = self._start_fetch()
             if fetcher and key_id not in self._by_id:
                 fetcher.join(_SECONDS_TO_WAIT)
         if key_id not in self._by_id and self._answered < self._asked:
-            raise NoPlace(UNCHECKED)
+            raise TurnedAway(UNCONFIRMED)
         return self._by_id.get(key_id)
 
     def _start_fetch(self) -> threading.Thread | None:
@@ -91,8 +84,8 @@ class _Keys:
         import httpx
 
         try:
-            found = httpx.get(self._url, timeout=15).raise_for_status().json()
-            self._by_id = {key.key_id: key for key in jwt.PyJWKSet.from_dict(found).keys}
+            key_set = httpx.get(self._url, timeout=15).raise_for_status().json()
+            self._by_id = {key.key_id: key for key in jwt.PyJWKSet.from_dict(key_set).keys}
             self._answered = time.monotonic()
         except (httpx.HTTPError, jwt.PyJWTError, ValueError, AttributeError) as error:
             logging.getLogger(__name__).warning("Prolific's keys can't be fetched: %r", error)

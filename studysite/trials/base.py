@@ -1,0 +1,110 @@
+"""What the site asks of a task, from the form for its settings to the analysis of its answers."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import pandas as pd
+from django import forms
+
+from cropping.geometry.boxes import Floats
+from studysite.stats.estimation.analysis import Analysis, Rules
+from studysite.stats.tables.table import VoteTable
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+Answer = dict[str, Any]  # stored as JSON, and empty for a tie. It names options by position, from 1
+Shown = Sequence[Sequence[str]]  # the methods of each option, in the order on the screen
+FormData = Mapping[str, Any]
+
+
+class AnsweredTrial(NamedTuple):
+    kind: str
+    stimulus: int
+    shown: Shown
+    answer: Answer
+
+
+class Task(ABC):
+    settings: ClassVar[Mapping[str, forms.Field]] = {}  # its own, by their keys in a study file
+
+    template: str  # extends participation/trial.html
+    script: str  # a static module that calls `run` of trial.js
+    question: ClassVar["StrOrPromise"]
+    answer_field: ClassVar[str]  # a form that has it is an answer
+
+    habits: ClassVar[Mapping[str, str]] = {}  # the flags that it can raise, each with its label
+
+    columns: ClassVar[tuple[str, ...]]  # its own in the table of answers
+    detail_columns: ClassVar[tuple[str, ...]] = ()  # exported, and not analysed
+
+    asked_for: ClassVar[str]  # completes "A trial ... asked for " in the methods paragraph
+    compared_by: ClassVar[str]  # completes "... compared by their difference in " there
+
+    def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
+        self.values, self.trial_size = values, trial_size
+
+    @classmethod
+    @abstractmethod
+    def applies_to(cls, values: Mapping[str, Any]) -> bool:
+        """Whether these values of all tasks' settings ask for this task."""
+
+    @abstractmethod
+    def instructions(self) -> str:
+        """The default instructions, as Markdown in the active language."""
+
+    @abstractmethod
+    def read_answer(self, form: FormData) -> Answer:
+        """The answer in a form that was sent. Raises `InputError` if there is none."""
+
+    def partial_answer(self, answer: Answer) -> Answer:
+        """What a plain form takes to a further page, in its query. Nothing, if it is whole."""
+        return {}
+
+    def read_partial_answer(self, query: FormData) -> Answer:
+        """The part of an answer that a further page was sent, for the template."""
+        return {}
+
+    @abstractmethod
+    def checked_answer(self, answer: Answer, option_count: int) -> Answer:
+        """The answer as it is stored. Raises `InputError` if it does not fit the trial."""
+
+    @abstractmethod
+    def simulated_answer(self, appeal: Floats) -> Answer:
+        """The answer of someone to whom the options appeal this much."""
+
+    @abstractmethod
+    def passes_check(self, answer: Answer, intact: int) -> bool:
+        """Whether an answer shows attention, where only the option at `intact` is not ruined."""
+
+    def habits_of(self, trials: Sequence[AnsweredTrial]) -> list[str]:
+        """The flags of `habits` that a completed visit's trials raise."""
+        return []
+
+    def habit_rules(self, repeats: int) -> dict[str, str]:
+        """The threshold, in words, of each flag that a visit with so many repeats can raise."""
+        return {}
+
+    @abstractmethod
+    def cells(self, shown: Shown, answer: Answer) -> tuple[object, ...]:
+        """An answer's values of `columns`, and then of `detail_columns`."""
+
+    @abstractmethod
+    def table(self, answers: pd.DataFrame) -> VoteTable:
+        """Checks exported answers, and puts them in the form that `analyse` takes."""
+
+    @abstractmethod
+    def analyse(self, table: VoteTable, rules: Rules) -> Analysis:
+        """The estimates and tests, overall and for each dataset."""
+
+    def simulator_settings(self) -> dict[str, Any]:
+        """The fields of the planner's `Design` that stand for this task."""
+        return {}
+
+
+def whole_number(form: FormData, name: str) -> int | None:
+    """A field's value, unless it is missing or is not a whole number."""
+    text = str(form.get(name, ""))
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
