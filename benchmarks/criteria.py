@@ -35,14 +35,14 @@ SHAPES = (None, "1:1", "16:9", "9:16")
 
 @cache
 def crops(names: tuple[str, ...] = FOUR, aspect: str | None = None, mirror: bool = False):
-    """As (method, photo, 4), in fractions of the photo as it was taken."""
+    """The methods' boxes as (method, photo, 4), in fractions of the photo as it was taken."""
 
     def opened(sample):
         photo = cropping.Photo(sample.path)
         return ImageOps.mirror(photo.pixels()) if mirror else photo
 
     outcomes = cropping.crop_many(SAMPLES, list(map(LOADER.load, names)), aspect, opener=opened)
-    pixels = np.array([[one.crops[name][0].box for name in names] for one in outcomes])
+    pixels = np.array([[outcome.crops[name][0].box for name in names] for outcome in outcomes])
     boxes = pixels.transpose(1, 0, 2) / [sample.size * 2 for sample in SAMPLES]
     return mirrored(boxes) if mirror else boxes
 

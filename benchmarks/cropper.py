@@ -21,7 +21,7 @@ PHOTOS, ROUND = 1000, 20
 
 
 def plain_acs(shares_trunk: bool, device: str = "cpu") -> Callable[[cropping.Photo], np.ndarray]:
-    """Eager float32, one photo at a time. Without `shares_trunk`, three whole networks run."""
+    """ACS in eager float32, one photo at a time. Without `shares_trunk`, three whole nets run."""
     nets = [CropNet().eval().to(device) for _ in CRITERIA]
     for net, name in zip(nets, CRITERIA, strict=True):
         load_into(net, Weights(SHIPPED / f"{name}.safetensors"))
@@ -38,14 +38,16 @@ def plain_acs(shares_trunk: bool, device: str = "cpu") -> Callable[[cropping.Pho
         scales = (
             [nets[0].trunk(pixels)] * 3 if shares_trunk else [net.trunk(pixels) for net in nets]
         )
-        scores = sum(net.branch(*some, fractions) for net, some in zip(nets, scales, strict=True))
+        scores = sum(
+            net.branch(*features, fractions) for net, features in zip(nets, scales, strict=True)
+        )
         return boxes[int(scores.argmax())]
 
     return crop
 
 
 def network() -> None:
-    """The contenders take turns, so that they meet the same noise."""
+    """Times each way to run ACS. They take turns, so that they meet the same noise."""
     photos = [cropping.Photo(sample.path) for sample in read_dataset(FCDB).split("test")]
     acs = cropping.load("acs")
     contenders = {
@@ -55,11 +57,11 @@ def network() -> None:
     }
     seconds, boxes = dict.fromkeys(contenders, 0.0), {name: [] for name in contenders}
     for start in range(0, len(photos), ROUND):
-        some = [photo for photo in photos[start : start + ROUND] if photo.preview]
+        turn = [photo for photo in photos[start : start + ROUND] if photo.preview]
         for name, crop in contenders.items():
-            crop(some[0])
+            crop(turn[0])
             started = time.perf_counter()
-            boxes[name] += map(crop, some)
+            boxes[name] += map(crop, turn)
             seconds[name] += time.perf_counter() - started
     for name in contenders:
         same = (iou(boxes[name], boxes["plain PyTorch"]) >= 0.95).mean()
@@ -72,33 +74,36 @@ def network() -> None:
 
 
 def gpu() -> None:
-    """Needs a CUDA device. Boxes are compared with those of float32 on the CPU."""
+    """Times methods on a CUDA device, and compares their boxes with those of float32 on a CPU."""
     photos = [cropping.Photo(path) for path in sorted((FCDB / "images").iterdir())[:PHOTOS]]
     photos = [photo for photo in photos if photo.preview]
 
-    def boxes(name: str, device: str, some: list[cropping.Photo]) -> Callable[[], list]:
+    def boxes(name: str, device: str, subset: list[cropping.Photo]) -> Callable[[], list]:
         method = cropping.load(name, device=device)
-        return lambda: [one.crops[name][0].box for one in cropping.crop_many(some, [method])]
+        return lambda: [
+            outcome.crops[name][0].box for outcome in cropping.crop_many(subset, [method])
+        ]
 
     def timed(crop_all: Callable[[], list]) -> tuple[list, str]:
         crop_all()
         started = time.perf_counter()
-        found = crop_all()
-        return found, f"{(time.perf_counter() - started) / len(found) * 1000:.2f} ms"
+        crops = crop_all()
+        return crops, f"{(time.perf_counter() - started) / len(crops) * 1000:.2f} ms"
 
     plain = plain_acs(shares_trunk=False, device="cuda")
     row(torch.cuda.get_device_name(), "a photo", "same box")
     row("plain PyTorch", timed(lambda: list(map(plain, photos[:200])))[1])
     for name in ("acs", "consensus", "gaic", "a2rl"):
-        found, speed = timed(boxes(name, "cuda", photos if name != "a2rl" else photos[:200]))
+        crops, speed = timed(boxes(name, "cuda", photos if name != "a2rl" else photos[:200]))
         row(
             name,
             speed,
-            f"{(iou(found[:200], boxes(name, 'torch-cpu', photos[:200])()) >= 0.95).mean():.1%}",
+            f"{(iou(crops[:200], boxes(name, 'torch-cpu', photos[:200])()) >= 0.95).mean():.1%}",
         )
 
 
 def job() -> None:
+    """Times the commands and the worker, and measures their memory."""
     paths = sorted((FCDB / "images").iterdir())[:PHOTOS]
     row("crop, one photo", "{:.2f} s | {:.0f} MB".format(*measured("crop", paths[0])))
     with installation() as site:

@@ -39,16 +39,23 @@ def methods() -> None:
     people = [sample for sample in test if len(sample.people)]
     columns = evaluation.HEADLINES[:5]
     for samples, judged in (
-        (test, [one for one in everyone if not one.uses_people]),
-        (people, [one for one in everyone if one.uses_people or one.name in ("acs", "consensus")]),
+        (test, [method for method in everyone if not method.uses_people]),
+        (
+            people,
+            [
+                method
+                for method in everyone
+                if method.uses_people or method.name in ("acs", "consensus")
+            ],
+        ),
     ):
         report = evaluate(judged, dataset, samples)
         row(f"{len(samples) - len(report.left_out)} photos", *columns, "ms")
         for name in list(report.tallies):
-            found = report.estimates(name)
-            cells = [f"{found[key].value:.3f}" if key in found else "" for key in columns]
+            estimates = report.estimates(name)
+            cells = [f"{estimates[key].value:.3f}" if key in estimates else "" for key in columns]
             speed = "" if name in report.floors else f"{_milliseconds(loader.load(name), test):.0f}"
-            row(name, found.get("IoU", ""), *cells[1:], speed)
+            row(name, estimates.get("IoU", ""), *cells[1:], speed)
         _differences(report, "consensus" if samples is test else "human-centric")
 
 
@@ -76,7 +83,7 @@ def people() -> None:
                 run, out=run.out / "plain", overrides={"partition": False, "content": False}
             )
             train("human-centric", plain)
-            judged = [cropping.load("human-centric", one.out) for one in (run, plain)]
+            judged = [cropping.load("human-centric", variant.out) for variant in (run, plain)]
             judged[-1].name = "without the two features"
             report = evaluate(judged, dataset, held_out)
         for name, boxes in report.boxes.items():
@@ -94,7 +101,9 @@ def fitted() -> None:
     choices = []
     for image, sample in enumerate(sample for sample in test if len(sample.pairs)):
         photo, boxes = cropping.Photo(sample.path), sample.pairs.reshape(-1, 4)
-        scores = np.stack([one.score(photo, boxes) for one in scorers], axis=1).reshape(-1, 2, 3)
+        scores = np.stack([scorer.score(photo, boxes) for scorer in scorers], axis=1).reshape(
+            -1, 2, 3
+        )
         for pair, votes, is_equal in zip(
             scores, sample.votes, has_equal_area(sample.pairs), strict=True
         ):

@@ -18,7 +18,10 @@ THREADS = min(
 def map_ahead(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int = THREADS
 ) -> Iterator[Result]:
-    """Like `map`, in order. `Executor.map` would take in all the items at once."""
+    """Like `map`, in order, but in threads that work a few items ahead.
+
+    `Executor.map` would take in all the items at once.
+    """
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

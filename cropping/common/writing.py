@@ -12,7 +12,7 @@ from typing import IO
 def replacing(
     path: Path, mode: int = 0o666, instead: Callable[[], Path | None] = lambda: None
 ) -> Iterator[IO[bytes]]:
-    """A new file, which is on disk before it takes the place of `path`."""
+    """Opens a new file, which takes the place of `path` once it is whole and on disk."""
     with drafting(path, mode, instead) as draft, draft.open("wb") as file:
         yield file
         file.flush()

@@ -18,7 +18,10 @@ MAX_DATASET_FILES = 1_000_000  # AVA has 255,000
 def read_dataset(
     source: Path, images: Path | None = None, with_photos: bool = True, split: str = "all"
 ) -> Dataset:
-    """`source` is a dataset's folder, or one table of crops whose photos are beside it."""
+    """Reads a dataset's folder, or one table of crops whose photos are beside it.
+
+    Photos that can't be used are left out, and named in the dataset's `skipped`.
+    """
     if not source.exists():
         raise InputError(f"there is no folder or file {source}")
     photos = PhotoFolder(
@@ -81,6 +84,7 @@ def _placeholders(dataset: Dataset, photos: PhotoFolder) -> set[str]:
 
 
 def _attach_photo(sample: Sample, photos: PhotoFolder, layout: published.Layout | None) -> None:
+    """Gives a sample its file and size, and clips its boxes, or says why it can't be used."""
     if sample.name not in photos:
         raise PhotoError("no such photo in the dataset's folder")
     sample.path = photos.find(sample.name)

@@ -20,6 +20,7 @@ _SPLITS |= {"val": "val", "valid": "val", "validation": "val"}
 
 
 def read_tables(crops: Path | None, pairs: Path | None, people: Path | None) -> list[Sample]:
+    """A sample for each photo that the tables of crops or pairs name."""
     samples: dict[str, Sample] = {}
     if crops:
         with _naming(crops):
@@ -55,6 +56,7 @@ def read_tables(crops: Path | None, pairs: Path | None, people: Path | None) -> 
 
 
 def read_people(source: Path) -> dict[str, np.ndarray]:
+    """The boxes of people in a table, by their photo's name."""
     with _naming(source):
         table = read_table(source, ["image", *CORNERS])
         boxes = numbers(table, CORNERS)
@@ -64,6 +66,7 @@ def read_people(source: Path) -> dict[str, np.ndarray]:
 def _by_photo(
     table: pd.DataFrame, samples: dict[str, Sample]
 ) -> Iterator[tuple[Sample, np.ndarray]]:
+    """Each photo's sample, made if need be and given its split, and the positions of its rows."""
     words = table["split"].astype(str).to_numpy() if "split" in table else np.full(len(table), "")
     for name, positions in table.groupby("image", observed=True, sort=False).indices.items():
         rows = np.asarray(positions)
@@ -79,6 +82,7 @@ def _by_photo(
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before the message of any error in it."""
     try:
         yield
     except InputError as error:

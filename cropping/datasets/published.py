@@ -54,7 +54,7 @@ def _rows(lines: list[str]) -> Floats:
 
 
 def _read_fcdb(files: Files) -> Iterator[Sample]:
-    """A photo with votes and no crop is for training, unless it may be a test photo."""
+    """Reads FCDB. A photo with votes and no crop is for training, unless it may be a test photo."""
     pairs_of: dict[str, list[Any]] = defaultdict(list)
     for name, entry in _fcdb_entries(files, "ranking_annotation.json"):
         pairs_of[name] += entry["crops"]
@@ -64,7 +64,11 @@ def _read_fcdb(files: Files) -> Iterator[Sample]:
         for name, entry in _fcdb_entries(files, f"cropping_{word}_set.json")
     ]
     tested = {_flickr_id(sample.name) for sample in samples if sample.split == TEST}
-    samples = [s for s in samples if s.split == TEST or _flickr_id(s.name) not in tested]
+    samples = [
+        sample
+        for sample in samples
+        if sample.split == TEST or _flickr_id(sample.name) not in tested
+    ]
     cropped = {sample.name for sample in samples}
     other_split = TRAIN if matching(files, "cropping_testing_set.json") else _UNKNOWN_SPLIT
     for name, pairs in pairs_of.items():
@@ -85,7 +89,7 @@ def _fcdb_entries(files: Files, pattern: str) -> Iterator[tuple[str, Any]]:
 
 
 def _flickr_id(name: str) -> str:
-    """The same for every size of one photo."""
+    """The id in a Flickr file's name, which is the same for every size of one photo."""
     match = _FLICKR_NAME.fullmatch(name)
     return match[1] if match else name
 
@@ -105,6 +109,7 @@ def fcdb_placeholders(paths: dict[str, Path]) -> set[str]:
 
 
 def _corners(sized: object) -> Floats:
+    """Boxes given as x, y, width and height, as their corners."""
     boxes = np.array(sized, dtype=float)
     boxes[..., 2:] += boxes[..., :2]
     return boxes

@@ -34,6 +34,11 @@ class Sample:
             return np.asarray(self.crops[0])
         return self.rated[self.ratings.argmax()] if len(self.rated) else None
 
+    @property
+    def can_judge(self) -> bool:
+        """Whether it has crops, ratings or voted pairs to measure a method by."""
+        return bool(len(self.crops) or len(self.rated) or len(self.pairs))
+
 
 @dataclass
 class Dataset:
@@ -43,5 +48,5 @@ class Dataset:
     same_annotators: bool = False  # each photo's nth crop is by the same person
 
     def split(self, name: str) -> list[Sample]:
-        """A dataset without splits is all training photos, and all test photos."""
+        """The samples of one split, or of `all`. A dataset without splits gives all for each."""
         return [sample for sample in self.samples if name == "all" or sample.split in (name, "")]

@@ -18,6 +18,7 @@ class Floor(NamedTuple):
 
 
 def floors(dataset: Dataset) -> list[Floor]:
+    """The floors for a dataset. Its fixed box is fitted to its training split."""
     training = [sample for sample in dataset.samples if sample.split == TRAIN]
     fixed = best_fixed_box(training)
     return [
@@ -29,9 +30,14 @@ def floors(dataset: Dataset) -> list[Floor]:
 
 
 def best_fixed_box(samples: Sequence[Sample]) -> Floats:
-    """In steps of 5%. Without photos to fit it on, it is the one of FCDB's training split."""
+    """The box, in steps of 5% of a photo, that best overlaps these photos' crops.
+
+    Without photos to fit it on, it is that of FCDB's training split.
+    """
     crops = [
-        to_fractions(s.best_crop, s.size) for s in samples if s.best_crop is not None and s.path
+        to_fractions(sample.best_crop, sample.size)
+        for sample in samples
+        if sample.best_crop is not None and sample.path
     ]
     if not crops:
         return as_boxes(FCDB_FIXED_BOX)

@@ -10,13 +10,14 @@ EQUAL_AREA = 0.02
 
 
 def plcc(scores: Floats, ratings: Floats) -> float:
-    """Scores that are all equal predict nothing, which is 0."""
+    """Pearson's correlation. It is 0 where the scores are all equal, and so predict nothing."""
     if np.ptp(scores) == 0 or np.ptp(ratings) == 0:
         return 0.0
     return float(np.corrcoef(scores, ratings)[0, 1])
 
 
 def srocc(scores: Floats, ratings: Floats) -> float:
+    """Spearman's rank correlation."""
     return plcc(rankdata(scores), rankdata(ratings))
 
 
@@ -33,6 +34,7 @@ def top_accuracy(scores: Floats, ratings: Floats, k: int, n: int, weighted: bool
 
 
 def boundary_displacement(box: ArrayLike, truths: ArrayLike, size: Size) -> Floats:
+    """How far the box's edges are from those of each true box, on average, in fractions."""
     return np.asarray(np.abs(to_fractions(truths, size) - to_fractions(box, size)).mean(axis=-1))
 
 
@@ -43,5 +45,6 @@ def pair_credit(scores: Floats, votes: Floats) -> Floats:
 
 
 def has_equal_area(pairs: Floats) -> NDArray[np.bool_]:
+    """Which pairs, given as (pair, side, 4), have two boxes of about the same area."""
     areas = area(pairs)
     return np.asarray(np.ptp(areas, axis=1) < EQUAL_AREA * areas.max(axis=1))

@@ -39,7 +39,10 @@ class Estimate(NamedTuple):
 
 @dataclass
 class Report:
-    """`tallies[row][metric][photo]` is a total and the count of things that it adds up."""
+    """What each row, a method or a floor, scored on each photo.
+
+    `tallies[row][metric][photo]` is a total and the count of things that it adds up.
+    """
 
     tallies: dict[str, dict[str, dict[str, tuple[float, int]]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(dict))
@@ -49,13 +52,14 @@ class Report:
     boxes: dict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))
 
     def estimates(self, row: str) -> dict[str, Estimate]:
+        """A row's value and interval on each metric."""
         return {
             metric: _bootstrap(np.array(list(by_photo.values())))
             for metric, by_photo in self.tallies[row].items()
         }
 
     def difference(self, row: str, other: str, metric: str) -> Estimate:
-        """Paired: both rows are judged on the same resampled photos."""
+        """One row's metric less another's, with both judged on the same resampled photos."""
         theirs = self.tallies[other][metric]
         mine = self.tallies[row][metric].items()
         return _bootstrap(np.array([(total - theirs[name][0], n) for name, (total, n) in mine]))
@@ -79,8 +83,11 @@ def evaluate(
     samples: Sequence[Sample],
     keep_trained: bool = False,
 ) -> Report:
-    """A photo that any of the methods was trained on is left out for all, unless `keep_trained`."""
-    samples = [s for s in samples if len(s.crops) or len(s.rated) or len(s.pairs)]
+    """Measures the methods and the floors on these samples, one photo at a time.
+
+    A photo that any of the methods was trained on is left out for all, unless `keep_trained`.
+    """
+    samples = [sample for sample in samples if sample.can_judge]
     if not samples:
         raise InputError(
             f"this split of {dataset.title} has no crops, ratings or pairs to judge by"
@@ -101,8 +108,8 @@ def evaluate(
         raise InputError(f"no photo is left to judge by; {name}, for one: {cause}")
     for floor, sample in itertools.product(floors(dataset), samples):
         box = None if floor.box is None else floor.box * (*sample.size, *sample.size)
-        given = _given_boxes(sample)
-        scores = floor.score(sample, given) if floor.score and len(given) else None
+        annotated = _annotated_boxes(sample)
+        scores = floor.score(sample, annotated) if floor.score and len(annotated) else None
         _record(report, floor.name, sample, box, scores, dataset.same_annotators)
     report.floors = [
         row for row in report.tallies if row not in {method.name for method in methods}
@@ -111,26 +118,32 @@ def evaluate(
 
 
 def _trained_on(photo: Photo, methods: Sequence[Method]) -> str:
+    """The name of a method that was trained on the photo, or an empty text."""
     mark = fingerprint(photo)
-    return next((m.name for m in methods if was_trained_on(mark, m.training_photos)), "")
+    return next(
+        (method.name for method in methods if was_trained_on(mark, method.training_photos)), ""
+    )
 
 
-def _given_boxes(sample: Sample) -> Floats:
+def _annotated_boxes(sample: Sample) -> Floats:
+    """The boxes that people rated, and then those of the pairs that they voted on."""
     return np.concatenate([sample.rated, sample.pairs.reshape(-1, 4)])
 
 
 def _judge_methods(
     report: Report, methods: Sequence[Method], sample: Sample, photo: Photo, by_annotator: bool
 ) -> None:
-    given = _given_boxes(sample)
+    annotated = _annotated_boxes(sample)
     if len(sample.people):
         photo.people = sample.people
     cropping = Batch([photo])
-    scoring = Batch([photo], given_boxes=[given], features=cropping.features)
+    scoring = Batch([photo], given_boxes=[annotated], features=cropping.features)
     for method in methods:
         box = as_boxes(method.crop_batch(cropping)[0][0].box) if len(sample.crops) else None
         scores = (
-            method.score_batch(scoring)[0] if isinstance(method, Scorer) and len(given) else None
+            method.score_batch(scoring)[0]
+            if isinstance(method, Scorer) and len(annotated)
+            else None
         )
         _record(report, method.name, sample, box, scores, by_annotator)
 
@@ -143,6 +156,7 @@ def _record(
     scores: Floats | None,
     by_annotator: bool,
 ) -> None:
+    """Tallies every metric that a row's box and scores allow on this photo."""
     measures: list[tuple[str, Floats | float]] = []
     if box is not None and len(sample.crops) and sample.path:
         report.boxes[row][sample.name] = box
@@ -161,9 +175,10 @@ def _measure_box(sample: Sample, box: Floats, by_annotator: bool) -> Iterator[tu
     yield IOU, overlaps.max()
     yield DISPLACEMENT, shifts[overlaps.argmax()]
     yield AREA, float(area(box) / np.prod(sample.size))
-    for index in range(len(overlaps) if by_annotator else 0):
-        yield f"{IOU}, photographer {index + 1}", overlaps[index]
-        yield f"{DISPLACEMENT}, photographer {index + 1}", shifts[index]
+    if by_annotator:
+        for number, (overlap, shift) in enumerate(zip(overlaps, shifts, strict=True), start=1):
+            yield f"{IOU}, photographer {number}", overlap
+            yield f"{DISPLACEMENT}, photographer {number}", shift
 
 
 def _measure_ratings(sample: Sample, scores: Floats) -> Iterator[tuple[str, float]]:
@@ -173,7 +188,8 @@ def _measure_ratings(sample: Sample, scores: Floats) -> Iterator[tuple[str, floa
     yield "SROCC", metrics.srocc(scores, sample.ratings)
     for weighted, n, k in itertools.product((False, True), (5, 10), (1, 2, 3, 4)):
         accuracy = metrics.top_accuracy(scores, sample.ratings, k, n, weighted)
-        yield f"{'weighted ' * weighted}Acc{k}/{n}", accuracy
+        prefix = "weighted " if weighted else ""
+        yield f"{prefix}Acc{k}/{n}", accuracy
 
 
 def _measure_pairs(sample: Sample, scores: Floats) -> Iterator[tuple[str, Floats]]:

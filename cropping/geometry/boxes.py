@@ -34,7 +34,7 @@ def as_boxes(boxes: ArrayLike) -> Floats:
 
 
 def sides(boxes: ArrayLike) -> Floats:
-    """Widths and heights."""
+    """The boxes' widths and heights."""
     boxes = as_boxes(boxes)
     return boxes[..., 2:] - boxes[..., :2]
 
@@ -44,6 +44,7 @@ def area(boxes: ArrayLike) -> Floats:
 
 
 def intersection(first: ArrayLike, second: ArrayLike) -> Floats:
+    """The area that two boxes share."""
     first, second = as_boxes(first), as_boxes(second)
     near = np.maximum(first[..., :2], second[..., :2])
     far = np.minimum(first[..., 2:], second[..., 2:])
@@ -51,6 +52,7 @@ def intersection(first: ArrayLike, second: ArrayLike) -> Floats:
 
 
 def iou(first: ArrayLike, second: ArrayLike) -> Floats:
+    """Intersection over union: 1 for equal boxes, and 0 for boxes that don't meet."""
     shared = intersection(first, second)
     return shared / (area(first) + area(second) - shared)
 
@@ -64,11 +66,12 @@ def to_pixels(fractions: ArrayLike, size: Size) -> Floats:
 
 
 def mirrored(fractions: ArrayLike) -> Floats:
+    """The same boxes, as fractions, in the photo's mirror image."""
     return as_boxes(fractions)[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0)
 
 
 def whole_pixels(box: ArrayLike, size: Size) -> Box:
-    """Rounded and moved into the photo, never empty."""
+    """The box rounded to pixels and moved into the photo. It is never empty."""
     near = as_boxes(box)[:2].round().clip(0, np.array(size) - 1)
     far = as_boxes(box)[2:].round().clip(near + 1, size)
     return Box(*map(int, (*near, *far)))

@@ -15,7 +15,7 @@ MAX_ASPECT = 20.0
 
 @dataclass(frozen=True)
 class Grid:
-    """Each side of the photo is trimmed by one of `margins`. All limits are fractions of it."""
+    """Boxes that trim each side of the photo by one of `margins`. Limits are fractions of it."""
 
     margins: tuple[float, ...]
     min_area: float
@@ -87,7 +87,7 @@ DEFAULT_GRID = "dense"
 
 @lru_cache(maxsize=256)
 def candidates(size: Size, aspect: float | None = None, grid: str = DEFAULT_GRID) -> Floats:
-    """Boxes in whole pixels, never none."""
+    """The boxes to choose among for a photo of this size, in whole pixels. There is always one."""
     rules = GRIDS[grid]
     boxes = rules.boxes(size) if aspect is None else _of_aspect(size, aspect, rules.min_shaped_area)
     boxes.flags.writeable = False
@@ -100,14 +100,15 @@ def largest_of_aspect(size: Size, aspect: float) -> Floats:
 
 
 def _of_aspect(size: Size, aspect: float, min_area: float) -> Floats:
+    """Boxes of one shape at several scales, each slid across the photo."""
     boxes = []
     for scale in (1, 0.92, 0.84, 0.76, 0.68):
         lengths = (largest_of_aspect(size, aspect) * scale).round().clip(min=1)
         if scale < 1 and lengths.prod() < min_area * np.prod(size):
             break
         # The long side follows the short one, which keeps the rounding of the ratio small.
-        long = int(aspect >= 1) ^ 1
-        lengths[long] = min(round(lengths[1 - long] * max(aspect, 1 / aspect)), size[long])
+        long, short = (0, 1) if aspect >= 1 else (1, 0)
+        lengths[long] = min(round(lengths[short] * max(aspect, 1 / aspect)), size[long])
         free = np.array(size) - lengths
         stops = np.ceil(free / (lengths * 0.08)).clip(max=24).astype(int) + 1
         starts = [

@@ -22,7 +22,7 @@ def profile_of(image: Image.Image) -> bytes | None:
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """An RGB image that carries none of the original's metadata."""
+    """Converts an image to 8-bit sRGB on white, without any of the original's metadata."""
     is_narrow = image.info.get("narrow_range")
     if image.mode == "LAB":  # which needs no profile, and may still carry that of its source
         profile = None
@@ -66,7 +66,7 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _mode_of_profile(profile: bytes) -> str | None:
-    """The mode of the pixels that it can convert, if any."""
+    """The mode of the pixels that an ICC profile can convert, if any."""
     try:
         space = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile.xcolor_space
         if mode := _MODE_OF_PROFILE.get(space.strip()):
@@ -84,7 +84,10 @@ def _build_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
 
 @lru_cache(maxsize=16)
 def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None if nothing needs converting. Like browsers, this ignores a profile of other channels."""
+    """The transform from a profile to sRGB, or None if nothing needs converting.
+
+    Like browsers, this ignores a profile of other channels.
+    """
     if _mode_of_profile(profile) != mode:
         return None
     transform = _build_transform(profile, mode)

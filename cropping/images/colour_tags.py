@@ -39,7 +39,7 @@ _SRGB_LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) /
 
 
 def profile_from_tags(image: Image.Image) -> bytes | None:
-    """What the tags other than an embedded profile say. None if that is sRGB, or nothing."""
+    """An ICC profile from a file's other colour tags, or None if they say sRGB or nothing."""
     chromaticities, light = next(_spaces(image), (_SRGB, _SRGB_LIGHT))
     if chromaticities is _SRGB and light is _SRGB_LIGHT:
         return None
@@ -65,7 +65,7 @@ def _spaces(image: Image.Image) -> Iterator[tuple[Chromaticities, Floats]]:
 
 
 def _png_space(points: Chromaticities, gamma: float) -> tuple[Chromaticities, Floats] | None:
-    """From the cHRM and gAMA chunks, where they make sense."""
+    """The colour space of a PNG's cHRM and gAMA chunks, where they make sense."""
     has_points, has_gamma = _is_gamut(points), 0.1 <= gamma <= 10
     if not has_points and not has_gamma:
         return None
@@ -87,6 +87,7 @@ def _is_gamut(points: Chromaticities) -> bool:
 
 
 def _light(transfer: int) -> Floats:
+    """The linear light at each stored level, under a transfer function."""
     if transfer == _PQ:
         return _tone_mapped(_pq_nits())
     if transfer == _HLG:
@@ -95,19 +96,25 @@ def _light(transfer: int) -> Floats:
 
 
 def _pq_nits() -> Floats:
-    """After ITU-R BT.2100."""
+    """The luminance of each level under PQ (ITU-R BT.2100)."""
     root = _LEVELS ** (32 / 2523)
     return 10_000 * ((root - 107 / 128).clip(min=0) / ((2413 - 2392 * root) / 128)) ** (8192 / 1305)
 
 
 def _hlg_nits() -> Floats:
-    """After ITU-R BT.2100, for a display of 1,000 nits, and with its gamma applied by channel."""
+    """The luminance of each level under HLG (ITU-R BT.2100).
+
+    It is for a display of 1,000 nits, with its gamma applied by channel.
+    """
     bright = (np.exp((_LEVELS - 0.55991073) / 0.17883277) + 0.28466892) / 12
     return 1000 * np.where(_LEVELS <= 0.5, _LEVELS**2 / 3, bright) ** 1.2
 
 
 def _tone_mapped(nits: Floats) -> Floats:
-    """Shadows and midtones keep their light, and highlights approach white without clipping."""
+    """Maps HDR luminance to linear light from 0 to 1.
+
+    Shadows and midtones keep their light, and highlights approach white without clipping.
+    """
     light = nits / _WHITE_NITS
     excess, room = (light - _KNEE).clip(min=0), 1 - _KNEE
     return light.clip(max=_KNEE) + room * excess / (excess + room)

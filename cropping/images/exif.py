@@ -23,6 +23,7 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg
 
 
 def orientation_of(image: Image.Image) -> int:
+    """The image's EXIF orientation, or 1 if it has none that can be read."""
     with suppress(Exception):  # the parser fails in many ways
         if (tag := _exif(image).get(Base.Orientation)) in _TO_UPRIGHT:
             return int(tag)
@@ -34,7 +35,10 @@ def upright(image: Image.Image, orientation: int) -> Image.Image:
 
 
 def says_adobe_rgb(image: Image.Image) -> bool:
-    """Cameras embed no profile for it. They write "uncalibrated" and the index R03, or else 2."""
+    """Whether EXIF says that the colours are Adobe RGB.
+
+    Cameras embed no profile for it. They write "uncalibrated" and the index R03, or else 2.
+    """
     with suppress(Exception):
         exif = _exif(image)
         space = exif.get_ifd(IFD.Exif).get(Base.ColorSpace)

@@ -24,7 +24,10 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 
 
 def open_heif(stream: IO[bytes]) -> Image.Image:
-    """Its `info` also has any `cicp` codes, and any `aperture` that is still to be cut out."""
+    """Opens a HEIC or AVIF file.
+
+    Its `info` also has any `cicp` codes, and any `aperture` that is still to be cut out.
+    """
     length = length_of(stream)
     span = dict(_boxes(stream, range(length))).get(b"meta", range(0))
     meta = read_at(stream, span.start, len(span))
@@ -46,7 +49,10 @@ def open_heif(stream: IO[bytes]) -> Image.Image:
 
 
 def _aperture(clap: bytes, size: Size) -> Box | None:
-    """The box is given as four fractions: its sides, and how far it is off centre."""
+    """The box of a `clap` property, or None if it does not lie within the image.
+
+    It is given as four fractions: its sides, and how far it is off centre.
+    """
     terms = struct.unpack(">4IiIiI", clap)
     width, height, right, down = (terms[at] / terms[at + 1] for at in range(0, 8, 2))
     left, top = int((size[0] - width) / 2 + right), int((size[1] - height) / 2 + down)
@@ -55,7 +61,7 @@ def _aperture(clap: bytes, size: Size) -> Box | None:
 
 
 def _primary_properties(meta: bytes) -> list[tuple[bytes, bytes]]:
-    """Those of the photo itself, and not of its thumbnail, alpha channel or gain map."""
+    """The properties of the photo itself, not of its thumbnail, alpha channel or gain map."""
     parts = dict(_children(meta[4:]))
     primary, tables = int.from_bytes(parts[b"pitm"][4:]), dict(_children(parts[b"iprp"]))
     properties, links = _children(tables[b"ipco"]), io.BytesIO(tables[b"ipma"])
@@ -80,6 +86,7 @@ def _children(content: bytes) -> list[tuple[bytes, bytes]]:
 
 
 def _boxes(stream: IO[bytes], span: range) -> Iterator[tuple[bytes, range]]:
+    """The type of each box within `span`, and where its body lies."""
     position = span.start
     while position + 8 <= span.stop:
         header = read_at(stream, position, 16)

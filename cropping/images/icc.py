@@ -16,7 +16,10 @@ _BRADFORD = np.array(
 
 
 def rgb_profile(chromaticities: Chromaticities, light: Floats) -> bytes:
-    """`light` is the linear light, from 0 to 1, at evenly spaced stored levels."""
+    """An ICC profile for RGB pixels with these primaries and this tone curve.
+
+    `light` is the linear light, from 0 to 1, at evenly spaced stored levels.
+    """
     tags = {}
     for channel, primary in zip((b"r", b"g", b"b"), _to_xyz(chromaticities).T, strict=True):
         tags[channel + b"XYZ"] = b"XYZ \0\0\0\0" + _fixed_point(primary)

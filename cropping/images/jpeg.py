@@ -22,6 +22,7 @@ _ROWS_AT_ONCE = 256
 
 
 def open_jpeg(stream: IO[bytes]) -> Image.Image:
+    """Opens a JPEG, without its metadata if that can't be parsed."""
     try:
         return Image.open(stream, formats=["JPEG"])
     except Exception:  # Pillow parses metadata as it opens, and fails in many ways

@@ -24,7 +24,10 @@ class Budget:
 
     @contextmanager
     def borrow(self, count: int) -> Iterator[None]:
-        """Waits for room. A thread's first loan stands for any that it asks for meanwhile."""
+        """Waits for room, and holds `count` bytes until the block ends.
+
+        A thread's first loan stands for any that it asks for meanwhile.
+        """
         thread = threading.get_ident()
         if thread in self._loans:
             yield
@@ -63,7 +66,10 @@ DECODING = Budget(2 * 10**9)
 
 
 def bytes_to_decode(image: Image.Image, full_size: Size) -> int:
-    """About the most that is held at once. `image` is still to be loaded, perhaps as a draft."""
+    """About the most memory that decoding `image` holds at once.
+
+    The image is still to be loaded, perhaps as a draft.
+    """
     pixels = image.width * image.height
     if image.format not in ("JPEG", "MPO"):
         return 16 * pixels  # the decoder's own buffers, or the copies that flattening takes

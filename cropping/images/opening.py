@@ -15,6 +15,7 @@ _HEIF_BRANDS = (b"hei", b"hev", b"avi", b"mif", b"msf")
 
 
 def open_image(stream: IO[bytes]) -> Image.Image:
+    """Opens a photo's file, or raises a `PhotoError` that says why it is not one."""
     if is_raw(stream):
         raise PhotoError("a camera's RAW file; export it as a JPEG or TIFF first")
     header = read_at(stream, 0, 12)

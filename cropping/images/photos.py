@@ -81,7 +81,7 @@ class Photo:
 
     @property
     def preview(self) -> Image.Image:
-        """What the networks see."""
+        """The photo at the small size that the networks see."""
         # Before Python 3.12, `cached_property` would let only one thread decode at a time.
         if self._preview is None:
             size = preview_size(self.size)
@@ -108,6 +108,7 @@ class Photo:
             yield self._decode_or_mend(at_least, loan)
 
     def _decode_or_mend(self, at_least: Size | None, loan: ExitStack) -> Image.Image:
+        """Decodes the photo, and tries again with an end marker where a JPEG lacks only that."""
         try:
             return self._decode(at_least, loan)
         except PhotoError:
@@ -162,13 +163,17 @@ def as_photo(source: PhotoLike) -> Photo:
 
 
 def preview_size(size: Size) -> Size:
-    """A short side of 256, as in the paper. Multiples of 32 keep the three scales aligned."""
+    """The size of a photo's preview, whose short side is the paper's 256 pixels.
+
+    Multiples of 32 keep the network's three scales aligned.
+    """
     scale = PREVIEW_SIDE / min(size)
     width, height = (min(round(side * scale / 32) * 32, PREVIEW_MAX_SIDE) for side in size)
     return width, height
 
 
 def check_byte_count(count: int) -> None:
+    """Refuses a photo's file that is empty or too large."""
     if count == 0:
         raise PhotoError("the file is empty")
     if count > MAX_BYTES:
@@ -194,6 +199,7 @@ def _too_many_pixels(count: str) -> PhotoError:
 
 @contextmanager
 def _decoding() -> Iterator[None]:
+    """Turns whatever a decoder raises into a `PhotoError`."""
     try:
         yield
     except (PhotoError, MemoryError):

@@ -22,7 +22,10 @@ PngImagePlugin.MAX_TEXT_CHUNK = 16 * 2**20
 
 
 def open_png(stream: IO[bytes]) -> Image.Image:
-    """Its `info` also has the tags that follow the pixels, and `cicp` and `narrow_range`."""
+    """Opens a PNG, leaving out any metadata that is damaged.
+
+    Its `info` also has the tags that follow the pixels, and `cicp` and `narrow_range`.
+    """
     pieces = [range(len(SIGNATURE))]
     tag_chunks: dict[bytes, tuple[bytes, range]] = {}
     for kind, body in _chunks(stream):

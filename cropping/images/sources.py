@@ -43,6 +43,8 @@ _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 @dataclass(frozen=True)
 class Entry:
+    """A file by its name, which is not read until `source` is called."""
+
     name: str
     source: Callable[[], Path | bytes]
 
@@ -59,6 +61,7 @@ def clean_name(path: str) -> str:
 
 
 def is_litter(name: str) -> bool:
+    """Whether a path is hidden, or is one that an operating system leaves among photos."""
     return any(part.startswith(".") or part.casefold() in _LITTER for part in name.split("/"))
 
 
@@ -78,17 +81,17 @@ def files_in(folder: Path, limit: int = MAX_FILES) -> dict[str, Path]:
     """Every file below the folder by its name within it, in order."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    found: dict[str, Path] = {}
+    paths: dict[str, Path] = {}
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not is_litter(name)]
         for path in (Path(parent, name) for name in files if not is_litter(name)):
             name = clean_name(str(path.relative_to(folder)))
-            while name in found:  # two spellings of one name: keep both files
+            while name in paths:  # two spellings of one name: keep both files
                 name = f"{PurePosixPath(name).with_suffix('')}_{path.suffix}"
-            found[name] = path
-        if len(found) > limit:
+            paths[name] = path
+        if len(paths) > limit:
             raise InputError(f"{folder} holds more than {limit:,} files, which is the limit")
-    return dict(sorted(found.items()))
+    return dict(sorted(paths.items()))
 
 
 def folder_entries(folder: Path) -> list[Entry]:
@@ -96,27 +99,31 @@ def folder_entries(folder: Path) -> list[Entry]:
 
 
 def named_entries(paths: Sequence[Path]) -> list[Entry]:
-    """Files and folders as typed. Namesakes get enough of their paths to tell them apart."""
-    found: dict[Path, str] = {}
+    """The photos in files and folders that a user named.
+
+    Namesakes get enough of their paths to tell them apart.
+    """
+    names: dict[Path, str] = {}
     for path in paths:
         inside = files_in(path) if path.is_dir() else {clean_name(path.name): path}
         for name, file in inside.items():
             if file is path or has_photo_suffix(name):
-                found.setdefault(Path(os.path.abspath(file)), name)  # noqa: PTH100  (links keep their names)
-    if not found:
+                names.setdefault(Path(os.path.abspath(file)), name)  # noqa: PTH100  (links keep their names)
+    if not names:
         raise InputError(f"there are no photos in {', '.join(map(str, paths))}")
     namesakes = defaultdict(list)
-    for file, name in found.items():
+    for file, name in names.items():
         namesakes[name].append(file)
     for files in namesakes.values():
-        for file in files if len(files) > 1 else ():
-            found[file] = clean_name(str(file.relative_to(os.path.commonpath(files))))
-    return [Entry(name, partial(Path, file)) for file, name in found.items()]
+        if len(files) > 1:
+            shared = os.path.commonpath(files)
+            names |= {file: clean_name(str(file.relative_to(shared))) for file in files}
+    return [Entry(name, partial(Path, file)) for file, name in names.items()]
 
 
 @contextmanager
 def entries_of(source: Path) -> Iterator[list[Entry]]:
-    """Of a folder or a ZIP."""
+    """The files in a folder or a ZIP."""
     if not source.exists():
         raise InputError(f"there is no folder or ZIP at {source}")
     with nullcontext(folder_entries(source)) if source.is_dir() else zip_entries(source) as entries:
@@ -125,7 +132,10 @@ def entries_of(source: Path) -> Iterator[list[Entry]]:
 
 @contextmanager
 def zip_entries(file: Path | IO[bytes]) -> Iterator[list[Entry]]:
-    """Members are read into memory one by one, so no name in the archive reaches the disk."""
+    """The files in a ZIP, in order of their names.
+
+    Members are read into memory one by one, so no name in the archive reaches the disk.
+    """
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
@@ -142,7 +152,7 @@ def zip_entries(file: Path | IO[bytes]) -> Iterator[list[Entry]]:
 
 
 def unpack_zip(file: Path | IO[bytes], folder: Path) -> None:
-    """Names are cleaned first, so nothing lands outside the folder."""
+    """Unpacks a ZIP into a folder. Names are cleaned first, so nothing lands outside it."""
     with zip_entries(file) as entries:
         for entry in entries:
             try:
@@ -217,6 +227,7 @@ class NameIndex(Generic[Item]):
         return 0, []
 
     def find(self, name: str) -> Item:
+        """The item of that name. A name that fits none, or several, raises `PhotoError`."""
         name = clean_name(name)
         matches = [name] if name in self._items else self._by_ending.get(name.casefold(), [])
         if not matches:
@@ -227,6 +238,8 @@ class NameIndex(Generic[Item]):
 
 
 class PhotoFolder(NameIndex[Path]):
+    """The photos below a folder, to be found by name."""
+
     def __init__(self, folder: Path, limit: int = MAX_FILES) -> None:
         self.files = files_in(folder, limit)
         photos = {name: path for name, path in self.files.items() if has_photo_suffix(name)}

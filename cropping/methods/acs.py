@@ -44,6 +44,7 @@ class FusionFit:
 
 
 def _fusion(name: str, loader: Loader) -> Fusion:
+    """Builds one of `FUSIONS`. Its scores go on its card only if they are of these weights."""
     title, rule, criteria = FUSIONS[name]
     components = [loader.scorer(criterion) for criterion in criteria]
     fit = FusionFit.read(loader.weights)

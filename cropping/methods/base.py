@@ -67,12 +67,15 @@ class Batch:
         return self._scores[id(scorer)][1] if id(scorer) in self._scores else None
 
     def boxes(self, grid: str) -> Sequence[Floats]:
+        """For each photo, the boxes to score: those that were given, or else the grid's."""
         if self.given_boxes is not None:
             return self.given_boxes
         return [candidates(photo.size, self.aspect, grid) for photo in self.photos]
 
 
 class Method(ABC):
+    """A way to crop photos. A subclass sets `card` and writes `crop_batch`."""
+
     card: Card
     name = ""  # set by the registry
     uses_network = False  # and so runs best on a GPU
@@ -99,7 +102,8 @@ class Method(ABC):
         raise InputError(f"{self.name} gives one crop and can't score boxes")
 
     @abstractmethod
-    def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]: ...
+    def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
+        """For each photo, up to `k` crops, best first."""
 
     @property
     def components(self) -> Sequence["Scorer"]:
@@ -109,7 +113,8 @@ class Method(ABC):
     @property
     def training_photos(self) -> Fingerprints:
         """The photos that this method learned from, and must not be judged on."""
-        return np.unique(np.concatenate([NO_PHOTOS, *(c.training_photos for c in self.components)]))
+        of_components = [component.training_photos for component in self.components]
+        return np.unique(np.concatenate([NO_PHOTOS, *of_components]))
 
     @property
     def algorithm(self) -> str:
@@ -122,6 +127,7 @@ class Method(ABC):
 
     @cached_property
     def version(self) -> str:
+        """A hash of the method's identity, and of how photos are prepared for it."""
         return hashlib.sha256(repr((PIPELINE, self.identity())).encode()).hexdigest()
 
 
@@ -130,7 +136,7 @@ class OneBox(Method):
 
     @abstractmethod
     def propose(self, photo: Photo, aspect: float | None) -> ArrayLike:
-        """A box in pixels."""
+        """The method's box for this photo, in pixels."""
 
     def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
         crops = []
@@ -156,6 +162,7 @@ class Scorer(Method):
         """For each photo, the scores of its boxes in `batch.boxes(self.grid)`."""
 
     def score_batch(self, batch: Batch) -> list[Floats]:
+        """Like `compute_scores`, but checked, and computed only once for a batch."""
         scores = batch.kept_scores(self)
         if scores is None:
             scores = self.compute_scores(batch)

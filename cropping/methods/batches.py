@@ -70,7 +70,7 @@ def crop_many(
 
 
 def _check_names(methods: Sequence[Method]) -> None:
-    """An outcome holds its crops by name, so one method must not hide another's."""
+    """Refuses two methods of one name, since an outcome holds its crops by name."""
     named: dict[str, Method] = {}
     for method in methods:
         first = named.setdefault(method.name, method)

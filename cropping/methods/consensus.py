@@ -25,7 +25,7 @@ class Consensus(NetworkScorer):
         boxes = [mirrored(fractions) for fractions in self.fractions(batch)]
         in_mirror = self.engine_scores(self.engine.features(previews), boxes)
         as_taken = super().compute_scores(batch)
-        return [(one + other) / 2 for one, other in zip(as_taken, in_mirror, strict=True)]
+        return [(first + second) / 2 for first, second in zip(as_taken, in_mirror, strict=True)]
 
     def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
         return [
@@ -37,7 +37,10 @@ class Consensus(NetworkScorer):
 
 
 def _crops(boxes: Floats, scores: Floats, size: Size, aspect: float | None, k: int) -> list[Crop]:
-    """The blend takes the best candidate's place and score. Any further crops are candidates."""
+    """Up to `k` crops, of which the first is a blend of the best candidates.
+
+    The blend takes the best candidate's place and score. Any further crops are candidates.
+    """
     best = scores.argmax()
     is_near = iou(boxes, boxes[best]) >= MIN_BLENDED_OVERLAP
     weights = np.exp((scores[is_near] - scores[best]) / TEMPERATURE)

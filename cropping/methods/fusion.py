@@ -17,6 +17,8 @@ RULES: dict[str, tuple[str, Callable[..., Floats]]] = {
 
 
 class Fusion(Scorer):
+    """Scores a box by the mean, minimum or maximum of its components' weighted scores."""
+
     def __init__(
         self,
         components: Sequence[Scorer],
@@ -33,7 +35,7 @@ class Fusion(Scorer):
         if not components or len(self._weights) != len(components):
             raise InputError("a fusion needs at least one scorer, and one weight for each")
         # A network was standardised on its own candidates, where a plug-in seldom minds which.
-        self.grid = next((one for one in components if one.uses_network), components[0]).grid
+        self.grid = next((part for part in components if part.uses_network), components[0]).grid
         self.uses_network = any(component.uses_network for component in components)
         self.uses_people = any(component.uses_people for component in components)
         self.card = self._describe(title, scores or {})
@@ -68,6 +70,7 @@ class Fusion(Scorer):
         return (*super().identity(), self._rule, self._weights, versions)
 
     def _describe(self, title: str, scores: dict[str, str]) -> Card:
+        """A card that is made of the components' cards."""
         cards = [component.card for component in self.components]
         terms = ", ".join(
             card.title if weight == 1 else f"{weight:.3g} x {card.title}"
@@ -78,7 +81,8 @@ class Fusion(Scorer):
         def gathered(texts: list[str]) -> str:
             if len(set(texts)) == 1:
                 return texts[0]
-            return "\n\n".join(f"{c.title}: {t}" for c, t in zip(cards, texts, strict=True) if t)
+            pairs = zip(cards, texts, strict=True)
+            return "\n\n".join(f"{card.title}: {text}" for card, text in pairs if text)
 
         return Card(
             title=title or f"{rule.capitalize()} of {terms}",

@@ -17,16 +17,16 @@ def score_rows(
     folder, rows_of = PhotoFolder(images), defaultdict(list)
     for row, name in enumerate(names):
         rows_of[name].append(row)
-    found: dict[int, float | str] = {}
+    results: dict[int, float | str] = {}
     for outcome in open_many(rows_of, folder.find):
         rows, photo = rows_of[outcome.source], outcome.photo
         if not photo:
-            found |= dict.fromkeys(rows, str(outcome.error))
+            results |= dict.fromkeys(rows, str(outcome.error))
             continue
         clipped = dict(zip(rows, clip_slight_overruns(boxes[rows], photo.size), strict=True))
-        found |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
-        if sound := [row for row in rows if row not in found]:
-            given = as_boxes([clipped[row] for row in sound])
-            scores = scorer.score_batch(Batch([photo], given_boxes=[given]))[0]
-            found |= dict(zip(sound, scores.tolist(), strict=True))
-    return [found[row] for row in range(len(names))]
+        results |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
+        if sound := [row for row in rows if row not in results]:
+            sound_boxes = as_boxes([clipped[row] for row in sound])
+            scores = scorer.score_batch(Batch([photo], given_boxes=[sound_boxes]))[0]
+            results |= dict(zip(sound, scores.tolist(), strict=True))
+    return [results[row] for row in range(len(names))]

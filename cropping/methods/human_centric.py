@@ -39,6 +39,7 @@ class HumanCentric(Trained, Scorer):
         return list(scores)
 
     def _judge(self, photo: Photo, boxes: Floats) -> tuple[Floats, dict[str, Any]]:
+        """The boxes' scores, and the person and the heat map that a sheet can show."""
         from cropping.networks.human import NOBODY
 
         person = people.main_person(photo, self.device)
@@ -46,8 +47,8 @@ class HumanCentric(Trained, Scorer):
         scales = self.net.trunk.of_images([photo.preview])
         where = tensor(np.array([NOBODY if person is None else person]))
         parts = [
-            self.net.branch.with_person(*scales, some[None], where)
-            for some in tensor(to_fractions(boxes, photo.size)).split(BOXES_AT_ONCE)
+            self.net.branch.with_person(*scales, chunk[None], where)
+            for chunk in tensor(to_fractions(boxes, photo.size)).split(BOXES_AT_ONCE)
         ]
         heat = parts[0][1]
         notes = {"person": person, "heat": None if heat is None else heat[0, 0].cpu().numpy()}

@@ -49,14 +49,15 @@ class NetworkScorer(Trained, Scorer):
 
     def engine_scores(self, features: Any, boxes: list[Floats]) -> list[Floats]:
         """Scores any number of boxes a photo, a bounded number at a time."""
-        # A photo whose boxes have run out repeats its last, and the repeats are dropped below.
-        rounds = [
-            self.engine.scores(
-                features,
-                [some[min(start, len(some) - 1) : start + BOXES_AT_ONCE] for some in boxes],
-            )
-            for start in range(0, max(map(len, boxes)), BOXES_AT_ONCE)
-        ]
+        rounds = []
+        for start in range(0, max(map(len, boxes)), BOXES_AT_ONCE):
+            # A photo whose boxes have run out repeats its last, and the repeats are dropped below.
+            chunks = [
+                of_photo[min(start, len(of_photo) - 1) : start + BOXES_AT_ONCE]
+                for of_photo in boxes
+            ]
+            rounds.append(self.engine.scores(features, chunks))
         return [
-            np.concatenate(parts)[: len(some)] for some, *parts in zip(boxes, *rounds, strict=True)
+            np.concatenate(scores)[: len(of_photo)]
+            for of_photo, *scores in zip(boxes, *rounds, strict=True)
         ]

@@ -31,13 +31,17 @@ CARD_TEXT = (
 
 
 def main_person(photo: Photo, device: str | None = None) -> Floats | None:
-    """As fractions of the photo."""
+    """The box of the photo's main person, in fractions of it, or None if it shows nobody.
+
+    The detector runs unless `photo.people` is set, and sets it.
+    """
     if photo.people is None:
         photo.people = _detect(photo, device)
     return main_subject(to_fractions(photo.people, photo.size))
 
 
 def main_subject(people: Floats) -> Floats | None:
+    """Of some people's boxes in fractions, the largest, with a bonus for being central."""
     if not len(people):
         return None
     centrality = 1 - np.hypot(*(centres(people) - 0.5).T)
@@ -45,19 +49,24 @@ def main_subject(people: Floats) -> Floats | None:
 
 
 def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[[Entry], Photo]:
-    """An opener for `crop_many`. Photos that the table doesn't name are left to the detector."""
+    """An opener for `crop_many` that gives each photo its people from a table.
+
+    Photos that the table doesn't name are left to the detector.
+    """
     if not table:
         return Entry.open
     from cropping.datasets.own import read_people
 
     index = NameIndex({entry.name: entry.name for entry in entries}, "the photos")
-    given = {index.find(name): boxes for name, boxes in read_people(table).items() if name in index}
+    people_of = {
+        index.find(name): boxes for name, boxes in read_people(table).items() if name in index
+    }
 
     def open_photo(entry: Entry) -> Photo:
         photo = entry.open()
-        if entry.name not in given:
+        if entry.name not in people_of:
             return photo
-        photo.people = clip_slight_overruns(given[entry.name], photo.size)
+        photo.people = clip_slight_overruns(people_of[entry.name], photo.size)
         for box in photo.people:
             if fault := box_fault(box, photo.size):
                 raise PhotoError(f"in {table.name}, {fault}")
@@ -75,11 +84,12 @@ def _check_detector() -> None:
 
 
 def _detect(photo: Photo, device: str | None) -> Floats:
+    """The boxes of the people that the detector finds, in pixels."""
     image = photo.pixels(at_least=(DETECTOR_SIDE, DETECTOR_SIDE)).copy()
     image.thumbnail((2 * DETECTOR_SIDE, 2 * DETECTOR_SIDE))
-    found = _detector(device)(image, threshold=MIN_CONFIDENCE)
+    objects = _detector(device)(image, threshold=MIN_CONFIDENCE)
     corners = ("xmin", "ymin", "xmax", "ymax")
-    boxes = [[one["box"][key] for key in corners] for one in found if one["label"] == "person"]
+    boxes = [[item["box"][key] for key in corners] for item in objects if item["label"] == "person"]
     fractions = to_fractions(np.reshape(boxes, (-1, 4)), image.size).clip(0, 1)
     return np.asarray(fractions[area(fractions) > 0] * (*photo.size, *photo.size))
 

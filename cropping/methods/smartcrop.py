@@ -32,10 +32,10 @@ class SmartCrop(OneBox):
         small = photo.preview.resize((width, height))
         wanted = largest_of_aspect(small.size, aspect or width / height).clip(min=8).astype(int)
         low, high = (0.9, 1) if aspect else FREE_SCALES
-        found = smartcrop.SmartCrop().analyse(
+        analysis = smartcrop.SmartCrop().analyse(
             small, *map(int, wanted), max_scale=high, min_scale=low, num_scale_steps=3
         )
-        x, y, across, down = (found["top_crop"][key] for key in ("x", "y", "width", "height"))
+        x, y, across, down = (analysis["top_crop"][key] for key in ("x", "y", "width", "height"))
         return as_boxes((x, y, x + across, y + down)) * np.tile(
             np.divide(photo.size, small.size), 2
         )

@@ -12,7 +12,10 @@ RUNNERS: dict[str, type["Trained"]] = {}  # by the kind of weights file that eac
 
 
 class Trained(Method):
-    """Networks start on first use, so that a card or a version costs only reading a file."""
+    """A method that runs a weights file.
+
+    Its network starts on first use, so that its card or version costs only reading the file.
+    """
 
     kind: ClassVar[str]  # of the weights files that this class runs
     uses_network = True

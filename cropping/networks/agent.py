@@ -33,12 +33,15 @@ def act(
 
 
 def after_each_action(windows: NDArray[np.int_]) -> NDArray[np.int_]:
-    """As (window, action, 4), in cells."""
+    """Where each action would put each window, as (window, action, 4), in cells."""
     return (windows[:, None] + ACTIONS).clip(0, CELLS)
 
 
 def _barred(windows: NDArray[np.int_], max_area: float) -> NDArray[np.bool_]:
-    """(window, action). A window of more than this share of the photo can only get smaller."""
+    """Which actions each window may not take, as (window, action).
+
+    A window of more than `max_area` of the photo can only get smaller.
+    """
     after = area(after_each_action(windows))
     return (after > max_area * CELLS**2) & (after >= area(windows)[:, None])
 

@@ -38,12 +38,14 @@ class CpuEngine:
 
     def scores(self, features: list[Arrays], boxes: Sequence[Floats]) -> list[Floats]:
         return [
-            self._branch.run([*scales, some[None].astype(np.float32)])[0][0].astype(float)
-            for scales, some in zip(features, boxes, strict=True)
+            self._branch.run([*scales, of_photo[None].astype(np.float32)])[0][0].astype(float)
+            for scales, of_photo in zip(features, boxes, strict=True)
         ]
 
 
 class _Graph:
+    """One of the ONNX graphs, compiled with a file's weights in place of its further inputs."""
+
     def __init__(self, part: str, input_count: int, weights: Weights) -> None:
         model = _core.read_model(GRAPHS / f"{part}.onnx")
         arrays = weights.part(f"{part}.")
@@ -53,7 +55,7 @@ class _Graph:
                 raise InputError(f"{weights.path} does not fit the network at {part}.{name}")
             slot.output(0).replace(openvino.op.Constant(arrays[name]).output(0))
             model.remove_parameter(slot)
-        # Left alone, OpenVINO uses bfloat16 on some CPUs, which moves the box on 3% of photos.
+        # Left alone, OpenVINO uses bfloat16 on some CPUs, which moves some photos' boxes.
         settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
         self._request = _core.compile_model(model, "CPU", settings).create_infer_request()
         self._busy = threading.Lock()

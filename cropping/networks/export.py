@@ -15,6 +15,7 @@ from cropping.networks.model import DEEP, FINE, MIDDLE, CropNet
 
 
 def export_graphs(folder: Path = GRAPHS) -> None:
+    """Writes the graphs of the trunk and the branch."""
     net = CropNet().eval()
     any_size = torch.export.Dim.DYNAMIC
     feature_map = {2: any_size, 3: any_size}
@@ -46,6 +47,7 @@ def _export(
     outputs: list[str],
     path: Path,
 ) -> None:
+    """Writes a module's graph, with its weights as further inputs."""
     program = torch.onnx.export(
         module,
         tuple(inputs.values()),

@@ -21,7 +21,10 @@ class PartitionAware(nn.Module):
         self.by_region = nn.Conv2d(CHANNELS + PERSON_FEATURES, 9 * CHANNELS, 3, padding=1)
 
     def forward(self, features: Tensor, person: Tensor) -> Tensor:
-        """`person` is (photo, 4). An empty box leaves that photo's features as they are."""
+        """The features, changed region by region around each photo's person.
+
+        `person` is (photo, 4). An empty box leaves that photo's features as they are.
+        """
         height, width = features.shape[2:]
         looks = self.person(region_of_interest(features.contiguous(), person[:, None])[:, 0])
         changes = self.by_region(torch.cat([features, looks.expand(-1, -1, height, width)], dim=1))
@@ -30,7 +33,8 @@ class PartitionAware(nn.Module):
             -1, 1, CHANNELS, -1, -1
         )
         residual: Tensor = changes.unflatten(1, (9, CHANNELS)).gather(1, region)[:, 0].relu()
-        return features + residual * (person[:, 2] > person[:, 0]).view(-1, 1, 1, 1)
+        has_person = (person[:, 2] > person[:, 0]).view(-1, 1, 1, 1)
+        return torch.where(has_person, features + residual, features)
 
 
 def _band(edges: Tensor, cells: int) -> Tensor:
@@ -60,9 +64,13 @@ class ContentPreserving(nn.Module):
         )
 
     def heat_map(self, features: Tensor) -> Tensor:
-        """One graph convolution over all the cells, linked by their cosine similarity."""
+        """Where the content that matters is, as (photo, 1, 64, 64).
+
+        It comes from one graph convolution over all the cells, linked by their cosine similarity.
+        """
         cells = features.flatten(2).transpose(1, 2)
-        asked, offered = (functional.normalize(f(cells), dim=2) for f in (self.ask, self.offer))
+        asked = functional.normalize(self.ask(cells), dim=2)
+        offered = functional.normalize(self.offer(cells), dim=2)
         related = self.update((asked @ offered.transpose(1, 2)).softmax(dim=2) @ cells).relu()
         painted = self.paint(features + related.transpose(1, 2).reshape(features.shape))
         return functional.interpolate(painted, (HEAT_SIDE, HEAT_SIDE), mode="bilinear").sigmoid()
@@ -77,7 +85,7 @@ class ContentPreserving(nn.Module):
 
 class HumanBranch(Branch):
     def __init__(self, late: nn.Module, dropout: float, partition: bool, content: bool) -> None:
-        super().__init__(late, dropout, CONTENT_FEATURES * content)
+        super().__init__(late, dropout, CONTENT_FEATURES if content else 0)
         self.partition = PartitionAware() if partition else None
         self.content = ContentPreserving() if content else None
 

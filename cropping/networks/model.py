@@ -85,7 +85,7 @@ class Branch(nn.Module):
         self.register_buffer("size_bias", torch.zeros(2))
 
     def forward(self, fine: Tensor, middle: Tensor, deep: Tensor, boxes: Tensor) -> Tensor:
-        """`boxes` is (photo, box, 4), in fractions of the photo."""
+        """The scores of `boxes`, which are (photo, box, 4), in fractions of the photo."""
         return self.scores(self.joined(fine, middle, deep), boxes)
 
     def scores(self, joined: Tensor, boxes: Tensor) -> Tensor:
@@ -121,6 +121,8 @@ class Branch(nn.Module):
 
 
 class CropNet(nn.Module):
+    """Scores the boxes of a photo: a trunk that scorers can share, and a branch of its own."""
+
     def __init__(self, pretrained: bool = False, dropout: float = 0.0) -> None:
         super().__init__()
         self.trunk, late = mobilenet(pretrained)
@@ -162,7 +164,10 @@ class ViewBranch(nn.Module):
 
 
 def shapes(features: Tensor, boxes: Tensor) -> Tensor:
-    """Alignment squeezes the photo and each box into a square, which hides their real shapes."""
+    """Features of each box's shape and its photo's, as (photo, box, 6).
+
+    Alignment squeezes the photo and each box into a square, which hides their real shapes.
+    """
     cells = torch.ones_like(features[0, 0])  # counting keeps the size dynamic in an exported graph
     photo = (cells[0].sum() / cells[:, 0].sum()).log()
     width, height = (boxes[..., 2:] - boxes[..., :2]).clamp(min=0.01).unbind(2)

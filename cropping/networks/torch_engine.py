@@ -47,7 +47,9 @@ class TorchEngine:
             with self._precision():
                 rows = self._net.branch(*scales, self._send(padded)).cpu().numpy()
             scores.update(zip(indices, rows, strict=True))
-        return [scores[index][: len(some)].astype(float) for index, some in enumerate(boxes)]
+        return [
+            scores[index][: len(of_photo)].astype(float) for index, of_photo in enumerate(boxes)
+        ]
 
     def _send(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(array).to(self._device)
@@ -57,6 +59,7 @@ class TorchEngine:
 
 
 def load_into(module: nn.Module, weights: Weights, prefix: str = "") -> None:
+    """Gives a module the weights whose names start with `prefix`."""
     state = {name: torch.from_numpy(array) for name, array in weights.part(prefix).items()}
     try:
         module.load_state_dict(state)

@@ -88,7 +88,8 @@ def read_table(
     header_again = table
     for name in required:
         codes, values = pd.factorize(header_again[name])
-        header_again = header_again[np.array([v.casefold() == name for v in values], bool)[codes]]
+        is_title = np.array([value.casefold() == name for value in values], bool)
+        header_again = header_again[is_title[codes]]
     return table[~(blank | table.index.isin(header_again.index))]
 
 

@@ -1,0 +1,1 @@
+"""Trains every network, from a dataset to a weights file with its card."""

@@ -84,6 +84,7 @@ def _views(images: Tensor, fractions: Tensor, side: int) -> Tensor:
 
 
 def _actor_critic_loss(steps: list[tuple[Tensor, ...]]) -> Tensor:
+    """The mean loss of the photos' episodes, from each step's tensors."""
     total = earned = torch.zeros_like(steps[0][0])
     for active, reward, value, log_chance, straying in reversed(steps):
         earned = (reward + DISCOUNT * earned) * active

@@ -67,6 +67,7 @@ _RIVALS = {
 
 
 def crop_net(settings: Settings) -> str:
+    """The architecture of a cropping network, in words."""
     text = (
         "MobileNetV2 at three scales, reduced to 8 channels, with RoI and RoD alignment at 9 x 9"
         " and a fully connected head, which is also told the shapes of the box and the photo."
@@ -136,13 +137,14 @@ def ranking_net(settings: Settings) -> str:
 
 def human_net(settings: Settings) -> str:
     features = {"partition-aware": settings.partition, "content-preserving": settings.content}
-    said = " and ".join(
+    built = " and ".join(
         f"{'with' if on else 'without'} the {name} feature" for name, on in features.items()
     )
-    return f"{crop_net(settings)} It is built {said}. A photo without a person is not partitioned."
+    return f"{crop_net(settings)} It is built {built}. A photo without a person is not partitioned."
 
 
 def acs_differences(settings: Settings, dataset: str) -> str:
+    """How a scorer that was trained by the paper's recipe still differs from the paper's."""
     differences = [
         "The head is smaller (96 and 64 units) and knows shapes, and scores are standardised."
     ]
@@ -159,6 +161,7 @@ def acs_differences(settings: Settings, dataset: str) -> str:
 
 
 def rival(name: str, architecture: str, training: str, dataset: str) -> Card:
+    """The card of a reimplemented rival, which says that it is one."""
     title, original = _RIVALS[name]
     return Card(
         title=f"{title} (reimplemented)",

@@ -12,7 +12,7 @@ _Y, _X = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
 
 
 def label(cue_rows: Floats) -> Floats:
-    """A view has a class where its cue is among the strongest fifth of all the views."""
+    """Which classes each view has: those whose cue is among the strongest fifth of all views."""
     return (cue_rows > np.quantile(cue_rows, 1 - POSITIVE_SHARE, axis=0)).astype(float)
 
 
@@ -41,7 +41,10 @@ def cues(pixels: NDArray[np.uint8]) -> list[float]:
 
 
 def _subject_position(colour: Floats) -> tuple[float, float]:
-    """The subject is what differs most from the colours along the border."""
+    """How much the subject lies on a crossing of thirds, and how much at the centre.
+
+    The subject is what differs most from the colours along the border.
+    """
     smooth = ndimage.gaussian_filter(colour, (2, 2, 0))
     border = np.concatenate([smooth[0], smooth[-1], smooth[:, 0], smooth[:, -1]])[::16]
     subject = np.square(smooth[:, :, None] - border).sum(axis=3).min(axis=2) + 1e-6
@@ -54,6 +57,7 @@ def _subject_position(colour: Floats) -> tuple[float, float]:
 
 
 def _symmetry(grey: Floats) -> float:
+    """How like its mirror image the view is, across or down."""
     # Without its mean, a row of plain sky is not taken for a mirror image.
     across, down = grey - grey.mean(axis=1, keepdims=True), grey - grey.mean(axis=0)
     return max(
@@ -63,7 +67,7 @@ def _symmetry(grey: Floats) -> float:
 
 
 def _repetition(grey: Floats) -> float:
-    """Detail that matches itself when shifted, and that fills the view."""
+    """How well the view's detail matches itself when shifted, and fills the view."""
     detail = grey - ndimage.gaussian_filter(grey, 3)
     echo = np.fft.irfft2(np.abs(np.fft.rfft2(detail)) ** 2)
     shifted = np.maximum(echo, 0) - np.maximum(np.minimum.accumulate(echo, axis=1), 0)

@@ -11,7 +11,7 @@ from cropping.evaluation.metrics import has_equal_area
 from cropping.geometry.boxes import Floats, mirrored, to_fractions
 from cropping.geometry.candidates import candidates
 from cropping.images.photos import preview_size
-from cropping.networks.model import Branch, CropNet, ViewBranch
+from cropping.networks.model import Branch, CropNet, Scales, ViewBranch
 from cropping.training import losses
 from cropping.training.encoder import View
 from cropping.training.loop import fit
@@ -40,15 +40,22 @@ class Cropper:
             self.loss,
             self.settings,
             checkpoint,
-            lambda s: preview_size(s.size),
+            lambda sample: preview_size(sample.size),
         )
         self._standardise()
 
     def scores(self, batch: Sequence[Sample], flips: Sequence[bool], boxes: Floats) -> Tensor:
-        """`boxes` are (photo, box, 4), in fractions of the photos as they were before flipping."""
-        scales = self.encode([View(s.path, flip) for s, flip in zip(batch, flips, strict=True)])
-        scores: Tensor = self.net.branch(*scales, self.flipped(boxes, flips))
+        """The network's scores of `boxes`, on photos that are mirrored where `flips` says.
+
+        `boxes` are (photo, box, 4), in fractions of the photos as they were before flipping.
+        """
+        scores: Tensor = self.net.branch(*self.scales(batch, flips), self.flipped(boxes, flips))
         return scores
+
+    def scales(self, batch: Sequence[Sample], flips: Sequence[bool]) -> Scales:
+        """The trunk's features of each photo, or of its mirror image."""
+        views = [View(sample.path, flip) for sample, flip in zip(batch, flips, strict=True)]
+        return self.encode(views)
 
     def flipped(self, boxes: Floats, flips: Sequence[bool]) -> Tensor:
         return self.run.tensor(np.where(np.array(flips)[:, None, None], mirrored(boxes), boxes))
@@ -69,11 +76,11 @@ class Cropper:
         return losses.of_boxes(scores, targets, self.settings)
 
     def describe(self) -> str:
+        """How the network was trained, for its card."""
         settings = self.settings
         is_rated = any(len(sample.rated) for sample in self.samples)
-        used = ["smooth L1"] * bool(settings.regression) + ["a listwise loss"] * bool(
-            settings.listwise
-        )
+        weights = {"smooth L1": settings.regression, "a listwise loss": settings.listwise}
+        used = [loss for loss, weight in weights.items() if weight]
         aim = "people's ratings" if is_rated else "overlap with a person's crop"
         has_pairs = settings.pairs and any(len(sample.pairs) for sample in self.samples)
         return (
@@ -94,12 +101,16 @@ class Cropper:
 
 
 def standardise(branch: Branch | ViewBranch, scores: Tensor) -> None:
+    """Sets a branch's constants, so that these raw scores get mean 0 and spread 1."""
     branch.score_mean.fill_(scores.mean())
     branch.score_spread.fill_(scores.std().clamp(min=1e-6))
 
 
 def _draw_pairs(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Only pairs of equal area: others mostly teach that larger is better. Gaps have no votes."""
+    """Some of a photo's voted pairs and their votes, padded with pairs that have no votes.
+
+    Only pairs of equal area are drawn: others mostly teach that larger is better.
+    """
     boxes, votes = np.tile([0.0, 0, 1, 1], (PAIRS_A_PHOTO, 2, 1)), np.zeros((PAIRS_A_PHOTO, 2))
     picked = rng.permutation(np.flatnonzero(has_equal_area(sample.pairs)))[:PAIRS_A_PHOTO]
     boxes[: len(picked)] = to_fractions(sample.pairs[picked], sample.size)

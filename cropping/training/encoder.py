@@ -44,7 +44,10 @@ Encoder = Callable[[Sequence[View]], Scales]
 
 
 class FrozenEncoder:
-    """One of these can serve every network that starts from the same trunk."""
+    """Encodes views with a trunk that does not learn, and keeps the features.
+
+    One of these can serve every network that starts from the same trunk.
+    """
 
     def __init__(self, trunk: Trunk) -> None:
         self._trunk = trunk.requires_grad_(False)
@@ -52,19 +55,19 @@ class FrozenEncoder:
         self._kept_bytes = 0
 
     def __call__(self, views: Sequence[View]) -> Scales:
-        found = {view: self._kept[view] for view in views if view in self._kept}
-        if missing := list(dict.fromkeys(view for view in views if view not in found)):
+        features_of = {view: self._kept[view] for view in views if view in self._kept}
+        if missing := list(dict.fromkeys(view for view in views if view not in features_of)):
             # A few at a time stay in the processor's cache, and run faster than all at once.
             parts = map(self._trunk.eval(), _stacked(missing, self._trunk).split(VIEWS_AT_ONCE))
             scales = [torch.cat(scale) for scale in zip(*parts, strict=True)]
             for view, *features in zip(missing, *scales, strict=True):
                 if view.side:  # only the deep scale of such a view is used
                     features[:2] = [unused[:0] for unused in features[:2]]
-                found[view] = tuple(feature.half() for feature in features)
+                features_of[view] = tuple(feature.half() for feature in features)
                 if self._kept_bytes < MAX_KEPT_BYTES:
-                    self._kept[view] = found[view]
-                    self._kept_bytes += sum(feature.nbytes for feature in found[view])
-        by_scale = zip(*(found[view] for view in views), strict=True)
+                    self._kept[view] = features_of[view]
+                    self._kept_bytes += sum(feature.nbytes for feature in features_of[view])
+        by_scale = zip(*(features_of[view] for view in views), strict=True)
         fine, middle, deep = (
             torch.stack(scale).float().contiguous(memory_format=torch.channels_last)
             for scale in by_scale
@@ -73,12 +76,14 @@ class FrozenEncoder:
 
 
 def learning_encoder(trunk: Trunk) -> Encoder:
-    """The trunk learns too, from photos whose colours are jittered."""
+    """Encodes views with a trunk that learns too. In training, their colours are jittered."""
 
     def encode(views: Sequence[View]) -> Scales:
         pixels = _stacked(views, trunk)
         if trunk.training:
-            pixels = torch.stack([_JITTER(one.permute(2, 0, 1)).permute(1, 2, 0) for one in pixels])
+            pixels = torch.stack(
+                [_JITTER(view.permute(2, 0, 1)).permute(1, 2, 0) for view in pixels]
+            )
         scales: Scales = trunk(pixels)
         return scales
 

@@ -14,16 +14,15 @@ from cropping.networks.human import HEAT_SIDE, NOBODY, HumanNet
 from cropping.networks.model import box_masks
 from cropping.training import losses
 from cropping.training.cropper import Cropper
-from cropping.training.encoder import View
 
 
 class HumanCropper(Cropper):
     net: HumanNet
 
     def scores(self, batch: Sequence[Sample], flips: Sequence[bool], boxes: Floats) -> Tensor:
-        found = [main_subject(to_fractions(sample.people, sample.size)) for sample in batch]
-        people = np.array([[NOBODY if person is None else person] for person in found])
-        scales = self.encode([View(s.path, flip) for s, flip in zip(batch, flips, strict=True)])
+        subjects = [main_subject(to_fractions(sample.people, sample.size)) for sample in batch]
+        people = np.array([[NOBODY if person is None else person] for person in subjects])
+        scales = self.scales(batch, flips)
         self._boxes = self.flipped(boxes, flips)
         scores, self._heat = self.net.branch.with_person(
             *scales, self._boxes, self.flipped(people, flips)[:, 0]

@@ -106,6 +106,7 @@ def low_precision(device: torch.device) -> torch.autocast:
 
 
 def _seeded(seed: int, step: int) -> np.random.Generator:
+    """Seeds torch for one step, and gives that step's generator for NumPy."""
     rng = np.random.default_rng([seed, 1, step])
     torch.manual_seed(rng.integers(2**62))
     return rng
@@ -117,6 +118,7 @@ def _batches(
     shape_of: Callable[[Sample], Hashable],
     epoch: int,
 ) -> list[list[Sample]]:
+    """An epoch's batches, in an order that depends only on the seed and the epoch."""
     rng = np.random.default_rng([settings.seed, 0, epoch])
     by_shape = defaultdict(list)
     for index in rng.permutation(len(samples)):
@@ -158,6 +160,7 @@ def _has_seen_nothing(module: nn.Module) -> bool:
 
 
 def _optimiser(net: nn.Module, settings: Settings) -> torch.optim.Optimizer:
+    """The optimiser that the settings name, with a rate of their own for pretrained layers."""
     pretrained: list[Tensor] = []
     new: list[Tensor] = []
     for name, parameter in net.named_parameters():
@@ -198,9 +201,17 @@ def _identity(net: nn.Module, samples: Sequence[Sample], settings: Settings) -> 
     digest = hashlib.sha256(repr(settings).encode())
     for parameter in net.parameters():
         digest.update(parameter.detach().cpu().numpy().tobytes())
-    for s in samples:
-        digest.update(repr((s.name, s.size)).encode())
-        for annotation in (s.crops, s.rated, s.ratings, s.pairs, s.votes, s.people, s.labels):
+    for sample in samples:
+        digest.update(repr((sample.name, sample.size)).encode())
+        for annotation in (
+            sample.crops,
+            sample.rated,
+            sample.ratings,
+            sample.pairs,
+            sample.votes,
+            sample.people,
+            sample.labels,
+        ):
             digest.update(b"" if annotation is None else annotation.tobytes())
     return digest.hexdigest()
 

@@ -10,7 +10,10 @@ TARGET_TEMPERATURE = 1 / 3  # in standard deviations of the targets
 
 
 def earth_movers(logits: Tensor, counts: Tensor) -> Tensor:
-    """Between predicted and counted ratings, (photo, rating), as in Talebi and Milanfar 2018."""
+    """The earth mover's distance of predicted from counted ratings, each (photo, rating).
+
+    It is the loss of Talebi and Milanfar 2018.
+    """
     gap = logits.softmax(dim=1).cumsum(dim=1) - functional.normalize(counts, p=1).cumsum(dim=1)
     return (gap.square().mean(dim=1) + 1e-12).sqrt().mean()
 
@@ -22,14 +25,14 @@ def of_boxes(scores: Tensor, targets: Tensor, settings: Settings) -> Tensor:
 
 
 def listwise(scores: Tensor, targets: Tensor) -> Tensor:
-    """Cares most about the top of each photo's ranking, which is all that cropping uses."""
+    """A loss on each photo's ranking of its boxes, and most of all on the top of it."""
     wanted = (targets / TARGET_TEMPERATURE).softmax(dim=1)
     expected_target = ((2 * scores).softmax(dim=1) * targets).sum(dim=1).mean()
     return functional.cross_entropy(scores, wanted) - expected_target
 
 
 def vote_shares(scores: Tensor, votes: Tensor) -> Tensor:
-    """Bradley and Terry's model of how the votes on (pair, side) split."""
+    """The loss of Bradley and Terry's model of how the votes on (pair, side) split."""
     if not len(votes):
         return scores.sum()
     share = votes[:, 0] / votes.sum(dim=1)
@@ -37,7 +40,10 @@ def vote_shares(scores: Tensor, votes: Tensor) -> Tensor:
 
 
 def ranking_hinge(scores: Tensor, targets: Tensor, margin: float | None = None) -> Tensor:
-    """Each better box should lead by `margin`, or else by as much as its target does."""
+    """How far each better box falls short of leading a worse one, on average.
+
+    It should lead by `margin`, or else by as much as its target does.
+    """
     lead, wanted = (x.unsqueeze(2) - x.unsqueeze(1) for x in (scores, targets))
     shortfall = ((wanted if margin is None else margin) - lead).relu()
     return torch.where(wanted > 0, shortfall, 0).sum() / (wanted > 0).sum().clamp(min=1)

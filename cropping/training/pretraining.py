@@ -28,7 +28,10 @@ WHOLE = np.array([[0.0, 0, 1, 1]])
 
 @dataclass
 class Task:
-    """`examples` gives a photo's views, as fractions, and what the network should say of them."""
+    """What a backbone is pretrained on, and how it is judged.
+
+    `examples` gives a photo's views, as fractions, and what the network should say of them.
+    """
 
     description: str
     outputs: int
@@ -39,6 +42,7 @@ class Task:
 
 
 def pretrain(run: Run, criterion: str) -> Path:
+    """Trains a backbone for `aesthetic` or `composition`, and gives its weights file."""
     name = f"{criterion}-backbone"
     settings = run.settings(criterion, criterion)
     task = _aesthetic_task(run) if criterion == "aesthetic" else _composition_task(run)
@@ -47,26 +51,26 @@ def pretrain(run: Run, criterion: str) -> Path:
     encode = run.encoder(net.trunk, settings)
 
     def predict(batch: Sequence[Sample], flipped: bool = False) -> tuple[Tensor, Floats]:
-        examples = [(sample, found) for sample in batch if (found := task.examples(sample))]
+        examples = [(sample, example) for sample in batch if (example := task.examples(sample))]
         views = [
             View(sample.path, flipped, settings.view_side, tuple(box))
             for sample, (boxes, _) in examples
             for box in boxes
         ]
-        return net.branch(encode(views)[2]), np.concatenate([said for _, (_, said) in examples])
+        return net.branch(encode(views)[2]), np.concatenate([labels for _, (_, labels) in examples])
 
     def loss_of(batch: Sequence[Sample], rng: np.random.Generator) -> Tensor:
         # Mirroring would double what a frozen trunk has to compute and keep.
-        outputs, said = predict(batch, not settings.frozen_trunk and rng.random() < 0.5)
-        return task.loss(outputs, run.tensor(said))
+        outputs, labels = predict(batch, not settings.frozen_trunk and rng.random() < 0.5)
+        return task.loss(outputs, run.tensor(labels))
 
     samples = [sample for sample in run.training if task.examples(sample)]
     fit(net, samples, loss_of, settings, run.checkpoint(name))
     scores = {}
     if judged := [sample for sample in run.judged if task.examples(sample)]:
         with torch.no_grad():
-            outputs, said = zip(*(predict([sample]) for sample in judged), strict=True)
-        value = task.judge(torch.cat(outputs).cpu(), np.concatenate(said))
+            outputs, labels = zip(*(predict([sample]) for sample in judged), strict=True)
+        value = task.judge(torch.cat(outputs).cpu(), np.concatenate(labels))
         scores[f"{task.measure}, {run.judged_title}"] = f"{value:.3f}"
     card = Card(
         title=f"{criterion.capitalize()} backbone",
@@ -79,11 +83,17 @@ def pretrain(run: Run, criterion: str) -> Path:
 
 
 def _has_labels(run: Run, count: int) -> bool:
-    return any(s.labels is not None and len(s.labels) == count for s in run.training)
+    return any(sample.labels is not None and len(sample.labels) == count for sample in run.training)
 
 
 def _whole_photo(sample: Sample) -> tuple[Floats, Floats] | None:
     return None if sample.labels is None else (WHOLE, sample.labels[None])
+
+
+def _voted_pairs(sample: Sample) -> tuple[Floats, Floats] | None:
+    if not len(sample.pairs):
+        return None
+    return to_fractions(sample.pairs.reshape(-1, 4), sample.size), sample.votes
 
 
 def _aesthetic_task(run: Run) -> Task:
@@ -100,9 +110,7 @@ def _aesthetic_task(run: Run) -> Task:
         return Task(
             "which of two views people voted more pleasing",
             1,
-            lambda s: (
-                (to_fractions(s.pairs.reshape(-1, 4), s.size), s.votes) if len(s.pairs) else None
-            ),
+            _voted_pairs,
             lambda outputs, votes: losses.vote_shares(outputs.view(-1, 2), votes),
             "majority's choice of a pair",
             lambda outputs, votes: metrics.pair_credit(outputs.view(-1, 2).numpy(), votes).mean(),
@@ -137,21 +145,25 @@ def _composition_task(run: Run) -> Task:
     )
 
 
+def _views_to_label(sample: Sample) -> Floats:
+    """The whole photo, people's crops of it and a few of its voted views, as fractions."""
+    parts = np.concatenate([sample.crops, sample.pairs[:4, 0]])
+    return np.concatenate([WHOLE, to_fractions(parts, sample.size)])
+
+
 def _model_labelled(samples: Sequence[Sample]) -> dict[Sample, tuple[Floats, Floats]]:
-    boxes = [
-        np.concatenate([WHOLE, to_fractions(np.concatenate([s.crops, s.pairs[:4, 0]]), s.size)])
-        for s in samples
-    ]
+    """Each photo's views, with composition classes from `composition_labels`."""
+    boxes = [_views_to_label(sample) for sample in samples]
     cues = [
         composition_labels.cues(
             View(sample.path, False, composition_labels.SIDE, tuple(box)).pixels()
         )
-        for sample, some in zip(
+        for sample, views in zip(
             tqdm(samples, "labelling", leave=False, disable=None), boxes, strict=True
         )
-        for box in some
+        for box in views
     ]
     labels = np.split(
-        composition_labels.label(np.array(cues)), np.cumsum([len(b) for b in boxes])[:-1]
+        composition_labels.label(np.array(cues)), np.cumsum([len(views) for views in boxes])[:-1]
     )
     return dict(zip(samples, zip(boxes, labels, strict=True), strict=True))

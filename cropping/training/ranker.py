@@ -27,7 +27,7 @@ Rankings = Callable[[Sample, np.random.Generator], list[Ranking]]
 
 
 def vfn_rankings(sample: Sample, rng: np.random.Generator) -> list[Ranking]:
-    """Pairs only: a well-composed view against a random crop of itself, and the voted pairs."""
+    """The pairs that VFN learns from: a person's crop against parts of it, and voted pairs."""
     if sample.best_crop is None:
         return _voted(sample)
     good = to_fractions(sample.best_crop, sample.size)
@@ -40,6 +40,7 @@ def _voted(sample: Sample) -> list[Ranking]:
 
 
 def _parts(view: Floats, rng: np.random.Generator) -> Floats:
+    """Random crops of a view."""
     lengths = rng.uniform(0.5, 0.8, (PARTS, 1)) * sides(view)
     near = view[:2] + rng.uniform(-0.3, 1.3, lengths.shape).clip(0, 1) * (sides(view) - lengths)
     return np.hstack([near, near + lengths])
@@ -62,11 +63,12 @@ def train_ranker(
     rankings: Rankings,
     settings: Settings,
 ) -> None:
+    """Trains `net` in place on the rankings of each photo, and standardises its scores."""
     encode = run.encoder(run.placed(net).trunk, settings)
 
     def ranked(batch: Sequence[Sample]) -> list[tuple[Tensor, Floats]]:
         # The same views in every epoch, so that the trunk sees each of them once.
-        found = [
+        photo_rankings = [
             (sample.path, *ranking)
             for sample in batch
             for ranking in rankings(
@@ -75,11 +77,12 @@ def train_ranker(
         ]
         views = [
             View(path, False, settings.view_side, tuple(box))
-            for path, boxes, _ in found
+            for path, boxes, _ in photo_rankings
             for box in boxes
         ]
-        scores = net.branch(encode(views)[2])[:, 0].split([len(boxes) for _, boxes, _ in found])
-        return [(some, wanted) for some, (_, _, wanted) in zip(scores, found, strict=True)]
+        targets = [wanted for _, _, wanted in photo_rankings]
+        scores = net.branch(encode(views)[2])[:, 0].split([len(wanted) for wanted in targets])
+        return list(zip(scores, targets, strict=True))
 
     def loss_of(batch: Sequence[Sample], rng: np.random.Generator) -> Tensor:
         terms = [
@@ -90,6 +93,5 @@ def train_ranker(
 
     fit(net, samples, loss_of, settings, run.checkpoint(name))
     with torch.no_grad():
-        standardise(
-            net.branch, torch.cat([ranked([s])[0][0] for s in samples[:PHOTOS_TO_STANDARDISE_BY]])
-        )
+        first_scores = [ranked([sample])[0][0] for sample in samples[:PHOTOS_TO_STANDARDISE_BY]]
+        standardise(net.branch, torch.cat(first_scores))

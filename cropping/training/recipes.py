@@ -44,6 +44,7 @@ CONSENSUS_GRID = "fine"
 
 
 def train(recipe: str, run: Run) -> None:
+    """Runs a recipe, and deletes its checkpoints once it has finished."""
     if recipe not in RECIPES:
         raise InputError(f"there is no recipe {recipe!r}; there are {', '.join(RECIPES)}")
     RECIPES[recipe](run)
@@ -84,6 +85,7 @@ def _follows_the_paper(run: Run) -> bool:
 
 
 def _distilled(names: Sequence[str], run: Run) -> None:
+    """Trains the named scorers together, each from a teacher of its own."""
     settings = run.settings("distilling")
     panel = Panel(run, names, settings)
     for name, net in distil(run, panel, settings).items():
@@ -97,6 +99,7 @@ def _distilled(names: Sequence[str], run: Run) -> None:
 
 
 def _papers_criterion(name: str, run: Run) -> None:
+    """Trains one scorer as the paper does: a pretrained backbone, and then people's boxes."""
     settings = run.settings("crop", name)
     path = run.backbone or (None if name == "semantic" else pretrain(run, name))
     backbone = Weights(path, files.BACKBONE) if path else None
@@ -118,6 +121,7 @@ def _papers_criterion(name: str, run: Run) -> None:
 
 
 def _fusion(run: Run) -> None:
+    """Fits the weights of `acs-weighted` to the folder's scorers, and scores every fusion."""
     loader = Loader(run.out, run.device)
     scorers = [loader.scorer(criterion) for criterion in CRITERIA]
     samples = run.with_crops()
@@ -137,7 +141,8 @@ def _fusion_targets(sample: Sample, grid: str) -> tuple[Floats, Floats]:
     if len(sample.rated):
         return sample.rated, sample.ratings
     boxes = candidates(sample.size, grid=grid)
-    return boxes, overlap_targets(*(to_fractions(b, sample.size) for b in (boxes, sample.crops)))
+    crops = to_fractions(sample.crops, sample.size)
+    return boxes, overlap_targets(to_fractions(boxes, sample.size), crops)
 
 
 def _gaic(run: Run) -> None:
@@ -227,7 +232,10 @@ def _publish(
     earlier_photos: Fingerprints = NO_PHOTOS,
     **options: str,
 ) -> None:
-    """The card's scores are those of the saved file, as users will run it."""
+    """Saves a network, and then again with its scores on its card.
+
+    Those are the scores of the saved file, as users will run it.
+    """
     path = run.save(name, net, card, samples, earlier_photos, **options)
     method = Loader(device=run.device).load(str(path))
     scored = replace(card, scores=run.scores([method])[method.name])

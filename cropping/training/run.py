@@ -42,18 +42,24 @@ class Run:
     _encoders: dict[bytes, FrozenEncoder] = field(default_factory=dict)
 
     def settings(self, stage: str, name: str = "") -> Settings:
-        """Each `name` gets a seed of its own, so that the three scorers err differently."""
+        """A stage's settings, from the preset and the overrides.
+
+        Each `name` gets a seed of its own, so that the three scorers err differently.
+        """
         settings = replace(PRESETS[self.preset_name][stage], **self.overrides)
         return replace(settings, seed=settings.seed + sum(name.encode()))
 
     @property
     def preset_name(self) -> str:
         """The preset that was asked for, or else the paper's for data of the paper's kinds."""
-        is_papers_kind = any(s.labels is not None or len(s.rated) for s in self.dataset.samples)
+        is_papers_kind = any(
+            sample.labels is not None or len(sample.rated) for sample in self.dataset.samples
+        )
         return self.preset or ("paper" if is_papers_kind else "light")
 
     @cached_property
     def training(self) -> list[Sample]:
+        """The training photos that can be read, without those that are held out."""
         held_out = set(self.judged) if self.holdout else set()
         samples = [sample for sample in self.dataset.split(TRAIN) if sample not in held_out]
         opened = open_many(samples, lambda sample: sample.path or b"")
@@ -68,6 +74,7 @@ class Run:
 
     @cached_property
     def judged(self) -> list[Sample]:
+        """The photos that the cards' scores are measured on."""
         if not self.holdout:
             return [sample for sample in self.dataset.samples if sample.split == TEST]
         samples = self.dataset.split(TRAIN)
@@ -84,6 +91,7 @@ class Run:
         self.judged_title += f", {len(self.judged)} photos of people"
 
     def with_crops(self) -> list[Sample]:
+        """The training photos that have a crop or rated boxes."""
         if samples := [sample for sample in self.training if sample.best_crop is not None]:
             return samples
         raise InputError(f"{self.dataset.title} has no crops or rated boxes to learn from")
@@ -98,6 +106,7 @@ class Run:
         return placed
 
     def encoder(self, trunk: Trunk, settings: Settings) -> Encoder:
+        """What turns views into this trunk's features. Equal frozen trunks share one."""
         if not settings.frozen_trunk:
             return learning_encoder(trunk)
         with torch.no_grad():
@@ -111,6 +120,7 @@ class Run:
         return self.out / f"{name}{SUFFIX}"
 
     def checkpoint(self, name: str) -> Path:
+        """The path of a stage's checkpoint. The stage is noted, to delete it at the end."""
         self.out.mkdir(parents=True, exist_ok=True)
         self.stages = list(dict.fromkeys([*self.stages, name]))
         return self.out / f"{name}.checkpoint"
@@ -124,14 +134,15 @@ class Run:
         earlier_photos: Fingerprints = NO_PHOTOS,
         **metadata: str,
     ) -> Path:
+        """Writes a weights file, with the fingerprints of all the photos that it learned from."""
         marks = np.array([self._marks[sample] for sample in samples], dtype=np.uint64)
         arrays = {key: value.cpu().numpy() for key, value in net.state_dict().items()}
         save_weights(self.path(name), arrays, card, np.union1d(marks, earlier_photos), **metadata)
         return self.path(name)
 
     def scores(self, methods: Sequence[Method]) -> dict[str, dict[str, str]]:
-        """For each method's card. A dataset with nothing to judge by gives none."""
-        if not any(len(s.crops) or len(s.rated) or len(s.pairs) for s in self.judged):
+        """Each method's scores for its card. A dataset with nothing to judge by gives none."""
+        if not any(sample.can_judge for sample in self.judged):
             return {method.name: {} for method in methods}
         try:
             report = evaluate(methods, self.dataset, self.judged)

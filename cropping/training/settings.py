@@ -1,6 +1,7 @@
 """The settings of each stage: the paper's, and the light ones behind the shipped weights."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args, get_type_hints
 
@@ -33,7 +34,10 @@ class Settings:
     seed: int = 0
 
     def describe(self, unfrozen: str = "the whole network") -> str:
-        """For a model card. `unfrozen` is what learns where the trunk is not frozen."""
+        """These settings in words, for a model card.
+
+        `unfrozen` is what learns where the trunk is not frozen.
+        """
         trained = "the last block and the head" if self.frozen_trunk else unfrozen
         name = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}[self.optimiser]
         return (
@@ -43,23 +47,29 @@ class Settings:
 
 
 def parse_overrides(changes: Sequence[str]) -> dict[str, Any]:
-    """From texts like `epochs=3`."""
-    kinds, overrides = get_type_hints(Settings), dict[str, Any]()
+    """The values of settings by their names, from texts like `epochs=3`."""
+    kinds, overrides = get_type_hints(Settings), {}
     for key, _, text in (change.casefold().partition("=") for change in changes):
         if key not in kinds:
             raise InputError(f"{key} is not a setting; there are {', '.join(kinds)}")
-        words = {bool: ("true", "false"), str: tuple(GRIDS)}.get(kinds[key]) or get_args(kinds[key])
-        try:
-            if words:
-                overrides[key] = (text == "true") if kinds[key] is bool else text
-                words.index(text)
-            else:
-                overrides[key] = kinds[key](text)
-                if not overrides[key] >= (kinds[key] is int and key != "seed"):
-                    raise ValueError
-        except ValueError as error:
-            raise InputError(f"{key} takes {' or '.join(words) or 'a positive number'}") from error
+        parse = _number if kinds[key] in (int, float) else _word
+        overrides[key] = parse(key, kinds[key], text)
     return overrides
+
+
+def _number(key: str, kind: Any, text: str) -> Any:
+    least = 1 if kind is int and key != "seed" else 0
+    with suppress(ValueError):
+        if (number := kind(text)) >= least:
+            return number
+    raise InputError(f"{key} takes a positive number")
+
+
+def _word(key: str, kind: Any, text: str) -> Any:
+    words = {bool: ("true", "false"), str: tuple(GRIDS)}.get(kind) or get_args(kind)
+    if text not in words:
+        raise InputError(f"{key} takes {' or '.join(words)}")
+    return text == "true" if kind is bool else text
 
 
 HALVING_EPOCHS = 30

@@ -21,7 +21,7 @@ class Targets:
         self._spread = float(ratings.std() or 1) if len(ratings) else 1
 
     def draw(self, sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Boxes as fractions of the photo, and their targets."""
+        """Random boxes of a photo, as fractions of it, and their targets."""
         if count := len(sample.rated):
             picked = rng.choice(count, BOXES_A_PHOTO, replace=count < BOXES_A_PHOTO)
             targets = (sample.ratings[picked] - self._mean) / self._spread

@@ -44,7 +44,10 @@ class Views(NamedTuple):
 
 
 def is_upright(sample: Sample) -> bool:
-    """Photos that agree in this make a good batch, because its views all have one shape."""
+    """Whether a photo is higher than wide.
+
+    Photos that agree in this make a good batch, because its views all have one shape.
+    """
     return sample.size[0] < sample.size[1]
 
 

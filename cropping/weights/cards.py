@@ -20,6 +20,7 @@ class Card:
         return cls(**json.loads(text))
 
     def sections(self) -> dict[str, str]:
+        """The card's texts by their headings, without those that are empty."""
         texts = {
             "Architecture": self.architecture,
             "Training": self.training,

@@ -35,6 +35,8 @@ _FORMAT_1_ARRAYS = {kind: {"branch.size_bias": np.zeros(2)} for kind in (CROP_NE
 
 
 class Weights:
+    """A weights file. Its card and options are read at once, and its arrays on first use."""
+
     def __init__(self, path: Path, kind: str | None = None) -> None:
         self.path = path
         if not path.is_file():
@@ -75,11 +77,12 @@ class Weights:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of all the arrays."""
         return self._digest("")
 
     @cached_property
     def trunk_digest(self) -> str:
-        """Equal for networks whose trunk can be run once for all of them."""
+        """A hash of the trunk's arrays. Networks that agree in it can run their trunk once."""
         return self._digest("trunk.")
 
     def _digest(self, prefix: str) -> str:

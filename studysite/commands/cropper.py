@@ -47,6 +47,7 @@ def _device(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _loading(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that a `Loader` takes."""
     weights = click.option(
         "--weights", type=PATH, help="A folder from `train`, in place of the shipped weights."
     )
@@ -100,8 +101,10 @@ def crop(
             failed = True
             continue
         for method, crops in outcome.crops.items():
-            print_csv((outcome.source.name, method, *one.box, _rounded(one.score)) for one in crops)
-    sys.exit(failed)
+            name = outcome.source.name
+            print_csv((name, method, *crop.box, _rounded(crop.score)) for crop in crops)
+    if failed:
+        sys.exit(1)
 
 
 @click.command()
@@ -120,12 +123,13 @@ def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     names, corners = table["image"].tolist(), numbers(table, CORNERS)
     scores = score_rows(scorer, names, corners, images)
     print_csv([("image", *CORNERS, "score")])
-    for row, image, box, found in zip(table.index, names, corners.tolist(), scores, strict=True):
-        if isinstance(found, str):
-            note(f"row {row}, {image}: {found}")
+    for row, image, box, result in zip(table.index, names, corners.tolist(), scores, strict=True):
+        if isinstance(result, str):
+            note(f"row {row}, {image}: {result}")
         edges = (int(edge) if edge.is_integer() else edge for edge in box)
-        print_csv([(image, *edges, None if isinstance(found, str) else _rounded(found))])
-    sys.exit(any(isinstance(found, str) for found in scores))
+        print_csv([(image, *edges, None if isinstance(result, str) else _rounded(result))])
+    if any(isinstance(result, str) for result in scores):
+        sys.exit(1)
 
 
 @click.command()
@@ -249,17 +253,21 @@ def evaluate(
     estimates = {row: report.estimates(row) for row in list(report.tallies)}
     if as_json:
         plain = {
-            row: {metric: one._asdict() for metric, one in found.items()}
-            for row, found in estimates.items()
+            row: {metric: estimate._asdict() for metric, estimate in by_metric.items()}
+            for row, by_metric in estimates.items()
         }
         floors = {row: plain.pop(row) for row in report.floors}
         print_json({"dataset": data.title, "split": split, "methods": plain, "floors": floors})
         return
-    for metric in dict.fromkeys(metric for found in estimates.values() for metric in found):
+    for metric in dict.fromkeys(metric for by_metric in estimates.values() for metric in by_metric):
         rows = [
-            (f"floor: {row}" if row in report.floors else row, found[metric], found[metric].n)
-            for row, found in estimates.items()
-            if metric in found
+            (
+                f"floor: {row}" if row in report.floors else row,
+                by_metric[metric],
+                by_metric[metric].n,
+            )
+            for row, by_metric in estimates.items()
+            if metric in by_metric
         ]
         print_table([(metric, "value (95% interval)", "n"), *rows])
 

@@ -12,6 +12,7 @@ _FIXED = ("aesthetic", "composition", "semantic", "acs", "source", "gaic", "ven"
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
+    """A colour for each of the methods in one figure, by name."""
     places = {name: _FIXED.index(name) for name in names if name in _FIXED}
     for name in sorted(set(names) - set(places)):
         first = len(_FIXED) + zlib.crc32(name.encode()) % (len(PALETTE) - len(_FIXED))

@@ -18,7 +18,7 @@ _FEWEST_OF_A_COMMON_SHAPE, _FEWEST_OF_ANY_SHAPE = 2, 5
 
 
 def is_of_shape(size: Size, aspect: str) -> bool:
-    """Within rounding. Any size is of the free shape."""
+    """Whether a crop has this shape, within rounding. Any size is of the free shape."""
     return not aspect or _is_near(size, _ratio(aspect))
 
 
@@ -47,7 +47,7 @@ def shape_of(crops: Sequence[Size], photos: Sequence[Size]) -> str:
 
 
 def _is_near(size: Size, ratio: float, tolerance: float = _TOLERANCE) -> bool:
-    """Apart from that, each side may have been rounded to a pixel."""
+    """Whether a size has this ratio, within the tolerance and a pixel's rounding of each side."""
     return abs(math.log(size[0] / size[1] / ratio)) <= tolerance + 1 / size[0] + 1 / size[1]
 
 

@@ -107,6 +107,7 @@ def method_deletion(method: Method) -> Deletion:
 
 
 def _usable(version: MethodVersion | None) -> MethodVersion:
+    """The version, unless its weights were erased or are still being fitted."""
     if not version or version.erased:
         raise InputError("those weights were erased with a participant")
     if version.kind == COMPUTED and not version.library_version:

@@ -29,7 +29,12 @@ def walk(client):
         url = waiting.pop()
         address = urlsplit(url)
         page = resolve(address.path)
-        kind = (page.url_name, page.kwargs.get("slug"), page.kwargs.get("name"), address.query)
+        kind = (
+            page.url_name,
+            page.kwargs.get("slug"),
+            page.kwargs.get("name"),
+            bool(address.query),
+        )
         if kind in seen:
             continue
         seen.add(kind)

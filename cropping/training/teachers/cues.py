@@ -50,7 +50,7 @@ def aesthetic_cues(maps: Maps, boxes: Tensor) -> list[Tensor]:
     frames = [_masks(maps.patches, _inset(boxes, margin)) for margin in (0, 0.08, 0.16, 0.24)]
     towards_middle = torch.stack(frames).mean(dim=0)
     scene, subject = (
-        _sums(some, towards_middle) for some in (maps.patches, _subject_patches(maps))
+        _sums(patches, towards_middle) for patches in (maps.patches, _subject_patches(maps))
     )
     light = _inside(maps.light, boxes) / box_areas(boxes)[..., None]
     return [normalize(scene, dim=2), normalize(subject, dim=2), subject, light]

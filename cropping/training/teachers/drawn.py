@@ -15,9 +15,11 @@ class DrawnCrops:
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         cropped = [sample for sample in samples if sample.best_crop is not None]
-        crops = np.array([to_fractions(np.asarray(s.best_crop), s.size) for s in cropped])
+        crops = np.array(
+            [to_fractions(np.asarray(sample.best_crop), sample.size) for sample in cropped]
+        )
         self._crops = np.concatenate([crops, mirrored(crops)])
-        self._shapes = np.tile([np.log(s.size[0] / s.size[1]) for s in cropped], 2)
+        self._shapes = np.tile([np.log(sample.size[0] / sample.size[1]) for sample in cropped], 2)
 
     def draw(self, size: Size, count: int, rng: np.random.Generator) -> Floats:
         """Crops at random, mostly of the photos whose shape is nearest to this size's."""

@@ -37,10 +37,11 @@ class LinearModel:
 
 
 def fit_linear_model(sources: Sequence[Choices]) -> LinearModel:
-    """The cues' weights are common to all sources. The area's are those of the first.
+    """Fits one model to the choices of several sources.
 
-    Each source has its own term for area: voters like the larger of two crops, while a person's
-    crop is no larger than those of other people.
+    The cues' weights are common to all. Each source has its own term for area, and the model keeps
+    the first's: voters like the larger of two crops, while a person's crop is no larger than those
+    of other people.
     """
     scale = torch.cat([_spread(cue).expand(cue.shape[2]) for cue in sources[0].cues])
     designs = [torch.cat(source.cues, dim=2).div_(scale) for source in sources]

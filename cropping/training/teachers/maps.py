@@ -24,7 +24,10 @@ OBJECTS = slice(1, 2)  # among the subject's maps
 
 
 class Maps(NamedTuple):
-    """Each map is (photo, kind, y, x). Those of subject, lines and light each sum to 1."""
+    """What the teachers know of some photos.
+
+    Each map is (photo, kind, y, x). Those of subject, lines and light each sum to 1.
+    """
 
     subject: Tensor  # attention, the objects that it falls on, rare patches, and rare objects
     lines: Tensor  # fine detail, upright edges, level edges, and the horizon
@@ -53,7 +56,7 @@ class Viewer:
         parts = []
         for window in views.windows:
             *planes, gist = self.of_photo(window.sample)
-            parts.append((*(window.cut(some, (columns, rows)) for some in planes), gist))
+            parts.append((*(window.cut(plane, (columns, rows)) for plane in planes), gist))
         subject, lines, light, patches, gists = map(torch.cat, zip(*parts, strict=True))
         return Maps(_as_shares(subject), _as_shares(lines), _as_shares(light), patches, gists)
 
@@ -66,7 +69,7 @@ class Viewer:
 
     @torch.no_grad()
     def _maps(self, images: Tensor) -> Maps:
-        """`images` are (photo, RGB, y, x), from 0 to 1."""
+        """The maps of `images`, which are (photo, RGB, y, x), from 0 to 1."""
         rows, columns = (side // CELL for side in images.shape[2:])
         scaled = functional.interpolate(
             normalize(images, list(IMAGENET_DEFAULT_MEAN), list(IMAGENET_DEFAULT_STD)),

@@ -111,7 +111,9 @@ class Panel:
     ) -> dict[str, Tensor]:
         merits = defaultdict(list)
         criteria = [name for name in self._models if name != CONSENSUS]
-        for sample in samples if criteria else ():
+        if not criteria:
+            return {}
+        for sample in samples:
             maps = self._viewer.of_photo(sample)
             boxes = self._run.tensor(_random_boxes(1, rng))
             for name in criteria:
@@ -156,7 +158,7 @@ class Panel:
 
 
 def _random_boxes(views: int, rng: np.random.Generator) -> Floats:
-    """As (view, box, 4). Many lie on an edge of the view, as candidates and people's crops do."""
+    """Random boxes, as (view, box, 4). Many lie on an edge, as candidates and people's crops do."""
     shape = (views, RANDOM_BOXES, 2)
     lengths = rng.triangular(0.2, 0.8, 1.25, shape).clip(max=1)
     near = rng.uniform(-0.2, 1.2, shape).clip(0, 1) * (1 - lengths)

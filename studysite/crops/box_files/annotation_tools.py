@@ -99,8 +99,8 @@ def _label_studio_rows(tasks: list[dict[str, Any]]) -> Iterator[Row]:
 
 def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:
     """The rectangles that people drew or, if nobody did the task, those that a model predicted."""
-    done = [one for one in task.get("annotations") or () if not one.get("was_cancelled")]
-    predicted = [one for one in task.get("predictions") or () if isinstance(one, dict)]
+    done = [entry for entry in task.get("annotations") or () if not entry.get("was_cancelled")]
+    predicted = [entry for entry in task.get("predictions") or () if isinstance(entry, dict)]
     return [
         result | result["value"]
         for annotation in done or predicted

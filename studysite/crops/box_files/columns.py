@@ -56,14 +56,15 @@ def meanings(header: tuple[str, ...]) -> tuple[str | None, ...]:
     known = _MEANING
     if {"x0", "y0"} <= set(words):
         known = known | {"x1": "x2", "y1": "y2"}
-    found = [known.get(word) for word in words]
-    if "box" not in found:
-        found = [
-            "box" if stated_layout(cell) else one for cell, one in zip(header, found, strict=True)
+    columns = [known.get(word) for word in words]
+    if "box" not in columns:
+        columns = [
+            "box" if stated_layout(cell) else meaning
+            for cell, meaning in zip(header, columns, strict=True)
         ]
-    if "x" in found and "y" in found and "x2" not in found:
-        _mark_photo_size(header, found)
-    return tuple(found)
+    if "x" in columns and "y" in columns and "x2" not in columns:
+        _mark_photo_size(header, columns)
+    return tuple(columns)
 
 
 def stated_layout(cell: str) -> str | None:
@@ -102,23 +103,23 @@ def _edge_and_affix(cell: str) -> tuple[str, str]:
     return "", ""
 
 
-def _mark_photo_size(header: tuple[str, ...], found: list[str | None]) -> None:
+def _mark_photo_size(header: tuple[str, ...], columns: list[str | None]) -> None:
     """Beside x and y, marks as the photo's a width and height that are not the box's.
 
     The box's are named as a box's or as x is, or else they come right after x and y.
     """
-    after = max(found.index("x"), found.index("y")) + 1
-    is_followed_by_unknown = any(header[after : after + 1]) and not found[after]
-    x_affix = _edge_and_affix(header[found.index("x")])[1]
+    after = max(columns.index("x"), columns.index("y")) + 1
+    is_followed_by_unknown = any(header[after : after + 1]) and not columns[after]
+    x_affix = _edge_and_affix(header[columns.index("x")])[1]
     for side in ("w", "h"):
-        columns = [at for at, meaning in enumerate(found) if meaning == side]
+        places = [at for at, meaning in enumerate(columns) if meaning == side]
         own = [
             at
-            for at in columns
+            for at in places
             if _PREFIX.match(header[at].casefold())
             or (x_affix and _edge_and_affix(header[at])[1] == x_affix)
         ]
         if not own and not is_followed_by_unknown:
-            own = [at for at in columns if at in (after, after + 1)] or columns
-        for at in set(columns) - set(own):
-            found[at] = f"photo_{side}"
+            own = [at for at in places if at in (after, after + 1)] or places
+        for at in set(places) - set(own):
+            columns[at] = f"photo_{side}"

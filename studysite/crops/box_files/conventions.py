@@ -7,23 +7,27 @@ import numpy as np
 
 from cropping.common.errors import InputError, PhotoError
 from cropping.geometry.boxes import MAX_OVERRUN, Box, Floats, Size, whole_pixels
+from cropping.images.exif import QUARTER_TURNS
 
 LAYOUTS = ("x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w")
 _FAR = 1e9  # outside any photo, and far from overflowing
+_UNTURNED = (False, False, False)
 # For each EXIF orientation: whether x and y swap, and then whether each is mirrored.
 _TURNS = {
-    2: (0, 1, 0),
-    3: (0, 1, 1),
-    4: (0, 0, 1),
-    5: (1, 0, 0),
-    6: (1, 1, 0),
-    7: (1, 1, 1),
-    8: (1, 0, 1),
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
 }
 
 
 @dataclass(frozen=True)
 class Convention:
+    """How a file writes its boxes, as the user states it."""
+
     layout: str
     units: str
     frame: str
@@ -56,7 +60,7 @@ class Convention:
     def seen_at(self, seen: Size, size: Size, orientation: int) -> "Convention":
         """This convention at the size that a file states for a photo, which must fit its shape."""
         stated = f"{seen[0]}x{seen[1]}"
-        is_turned = bool(_TURNS.get(orientation, (0,))[0])
+        is_turned = orientation in QUARTER_TURNS
         framed = size[::-1] if is_turned and self.frame == "stored" else size
         if self.size == stated or _has_shape(seen, framed):
             return replace(self, size=stated)
@@ -91,8 +95,10 @@ class Convention:
 
     def _upright(self, values: Floats, size: Size, orientation: int) -> tuple[Floats, Floats]:
         """Two corners in pixels of the upright photo, and how far each axis may overrun."""
-        swaps, *mirrors = _TURNS.get(orientation if self.frame == "stored" else 1, (0, 0, 0))
-        corners = values.reshape(2, 2)[:, :: -1 if self.layout.startswith("y") else 1].copy()
+        swaps, *mirrors = _TURNS.get(orientation if self.frame == "stored" else 1, _UNTURNED)
+        corners = values.reshape(2, 2).copy()
+        if self.layout.startswith("y"):
+            corners = corners[:, ::-1]
         if "w" in self.columns:
             corners[1] += corners[0]
         extent = self._extent(size[::-1] if swaps else size)
@@ -107,6 +113,7 @@ class Convention:
         return corners.round(6), np.maximum(slack, MAX_OVERRUN).round(6)
 
     def _extent(self, size: Size) -> Floats:
+        """The numbers that the photo's whole width and height have in this convention."""
         if self.units == "fractions":
             return np.ones(2)
         side, _, length = self.size.rpartition(":")

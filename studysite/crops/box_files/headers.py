@@ -22,10 +22,12 @@ class MissingEdges(InputError):
 
 
 def has_edges(header: tuple[str, ...]) -> bool:
+    """Whether a header names at least two of a box's four numbers."""
     return len(EDGES.intersection(meanings(header))) >= 2
 
 
 def has_name(header: tuple[str, ...]) -> bool:
+    """Whether a header has a column that may name the photo."""
     return any(meaning in _NAMES for meaning in meanings(header))
 
 
@@ -44,6 +46,7 @@ def box_column(header: tuple[str, ...], convention: Convention) -> int:
 
 
 def is_header(cells: Sequence[Cell]) -> bool:
+    """Whether a row's cells are the names of a box's columns."""
     if any(isinstance(cell, float) or cell.isdigit() or "{" in cell for cell in cells[1:5]):
         return False
     header = tuple(map(as_text, cells))
@@ -52,17 +55,17 @@ def is_header(cells: Sequence[Cell]) -> bool:
 
 def labelled_row(place: str, header: tuple[str, ...], cells: Sequence[Cell]) -> Row:
     """A row without its box: what the cells say of its photo, score and kind."""
-    row, found = Row(place, ""), meanings(header)
+    row, columns = Row(place, ""), meanings(header)
     _name_row(row, header, cells)
-    for meaning, cell in zip(found, cells, strict=True):
+    for meaning, cell in zip(columns, cells, strict=True):
         describe(row, meaning, cell)
         # Detectors call a class's name `name`.
         if meaning == "name" and cell != "" and not _agree(photo_name(cell), row.name):
             row.labels += (as_text(cell),)
-    by_meaning = dict(zip(found, cells, strict=True))
-    if "photo_w" in found and "photo_h" in found:
+    by_meaning = dict(zip(columns, cells, strict=True))
+    if "photo_w" in columns and "photo_h" in columns:
         row.size_cells = by_meaning["photo_w"], by_meaning["photo_h"]
-    elif "w" in found and "h" in found and ("x2" in found or has_box_column(header)):
+    elif "w" in columns and "h" in columns and ("x2" in columns or has_box_column(header)):
         row.size_cells = by_meaning["w"], by_meaning["h"]
     return row
 
@@ -80,6 +83,7 @@ def describe(row: Row, meaning: str | None, cell: Cell) -> None:
 
 
 def lists_best_first(header: tuple[str, ...]) -> bool:
+    """Whether the header is that of `cropstudy crop`, which lists a photo's best crop first."""
     return header == _CROP_COMMAND
 
 
@@ -122,10 +126,10 @@ def _agree(first: str, second: str) -> bool:
 @lru_cache(maxsize=100)
 def edge_columns(header: tuple[str, ...], convention: Convention) -> list[int]:
     """Where the four numbers are. If the header contradicts the convention, neither is believed."""
-    found, wanted = meanings(header), convention.columns
-    if "cx" in found and "x" not in found:
+    columns, wanted = meanings(header), convention.columns
+    if "cx" in columns and "x" not in columns:
         raise InputError(f"the file has {', '.join(header)}; {_NO_CENTRES}")
-    layouts = _layouts(found)
+    layouts = _layouts(columns)
     if convention.layout in layouts:
         return [_only(meaning, header) for meaning in wanted]
     message = f"the file has {', '.join(header)}, which is not {convention.layout}"
@@ -134,19 +138,20 @@ def edge_columns(header: tuple[str, ...], convention: Convention) -> list[int]:
     raise InputError(f"{message}; choose the layout {layouts[0]}")
 
 
-def _layouts(found: Sequence[str | None]) -> Sequence[str]:
+def _layouts(columns: Sequence[str | None]) -> Sequence[str]:
     """The layouts that agree with a header. Beside corners, a width may be the photo's own."""
-    if {"x", "y", "x2", "y2"} <= set(found):
+    if {"x", "y", "x2", "y2"} <= set(columns):
         layouts = LAYOUTS[::2]
-    elif {"x", "y", "w", "h"} <= set(found):
+    elif {"x", "y", "w", "h"} <= set(columns):
         layouts = LAYOUTS[1::2]
     else:
         return ()
-    return layouts[:1] if found.index("x") < found.index("y") else layouts[::-1]
+    return layouts[:1] if columns.index("x") < columns.index("y") else layouts[::-1]
 
 
 def _only(meaning: str, header: tuple[str, ...]) -> int:
-    first, *others = (at for at, one in enumerate(meanings(header)) if one == meaning)
+    """The position of the one column with this meaning. Two are refused."""
+    first, *others = (at for at, column in enumerate(meanings(header)) if column == meaning)
     if others:
         raise InputError(
             f"two columns could be {meaning}: {header[first]} and {header[others[0]]};"

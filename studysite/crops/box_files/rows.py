@@ -97,6 +97,7 @@ def _parsed(cells: Sequence[Cell]) -> dict[Cell, float | str]:
 
 
 def _fault(cells: Sequence[Cell], parsed: dict[Cell, float | str], convention: Convention) -> str:
+    """Why these cells are not a box, or an empty text if they are."""
     if all(isinstance(cell, str) and cell.casefold() in BLANKS for cell in cells):
         return "the box is empty"
     if len(cells) != 4:

@@ -30,16 +30,17 @@ def workbook_rows(content: bytes, convention: Convention) -> list[Row]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         raise InputError(f"this is not an .xlsx workbook, or is damaged; {_AS_CSV}") from error
-    found = {
+    rows_of = {
         title: table_rows(lines, convention, has_notes=True) for title, lines in sheets.items()
     }
-    titles = [title for title, rows in found.items() if any(row.cells for row in rows)]
+    titles = [title for title, rows in rows_of.items() if any(row.cells for row in rows)]
     if len(titles) > 1:
         raise InputError(f"the sheets {titles[0]} and {titles[1]} both have boxes; keep one")
-    return found[titles[0]] if titles else []
+    return rows_of[titles[0]] if titles else []
 
 
 def _check_size(content: bytes) -> None:
+    """Refuses a workbook that would unpack to too much, whatever sizes it states."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
@@ -59,6 +60,7 @@ def _check_size(content: bytes) -> None:
 
 
 def _sheets(content: bytes) -> Iterator[tuple[str, Lines]]:
+    """Each visible sheet's title, and its numbered rows that are not empty."""
     import openpyxl  # slow to import
 
     count = 0
