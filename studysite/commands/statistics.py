@@ -1,5 +1,6 @@
 """The statistics' commands. They need no database."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -91,19 +92,19 @@ def _print_result(title: str, result: "Result") -> None:
 
 def _method_columns(result: "Result") -> dict[str, list[str]]:
     """By heading, those numbers by method that can't contradict the pairs."""
-    picks, columns = [method.picks for method in result.methods.values()], {}
+    columns: dict[str, list[str]] = defaultdict(list)
+    has_shared_picks = any(method.picks.best_shared for method in result.methods.values())
     if result.shows_every_method:
-        heading = "best - worst" if result.uses_worst else "picked"
-        columns[heading] = [percent(one.net) for one in picks]
-        columns["95% interval"] = [
-            UNKNOWN if one.low is None else f"{percent(one.low)} to {percent(one.high)}"
-            for one in picks
-        ]
-        if result.uses_worst:
-            columns["best"] = [percent(one.best) for one in picks]
-            columns["worst"] = [percent(one.worst) for one in picks]
-        if any(one.best_shared for one in picks):
-            columns["best, shared"] = [percent(one.best_shared) for one in picks]
+        for method in result.methods.values():
+            picks = method.picks
+            columns[result.measure.heading].append(percent(picks.net))
+            columns["95% interval"].append(
+                UNKNOWN if picks.low is None else f"{percent(picks.low)} to {percent(picks.high)}"
+            )
+            for heading, rate in result.measure.breakdown(picks).items():
+                columns[heading].append(percent(rate))
+            if has_shared_picks:
+                columns["best, shared"].append(percent(picks.best_shared))
     if result.strengths_fit_the_pairs():
         columns["strength"] = [decimal(method.strength) for method in result.methods.values()]
     return columns

@@ -8,8 +8,9 @@ import pandas as pd
 
 from studysite.crops.catalogue import SOURCE
 from studysite.crops.colours import colours
+from studysite.stats.arrays import Flags
 from studysite.stats.tables.table import VoteTable
-from studysite.stats.tables.votes import NONE, Flags
+from studysite.stats.tables.votes import NONE
 from studysite.studies.models import Stimulus, Study
 from studysite.studies.models.options import TRIAL, Option
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from studysite.stats.clusters import Clusters
 from studysite.stats.estimation import choice
-from studysite.stats.estimation.clusters import Clusters
 from studysite.stats.estimation.diagnostics import position_bias
 from studysite.stats.power.planner import findings
 from studysite.stats.power.simulation import Design, Tastes, simulate

@@ -7,7 +7,7 @@ from studysite.crops.colours import colours
 from studysite.results.reports import canvas, captions
 from studysite.results.reports.canvas import INK, WIDTH
 from studysite.stats.estimation.analysis import Analysis
-from studysite.stats.estimation.shares import Picks
+from studysite.stats.measures import Measure, Picks
 from studysite.stats.wording import choices_and_ties
 
 if TYPE_CHECKING:
@@ -32,13 +32,14 @@ def by_dataset(figure: "Figure", analysis: Analysis) -> None:
         for place, (title, result) in enumerate(groups[row * a_row : (row + 1) * a_row]):
             for index, name in enumerate(names):
                 at = place + (index + 0.5) * width - 0.42
-                _bar(axes, result.methods[name].picks, at, width * 0.92, palette[name], False)
+                picks = result.methods[name].picks
+                _draw_method(axes, result.measure, picks, at, width * 0.92, palette[name])
             texts = title, *choices_and_ties(result.choices, result.ties).split(" and ")
             labels.append(
                 "\n".join(canvas.wrapped(one, (WIDTH - 1) / a_row - 0.1) for one in texts)
             )
         axes.set_xticks(range(len(labels)), labels)
-        axes.set(xlim=(-0.5, a_row - 0.5), ylabel=_axis_label(analysis))
+        axes.set(xlim=(-0.5, a_row - 0.5), ylabel=analysis.overall.measure.axis_label)
         axes.grid(axis="y")
         height += 2.3 + max(map(canvas.text_height, labels))
     legend = [(Patch(color=palette[name]), analysis.title(name)) for name in names]
@@ -51,46 +52,55 @@ def by_dataset(figure: "Figure", analysis: Analysis) -> None:
 
 def overall(figure: "Figure", analysis: Analysis) -> None:
     methods, palette, axes = analysis.overall.methods, _palette(analysis), figure.subplots()
+    measure = analysis.overall.measure
     labels = [canvas.wrapped(analysis.title(name), WIDTH / 3) for name in methods]
     for at, (name, method) in enumerate(methods.items()):
-        _bar(axes, method.picks, at, 0.7, palette[name], is_level=True)
+        _draw_method(axes, measure, method.picks, at, 0.7, palette[name], is_horizontal=True)
     axes.set_yticks(range(len(methods)), labels)
-    axes.set(xlabel=_axis_label(analysis), ylim=(len(methods) - 0.5, -0.5))
+    axes.set(xlabel=measure.axis_label, ylim=(len(methods) - 0.5, -0.5))
     axes.grid(axis="x")
     height = 0.7 + len(methods) * max(0.34, 0.06 + max(map(canvas.text_height, labels)))
     canvas.frame(figure, height, _note(analysis), analysis.simulated, _keys(analysis))
 
 
-def _bar(axes: "Axes", picks: Picks, at: float, width: float, colour: str, is_level: bool) -> None:
-    """Best picks go one way and worst picks the other, each with its shared part at the end."""
+def _draw_method(
+    axes: "Axes",
+    measure: Measure,
+    picks: Picks,
+    position: float,
+    width: float,
+    colour: str,
+    is_horizontal: bool = False,
+) -> None:
+    """Draws a method's bars, each with its shared part at the end, and its interval."""
     from matplotlib.patheffects import withStroke
 
     if picks.net is None:
         return
-    bar = axes.barh if is_level else axes.bar
-    for sign, whole, shared in (
-        (100, picks.best or 0, picks.best_shared or 0),
-        (-100, picks.worst or 0, picks.worst_shared or 0),
-    ):
-        opacity = 1 if sign > 0 else 0.55
-        for length, start, style in ((whole - shared, 0.0, {}), (shared, whole - shared, _SHARED)):
+    draw_bar = axes.barh if is_horizontal else axes.bar
+    for bar in measure.bars(picks):
+        scale, unshared = 100 * bar.direction, bar.rate - bar.shared_rate
+        for length, start, style in ((unshared, 0.0, {}), (bar.shared_rate, unshared, _SHARED)):
             if length:
-                (part,) = bar(at, sign * length, width, sign * start, facecolor=colour, **style)
-                part.set(alpha=opacity)
+                (part,) = draw_bar(
+                    position, scale * length, width, scale * start, facecolor=colour, **style
+                )
+                part.set(alpha=1 if bar.direction > 0 else 0.55)
                 part.sticky_edges.x[:] = part.sticky_edges.y[:] = [0]
     ink: dict[str, Any] = {
         "color": INK,
         "path_effects": [withStroke(linewidth=1.8, foreground="white", alpha=0.8)],
     }
 
-    def plot(values: list[float], marks: str, **style: Any) -> None:
-        across = [at] * len(values), [100 * value for value in values]
-        axes.plot(*(across[::-1] if is_level else across), marks, **ink, **style)
+    def plot(rates: list[float], marks: str, **style: Any) -> None:
+        positions, percents = [position] * len(rates), [100 * rate for rate in rates]
+        x, y = (percents, positions) if is_horizontal else (positions, percents)
+        axes.plot(x, y, marks, markersize=3.5, **ink, **style)
 
     if picks.low is not None and picks.high is not None:
-        plot([picks.low, picks.high], "|-" if is_level else "_-", linewidth=0.8, markersize=3.5)
-    if picks.worst is not None:
-        plot([picks.net], "D", markersize=3.5)
+        plot([picks.low, picks.high], "|-" if is_horizontal else "_-", linewidth=0.8)
+    if measure.marker_label:
+        plot([picks.net], "D")
 
 
 def _keys(analysis: Analysis) -> list[tuple["Artist", str]]:
@@ -100,15 +110,9 @@ def _keys(analysis: Analysis) -> list[tuple["Artist", str]]:
     keys: list[tuple[Artist, str]] = []
     if captions.has_shared_picks(analysis):
         keys.append((Patch(facecolor="#777777", **_SHARED), "Shared crop"))
-    if analysis.overall.uses_worst:
-        keys.append((Line2D([], [], color=INK, marker="D", markersize=3.5), "Best minus worst"))
+    if label := analysis.overall.measure.marker_label:
+        keys.append((Line2D([], [], color=INK, marker="D", markersize=3.5), label))
     return keys
-
-
-def _axis_label(analysis: Analysis) -> str:
-    if analysis.overall.uses_worst:
-        return "Worst (−), best (+), % of choices"
-    return "Picked (% of choices)"
 
 
 def _note(analysis: Analysis, *more: str) -> str:

@@ -21,24 +21,18 @@ def sample(result: Result) -> str:
 
 
 def picks(analysis: Analysis) -> str:
-    """What the numbers by method are."""
-    if analysis.overall.uses_worst:
-        return "How often each method was picked as best, less as worst, in % of choices."
-    return "How often each method was picked, in % of choices."
+    """Says what the numbers by method are."""
+    return analysis.overall.measure.caption
 
 
 def has_shared_picks(analysis: Analysis) -> bool:
     methods = analysis.overall.methods.values()
-    return any(method.picks.best_shared or method.picks.worst_shared for method in methods)
+    return any(method.picks.is_ever_shared for method in methods)
 
 
 def wins(analysis: Analysis) -> str:
-    if analysis.overall.uses_worst:
-        return (
-            "With different crops, a method gets one win when it is picked as best, and one when"
-            " the other is picked as worst, so a trial can give two."
-        )
-    return "A method wins when it is picked while the other has a different crop."
+    """Says what counts as a win."""
+    return analysis.overall.measure.win_rule
 
 
 def intervals(analysis: Analysis) -> str:

@@ -12,7 +12,6 @@ from pylatexenc.latexencode import unicode_to_latex
 from studysite.results.reports import captions
 from studysite.stats.estimation.analysis import Analysis, Result
 from studysite.stats.estimation.comparisons import Comparison
-from studysite.stats.estimation.shares import MethodResult
 from studysite.stats.wording import p_value, side_of_half
 
 NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have 229 to 252
@@ -46,7 +45,7 @@ def by_dataset_tables(analysis: Analysis) -> str:
     if analysis.overall.shows_every_method:
         labels = [analysis.title(name) for name in analysis.overall.methods]
         cells = [
-            [_picks(result.methods.get(name), analysis) for _, result in groups]
+            [_picks(result, name, analysis) for _, result in groups]
             for name in analysis.overall.methods
         ]
     else:
@@ -92,9 +91,7 @@ def _by_dataset_texts(analysis: Analysis) -> tuple[str, str]:
         caption = "How often the first method of each pair was preferred, in % of their wins."
         bold = captions.findings(analysis, "Bold")
         return caption, captions.note(analysis, captions.wins(analysis), bold, *ending)
-    keys = []
-    if analysis.overall.uses_worst:
-        keys.append("Below each interval: best / worst.")
+    keys = [analysis.overall.measure.breakdown_key]
     if captions.has_shared_picks(analysis):
         keys.append(
             "A crop that several methods gave counts for each, so columns may add up to more than"
@@ -148,16 +145,17 @@ def _photos_disagree(one: Comparison) -> bool:
     return (one.a_wins - one.b_wins) * (one.a_photos - one.b_photos) < 0
 
 
-def _picks(method: MethodResult | None, analysis: Analysis) -> list[str]:
+def _picks(result: Result, name: str, analysis: Analysis) -> list[str]:
     """The lines of a method's cell."""
+    method = result.methods.get(name)
     if not method or method.picks.net is None:
         return ["--"]
     picks = method.picks
     lines = [_percent(picks.net, 1)]
     if picks.low is not None:
         lines.append(_small(f"[{_percent(picks.low)},\\,{_percent(picks.high)}]"))
-    if picks.worst is not None:
-        lines.append(_small(f"{_percent(picks.best)}\\,/\\,{_percent(picks.worst)}"))
+    if breakdown := result.measure.breakdown(picks):
+        lines.append(_small(r"\,/\,".join(map(_percent, breakdown.values()))))
     if captions.has_shared_picks(analysis):
         lines.append(_small(f"({_percent(picks.best_shared, 1)})"))
     return lines

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from cropping.tables.formulas import as_text_cell
 from studysite.stats.estimation.analysis import Analysis, Result
-from studysite.stats.estimation.shares import Picks
+from studysite.stats.measures import Picks
 
 _SHARE = (
     "share", "low", "high", "votes", "chance", "win_rate", "wins", "shown",

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from studysite.stats.arrays import Ints
 from studysite.stats.design.meetings import LAST_BLOCKS, LONGEST_CYCLE, Block, Meetings, meetings
 from studysite.stats.design.positions import rearrangement
-from studysite.stats.tables.votes import Ints
 
 Item = TypeVar("Item")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from studysite.stats.estimation.clusters import LEVEL
+from studysite.stats.clusters import LEVEL
 
 
 def look_levels(looks: Sequence[int], participants: int) -> list[float]:

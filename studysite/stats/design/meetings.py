@@ -5,9 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Floats, Ints
 from studysite.stats.design.positions import Balancer
-from studysite.stats.tables.votes import Ints
 
 LONGEST_CYCLE = 20_000  # blocks; finding one takes about a fifth of a millisecond
 _STARTS = 16

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from studysite.stats.tables.votes import Ints
+from studysite.stats.arrays import Ints
 
 Option = Sequence[int]  # the methods that it stands for
 

@@ -6,21 +6,20 @@ from typing import Any
 import numpy as np
 
 from cropping.common.errors import InputError
+from studysite.stats.clusters import LEVEL
 from studysite.stats.estimation import diagnostics
 from studysite.stats.estimation.caveats import caveats_of
-from studysite.stats.estimation.clusters import LEVEL
 from studysite.stats.estimation.comparisons import Comparison, compare, correct, planned_among
 from studysite.stats.estimation.shares import MethodResult, shares
 from studysite.stats.estimation.strengths import add_strengths
 from studysite.stats.estimation.verdict import verdict
+from studysite.stats.measures import Measure, measure_for, measure_of
 from studysite.stats.tables.table import VoteTable
-from studysite.stats.tables.votes import NONE, Votes
+from studysite.stats.tables.votes import Votes
 
 MAX_DATASETS = 1000
 _HELD = "tests are held back until the planned sample is in"
 _INTERIM = "Interim numbers: the study is still running, and its tests are held back."
-_BEST_ONLY = "Only some trials have a worst pick, so only the best picks are used."
-_MAX_WITHOUT_WORST = 0.05
 _WITH_EXCLUDED = "Includes people who were excluded or did not finish."
 
 
@@ -52,6 +51,10 @@ class Result:
     size: diagnostics.SizeBias | None = None
     verdict: str = "Nothing can be estimated, because there are no votes that count."
     caveats: list[str] = field(default_factory=list)  # they end the verdict too
+
+    @property
+    def measure(self) -> Measure:
+        return measure_for(self.uses_worst)
 
     def strengths_fit_the_pairs(self) -> bool:
         """Whether no two methods' strengths are in the opposite order to their wins."""
@@ -104,9 +107,8 @@ def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
         raise InputError(f"the table has more than {MAX_DATASETS:,} datasets, which is the limit")
     if rules.primary and not rules.titles and len(votes) and rules.primary not in votes.methods:
         raise InputError(f"{rules.primary} is not among the methods: {', '.join(votes.methods)}")
-    if votes.uses_worst and (votes.worst[votes.is_choice] == NONE).mean() > _MAX_WITHOUT_WORST:
-        votes = replace(votes, worst=np.full(len(votes), NONE))
-        rules = replace(rules, caveats=[*rules.caveats, _BEST_ONLY])
+    votes, caveats = measure_of(votes).usable_votes(votes)
+    rules = replace(rules, caveats=[*rules.caveats, *caveats])
     everyone = _analyse(votes, table, rules)
     if not table.excluded.any():
         return everyone
@@ -133,11 +135,12 @@ def _analyse(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
 def result(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
     if not len(votes):
         return Result()
-    found = shares(votes)
+    measure = measure_of(votes)
+    found = shares(votes, measure)
     order = dict.fromkeys([*rules.titles, *sorted(found, key=str.casefold)])
     methods = {name: found[name] for name in order if name in found}
     add_strengths(votes, methods)
-    comparisons = compare(votes, sorted(methods, key=lambda name: name != rules.primary))
+    comparisons = compare(votes, measure, sorted(methods, key=lambda name: name != rules.primary))
     for one in comparisons:
         one.primary = is_overall and rules.primary in ("", one.a)
         if rules.held:
@@ -159,7 +162,7 @@ def result(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
         participants=votes.clusters.participants,
         images=votes.images,
         shows_every_method=all(one.shown == len(votes) for one in methods.values()),
-        uses_worst=votes.uses_worst,
+        uses_worst=measure.uses_worst,
         methods=methods,
         comparisons=comparisons,
         agreement=diagnostics.agreement(votes),

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from studysite.stats.clusters import clusters_needed
 from studysite.stats.design.meetings import MAX_SPREAD
-from studysite.stats.estimation.clusters import clusters_needed
 from studysite.stats.estimation.comparisons import Comparison, planned_among
 from studysite.stats.tables.votes import NONE, Votes
 from studysite.stats.wording import counted, listed

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from cropping.common.errors import InputError
-from cropping.geometry.boxes import Floats
-from studysite.stats.tables.votes import Flags
+from studysite.stats.arrays import Flags, Floats
 
 _KEEPS_FINITE = 1e-9
 _SLOPE_A_PICK = 1e-6

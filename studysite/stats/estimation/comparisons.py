@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cropping.geometry.boxes import Floats
-from studysite.stats.estimation.clusters import Means, known
-from studysite.stats.tables.votes import NONE, Flags, Votes
+from studysite.stats.arrays import Flags, Floats, finite_or_none
+from studysite.stats.clusters import Means
+from studysite.stats.measures import BEST, Measure, measure_for
+from studysite.stats.tables.votes import NONE, Votes
 
 
 @dataclass
@@ -40,6 +41,10 @@ class Comparison:
     why_no_test: str | None = None
 
     @property
+    def measure(self) -> Measure:
+        return measure_for(uses_worst=self.net_difference is not None)
+
+    @property
     def winner(self) -> str | None:
         """The method that is shown to be preferred, if one is."""
         if not self.significant:
@@ -57,21 +62,15 @@ def planned_among(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return [one for one in comparisons if one.primary] or list(comparisons)
 
 
-def compare(votes: Votes, methods: Sequence[str]) -> list[Comparison]:
+def compare(votes: Votes, measure: Measure, methods: Sequence[str]) -> list[Comparison]:
     was_shown = votes.option_of != NONE
     return [
-        _compare(votes, votes.methods.index(a), votes.methods.index(b), was_shown)
+        _compare(votes, measure, votes.methods.index(a), votes.methods.index(b), was_shown)
         for a, b in itertools.combinations(methods, 2)
     ]
 
 
-def lead(won: Flags, lost: Flags | None, a: int, b: int) -> Floats:
-    """What each vote says for a over b. `won` and `lost` are indexed by method first."""
-    ahead = won[a].astype(np.int8) - won[b]
-    return np.asarray(ahead if lost is None else ahead - lost[a] + lost[b])
-
-
-def _compare(votes: Votes, a: int, b: int, was_shown: Flags) -> Comparison:
+def _compare(votes: Votes, measure: Measure, a: int, b: int, was_shown: Flags) -> Comparison:
     rows = np.flatnonzero(was_shown[a] & was_shown[b])
     result = Comparison(votes.methods[a], votes.methods[b], len(rows))
     if not len(rows):
@@ -80,36 +79,37 @@ def _compare(votes: Votes, a: int, b: int, was_shown: Flags) -> Comparison:
     everywhere = len(rows) == len(votes)
     met = slice(None) if everywhere else rows
     clusters = votes.clusters if everywhere else votes.clusters.where(rows)
-    pair = [a, b]
-    won = votes.won[pair][:, met]
-    lost = votes.lost[pair][:, met] if votes.uses_worst else None
-    leads = lead(won, lost, 0, 1)
+    leads = measure.lead(votes, a, b)[met]
     result.participants = clusters.participants
     result.images = min(clusters.images, votes.images)
-    # Best and worst never pull apart, so a trial's lead counts one method's wins.
+    # A trial never gives wins to both methods, so its lead counts one method's wins.
     result.a_wins, result.b_wins = int(leads[leads > 0].sum()), int(-leads[leads < 0].sum())
     by_photo = np.bincount(votes.image[met], leads)
     result.a_photos, result.b_photos = int((by_photo > 0).sum()), int((by_photo < 0).sum())
     result.same_crop = int((votes.option_of[a, met] == votes.option_of[b, met]).sum())
     result.merged = result.same_crop / len(rows)
-    result.difference = float(lead(won, None, 0, 1).mean())
-    _add_test(result, clusters.means(leads), votes.uses_worst)
+    result.difference = float(BEST.lead(votes, a, b)[met].mean())
+    _add_test(result, clusters.means(leads), measure)
     if result.p is None:
         alike = "their crops always merged" if result.merged == 1 else "no vote set them apart"
         result.why_no_test = clusters.obstacle or alike
     return result
 
 
-def _add_test(result: Comparison, mean: Means, uses_worst: bool) -> None:
-    bound, (low, high) = 2 if uses_worst else 1, mean.interval()
-    result.net_difference = float(mean.value[0]) if uses_worst else None
-    result.low, result.high = known(low.clip(min=-bound)), known(high.clip(max=bound))
-    result.p = known(mean.p())
+def _add_test(result: Comparison, mean: Means, measure: Measure) -> None:
+    low, high = mean.interval()
+    bound = measure.largest_lead
+    result.net_difference = measure.net_difference(float(mean.value[0]))
+    result.low, result.high = (
+        finite_or_none(low.clip(min=-bound)),
+        finite_or_none(high.clip(max=bound)),
+    )
+    result.p = finite_or_none(mean.p())
     if wins := result.a_wins + result.b_wins:
         result.preference = result.a_wins / wins
         # The difference on another scale, so that the two intervals never tell different stories.
         result.preference_low, result.preference_high = (
-            known((0.5 + end * result.trials / wins / 2).clip(0, 1)) for end in (low, high)
+            finite_or_none((0.5 + end * result.trials / wins / 2).clip(0, 1)) for end in (low, high)
         )
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import special
 
 from cropping.geometry.boxes import area, iou
-from studysite.stats.estimation.clusters import known, least_p
-from studysite.stats.tables.votes import NONE, Ints, Votes, combined, first_rows
+from studysite.stats.arrays import Ints, finite_or_none, first_rows, joint_codes
+from studysite.stats.clusters import least_p
+from studysite.stats.tables.votes import NONE, Votes
 
 _SAME_SIZE = 0.02
 
@@ -47,11 +48,11 @@ def agreement(votes: Votes) -> Agreement:
     Pooling all units would count the mere fact that they offer different options as agreement.
     """
     offer = votes.choice_sets[1]
-    unit = combined(votes.stimulus, offer)
-    rows = first_rows(combined(unit, votes.participant))
+    unit = joint_codes(votes.stimulus, offer)
+    rows = first_rows(joint_codes(unit, votes.participant))
     rows = rows[votes.is_choice[rows]]
     rows = rows[np.bincount(unit[rows])[unit[rows]] > 1]
-    units = rows[first_rows(combined(unit[rows]))]
+    units = rows[first_rows(joint_codes(unit[rows]))]
     if len(units) < 2:
         return Agreement(why_not="too few photos were judged by two people, on the same options")
     is_alone = np.bincount(offer[units])[offer[rows]] == 1
@@ -65,7 +66,7 @@ def agreement(votes: Votes) -> Agreement:
 
 
 def _disagreement(group: Ints, value: Ints) -> float:
-    answer = combined(group, value)
+    answer = joint_codes(group, value)
     size, alike = np.bincount(group)[group], np.bincount(answer)[answer]
     return float(((size - alike) / (size - 1)).sum())
 
@@ -109,7 +110,6 @@ def _clustered_p(votes: Votes, statistic: float, independent_variance: float) ->
 
 
 def merging(votes: Votes) -> Merging:
-    is_merged = (votes.members.sum(axis=1) > 1)[votes.shown].any(axis=1)
     overlap = None
     if votes.boxes is not None:
         unit, _, boxes = _boxes_by_unit(votes)
@@ -118,7 +118,9 @@ def merging(votes: Votes) -> Merging:
         weights = np.isfinite(overlaps) * np.bincount(unit)[:, None]
         if weights.any():
             overlap = float(np.average(np.nan_to_num(overlaps), weights=weights))
-    return Merging(float(is_merged.mean()), float((votes.option_counts == 1).mean()), overlap)
+    return Merging(
+        float(votes.shows_merged.mean()), float((votes.option_counts == 1).mean()), overlap
+    )
 
 
 def size_bias(votes: Votes) -> SizeBias:
@@ -134,11 +136,11 @@ def size_bias(votes: Votes) -> SizeBias:
     judged = votes.where(rows)
     chosen, chance = judged.chosen_option == largest[unit[rows]], 1 / judged.option_counts
     clusters = votes.clusters.where(rows)
-    p = known(clusters.means(chosen - chance).p())
+    p = finite_or_none(clusters.means(chosen - chance).p())
     return SizeBias(float(chosen.mean()), float(chance.mean()), p, clusters.obstacle)
 
 
 def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, np.ndarray]:
-    unit = combined(votes.stimulus, votes.choice_sets[1])
+    unit = joint_codes(votes.stimulus, votes.choice_sets[1])
     rows = first_rows(unit)
     return unit, votes.shown[rows], votes.boxes_of(votes.stimulus[rows], votes.shown[rows])

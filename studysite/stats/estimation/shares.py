@@ -1,26 +1,13 @@
 """How the votes fell for each method: how often it was picked, and its split share."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from studysite.stats.estimation.clusters import LEVEL, known, least_p
+from studysite.stats.arrays import finite_or_none
+from studysite.stats.clusters import LEVEL, least_p
+from studysite.stats.measures import Measure, Picks
 from studysite.stats.tables.votes import NONE, Votes
-
-
-@dataclass
-class Picks:
-    """Of the choices that offered a method. Skipped ties are not among them."""
-
-    offered: int = 0
-    best: float | None = None  # the part in which it was picked, alone or in a merged option
-    best_shared: float | None = None  # the part in which it was picked in a merged option
-    worst: float | None = None  # these two only where the worst was asked for
-    worst_shared: float | None = None
-    net: float | None = None  # best minus worst; comparisons test differences of this
-    low: float | None = None  # of `net`
-    high: float | None = None
 
 
 @dataclass
@@ -41,7 +28,7 @@ class MethodResult:
     why_no_strength: str | None = None
 
 
-def shares(votes: Votes) -> dict[str, MethodResult]:
+def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
     """Of the methods that were shown."""
     portion = 1 / votes.members.sum(axis=1).clip(min=1)
     credit = portion[votes.chosen_option]
@@ -51,47 +38,41 @@ def shares(votes: Votes) -> dict[str, MethodResult]:
     )
     chances = (random_picks * portion) @ votes.members
     results = {}
-    for name, picks, won, option, chance in zip(
-        votes.methods, _picks(votes), votes.won, votes.option_of, chances, strict=True
-    ):
-        if not (shown := int((option != NONE).sum())):
+    for method, name in enumerate(votes.methods):
+        if not (shown := int((votes.option_of[method] != NONE).sum())):
             continue
-        mean, wins = votes.clusters.means(won * credit), int(won.sum())
+        won = votes.won[method]
+        mean, wins = votes.clusters.means(np.where(won, credit, 0)), int(won.sum())
         margin = mean.margin()
         no_spread = "its share did not vary" if wins else "it never won"
         results[name] = MethodResult(
-            picks=picks,
+            picks=_picks(votes, measure, method),
             share=float(mean.value[0]),
-            low=known((mean.value - margin).clip(min=0)),
-            high=known((mean.value + margin).clip(max=1)),
+            low=finite_or_none((mean.value - margin).clip(min=0)),
+            high=finite_or_none((mean.value + margin).clip(max=1)),
             votes=float(credit[won].sum()),
-            chance=float(chance / len(votes)),
+            chance=float(chances[method] / len(votes)),
             win_rate=wins / shown,
             wins=wins,
             shown=shown,
-            why_no_interval=None if known(margin) else votes.clusters.obstacle or no_spread,
+            why_no_interval=None
+            if finite_or_none(margin)
+            else votes.clusters.obstacle or no_spread,
         )
     return results
 
 
-def _picks(votes: Votes) -> Iterator[Picks]:
-    is_merged = votes.members.sum(axis=1) > 1
-    best_is_merged, worst_is_merged = is_merged[votes.chosen_option], is_merged[votes.worst_option]
-    of_choices = votes.choice_clusters
-    for won, lost, option in zip(votes.won, votes.lost, votes.option_of, strict=True):
-        rows = (option != NONE) & votes.is_choice
-        if not (offered := int(rows.sum())):
-            yield Picks()
-            continue
-        picks = Picks(offered, float(won[rows].mean()), float((won & best_is_merged)[rows].mean()))
-        if votes.uses_worst:
-            picks.worst = float(lost[rows].mean())
-            picks.worst_shared = float((lost & worst_is_merged)[rows].mean())
-        is_everywhere = offered == len(of_choices.participant)
-        clusters = of_choices if is_everywhere else votes.clusters.where(rows)
-        mean = clusters.means(won[rows].astype(np.int8) - lost[rows])
-        picks.net = float(mean.value[0])
-        if least_p(mean.fewest_clusters) < LEVEL:
-            picks.low = known((mean.value - mean.margin()).clip(min=-1 if votes.uses_worst else 0))
-            picks.high = known((mean.value + mean.margin()).clip(max=1))
-        yield picks
+def _picks(votes: Votes, measure: Measure, method: int) -> Picks:
+    """How a method fared in the choices that offered it, with the interval of its mean score."""
+    rows = (votes.option_of[method] != NONE) & votes.is_choice
+    if not rows.any():
+        return Picks()
+    picks = measure.picks(votes, method, rows)
+    is_in_every_choice = picks.offered == len(votes.choice_clusters.participant)
+    clusters = votes.choice_clusters if is_in_every_choice else votes.clusters.where(rows)
+    mean = clusters.means(measure.scores(votes, method)[rows])
+    picks.net = float(mean.value[0])
+    if least_p(mean.fewest_clusters) < LEVEL:
+        picks.low = finite_or_none((mean.value - mean.margin()).clip(min=measure.lowest_score))
+        picks.high = finite_or_none((mean.value + mean.margin()).clip(max=measure.highest_score))
+    return picks

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from studysite.stats.arrays import Flags, finite_or_none
 from studysite.stats.estimation.choice import Choices, NoConvergence
-from studysite.stats.estimation.clusters import known
 from studysite.stats.estimation.shares import MethodResult
-from studysite.stats.tables.votes import NONE, Flags, Votes
+from studysite.stats.tables.votes import NONE, Votes
 
 _NO_INFORMATION = 1e-3
 
@@ -56,8 +56,8 @@ def add_strengths(votes: Votes, results: dict[str, MethodResult]) -> None:
         margin = clusters.means(influence).margin()
         result, strength = results[names[index]], float(centring[index] @ strengths)
         result.strength, result.why_no_strength = strength, None
-        result.strength_low = known(strength - margin)
-        result.strength_high = known(strength + margin)
+        result.strength_low = finite_or_none(strength - margin)
+        result.strength_high = finite_or_none(strength + margin)
 
 
 def _who_beat_whom(votes: Votes) -> Flags:

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from cropping.common.errors import InputError
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Flags, Floats, Ints, finite_or_none, first_rows, joint_codes
+from studysite.stats.clusters import Clusters
 from studysite.stats.estimation.choice import Choices
-from studysite.stats.estimation.clusters import Clusters, known
-from studysite.stats.tables.votes import Flags, Ints, combined, first_rows
 
 FOLDS = 5
 MIN_CHOICES = 30
@@ -73,7 +72,7 @@ def fit_tastes(choices: ScoredChoices) -> TasteFit:
     def accuracy(weights: Floats) -> Accuracy:
         right = choices.right(weights)
         gain = clusters.means(right - equal)
-        low, high = (known(gain.value + sign * gain.margin()) for sign in (-1, 1))
+        low, high = (finite_or_none(gain.value + sign * gain.margin()) for sign in (-1, 1))
         return Accuracy(float(right.mean()), float(gain.value[0]), low, high)
 
     group, personal, spread = _fit(choices, np.ones(count, dtype=bool))
@@ -87,7 +86,7 @@ def _fit(choices: ScoredChoices, rows: Flags) -> tuple[Floats, Floats, float]:
     group = choices.model(rows).fit(prior_precision=_GROUP_PRECISION)
     personal = np.tile(group, (choices.participant.max() + 1, 1))
     person = choices.participant[rows]
-    people = person[first_rows(combined(person))]
+    people = person[first_rows(joint_codes(person))]
     models = [choices.model(rows & (choices.participant == one)) for one in people]
     spread = _spread(models, group) if len(people) > 1 else 0.0
     for one, model in zip(people, models, strict=True) if spread else ():

@@ -29,9 +29,7 @@ def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
     is_b_ahead = comparison.a_wins < comparison.b_wins
     if is_b_ahead:
         first, second = second, first
-    figures = preference(comparison, of_b=is_b_ahead)
-    if comparison.net_difference is not None:
-        figures += " of their best and worst picks"
+    figures = preference(comparison, of_b=is_b_ahead) + comparison.measure.preference_suffix
     if comparison.a_wins == comparison.b_wins:
         return f"{first} and {second} were level, at {figures}{_outcome(comparison)}."
     return f"{first} was preferred to {second} in {figures}{_outcome(comparison)}."

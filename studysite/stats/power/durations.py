@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Floats, Ints
 from studysite.stats.power.simulation import Design, Tastes, simulate
-from studysite.stats.tables.votes import Ints
 
 # Assumed, and replaced by `seconds_a_trial` where a researcher knows better.
-SECONDS_A_TRIAL, SECONDS_AN_OPTION, WORST_PICK_FACTOR, MINUTES_AROUND_TRIALS = 2.0, 1.0, 1.5, 1.5
+SECONDS_A_TRIAL, SECONDS_AN_OPTION, MINUTES_AROUND_TRIALS = 2.0, 1.0, 1.5
 OPTIONS_A_CHECK = 4
 _TRIALS_TO_AVERAGE = 10_000
 
@@ -22,9 +21,7 @@ def minutes(design: Design, tastes: Tastes, seconds_a_trial: float | None = None
     """Of a whole visit, with its practice, checks and repeats. A tie takes no time."""
 
     def seconds(options: Ints) -> Floats:
-        assumed = SECONDS_A_TRIAL + SECONDS_AN_OPTION * options
-        if design.best_and_worst:
-            assumed = np.where(options > 2, assumed * WORST_PICK_FACTOR, assumed)
+        assumed = design.measure.seconds(SECONDS_A_TRIAL + SECONDS_AN_OPTION * options, options)
         return np.where(options > 1, seconds_a_trial or assumed, 0)
 
     trials = seconds(typical_option_counts(design, tastes))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from cropping.common.errors import InputError
-from cropping.geometry.boxes import Floats
-from studysite.stats.estimation.clusters import Clusters
+from studysite.stats.arrays import Flags, Floats, Ints, first_rows
+from studysite.stats.clusters import Clusters
 from studysite.stats.power.simulation import Tastes, Trials, simulate
 from studysite.stats.tables.table import VoteTable
-from studysite.stats.tables.votes import NONE, Flags, Ints, first_rows
+from studysite.stats.tables.votes import NONE
 
 _MOST_VOTES, _CELLS, _ROUNDS, _MAX_SPREAD = 20_000, 400_000, 6, 3.0
 
@@ -20,13 +20,12 @@ def tastes_of(table: VoteTable) -> Tastes:
         raise InputError(f"the pilot can't be used, because {obstacle}")
     votes = votes.where(np.arange(min(len(votes), _MOST_VOTES)))
     trials = Trials(votes.clusters.participant, votes.clusters.image, votes.option_of != NONE)
-    is_merged = (votes.members.sum(axis=1) > 1)[votes.shown].any(axis=1)
     # A trial that shows only some of the methods reveals only some of the merges.
     size, methods = trials.shown.sum(axis=0).mean(), len(votes.methods)
     seen = size * (size - 1) / (methods * (methods - 1)) if methods > 1 else 0
     if not seen or len(first_rows(trials.image)) == len(votes):
         raise InputError("the pilot needs photos that two or more people judged")
-    tastes = Tastes(merged=min(float(is_merged.mean() / seen), 0.95))
+    tastes = Tastes(merged=min(float(votes.shows_merged.mean() / seen), 0.95))
     observed = _likeness(trials, votes.won[:, :, None])
     studies = max(1, _CELLS // trials.shown.size)
     for _ in range(_ROUNDS):

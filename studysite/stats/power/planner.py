@@ -8,10 +8,10 @@ import numpy as np
 from scipy import optimize, special
 
 from cropping.common.errors import InputError
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Floats
+from studysite.stats.clusters import LEVEL, Clusters, Means, clusters_needed
 from studysite.stats.design.looks import look_levels
-from studysite.stats.estimation.clusters import LEVEL, Clusters, Means, clusters_needed
-from studysite.stats.estimation.comparisons import holm, lead
+from studysite.stats.estimation.comparisons import holm
 from studysite.stats.power.durations import minutes, typical_option_counts
 from studysite.stats.power.simulation import Design, Outcomes, Tastes, simulate
 from studysite.stats.tables.table import MAX_METHODS
@@ -148,8 +148,8 @@ def means_of(design: Design, outcomes: Outcomes, a: int, b: int, people: int) ->
     if not len(rows):
         nothing = np.full(outcomes.won.shape[2], np.nan)
         return Means(nothing, nothing, nothing, 0)
-    values = lead(outcomes.won, outcomes.lost if design.best_and_worst else None, a, b)
-    return Clusters(trials.participant[rows], trials.image[rows]).means(values[rows])
+    leads = design.measure.lead(outcomes, a, b)
+    return Clusters(trials.participant[rows], trials.image[rows]).means(leads[rows])
 
 
 def _smoothed_power(design: Design, means: Means, gap: float) -> float:
@@ -202,8 +202,8 @@ def _advantage_for(design: Design, tastes: Tastes, gap: float) -> tuple[float, f
     if gaps(20)[0] - at_zero[0] <= wanted:
         raise InputError(f"no method can lead by {100 * gap:g} points when this many crops merge")
     advantage = optimize.brentq(lambda one: gaps(one)[0] - at_zero[0] - wanted, 0, 20, xtol=1e-3)
-    in_worst_picks = float((gaps(advantage) - at_zero)[1]) if design.best_and_worst else 0
-    return float(advantage), wanted - in_worst_picks
+    in_worst_picks = float((gaps(advantage) - at_zero)[1])
+    return float(advantage), design.measure.expected_lead(wanted, in_worst_picks)
 
 
 def _studies(design: Design, cells: int) -> int:

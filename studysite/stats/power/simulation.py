@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Flags, Floats, Ints
 from studysite.stats.design import allocation
+from studysite.stats.measures import Measure, measure_for
 from studysite.stats.tables import notation
-from studysite.stats.tables.votes import Flags, Ints
+from studysite.stats.tables.table import ANSWERS
 
 # Blocks repeat sooner than in a study, which only large designs reach, to keep the planner quick.
 _LONGEST_CYCLE = 2000
@@ -34,6 +35,10 @@ class Design:
     datasets: tuple[int, ...] = ()  # their sizes; one dataset, if empty
     merging: Merging = ()  # that of real photos, in place of an assumed one
     seed: int = 0
+
+    @property
+    def measure(self) -> Measure:
+        return measure_for(self.best_and_worst)
 
     @property
     def visit(self) -> int:
@@ -196,10 +201,7 @@ def simulated_table(
         for mask in np.unique(options)
     }
 
-    def named(flags: Flags) -> list[str]:
-        return [names[mask] for mask in (bits @ flags[:, :, 0]).tolist()]
-
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "participant": trials.participant.astype(str),
             "image": trials.image.astype(str),
@@ -207,8 +209,10 @@ def simulated_table(
             "shown": [
                 notation.join_cell(names[mask] for mask in row if mask) for row in options.tolist()
             ],
-            "chosen": named(outcomes.won),
-            "worst": named(outcomes.lost) if design.best_and_worst else "",
+            **dict.fromkeys(ANSWERS, ""),
             "simulated": "true",
         }
     )
+    for column, is_named in design.measure.answer_columns(outcomes).items():
+        table[column] = [names[mask] for mask in (bits @ is_named[:, :, 0]).tolist()]
+    return table

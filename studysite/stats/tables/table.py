@@ -9,11 +9,13 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.tables.reading import BLANKS, read_table
+from studysite.stats.arrays import Flags, Ints, first_rows, joint_codes
 from studysite.stats.tables import notation
-from studysite.stats.tables.votes import NONE, Flags, Ints, Votes, box_keys, combined, first_rows
+from studysite.stats.tables.votes import NONE, Votes, box_keys
 
 REQUIRED = ("participant", "image", "shown", "chosen")
 OPTIONAL = ("study", "dataset", "kind", "excluded", "simulated", "worst", "boxes")
+ANSWERS = ("chosen", "worst")
 VOTE, TIE, PRACTICE, CHECK, REPEAT, SURPLUS = KINDS = (
     "vote", "tie", "practice", "check", "repeat", "surplus"
 )  # fmt: skip
@@ -119,7 +121,7 @@ def _votes(frame: pd.DataFrame) -> Votes:
     refuse(frame, (worst == chosen) & ~is_tie, "worst", "it was also chosen as the best")
     study = _codes(frame["study"])[0]
     image_name, image_names = _codes(frame["image"])
-    stimulus = combined(study, image_name)
+    stimulus = joint_codes(study, image_name)
     dataset, datasets = _datasets(frame, stimulus)
     photo, digests = _codes(frame[PHOTO])
     members = options.members()
@@ -129,8 +131,8 @@ def _votes(frame: pd.DataFrame) -> Votes:
         stimulus_names=[image_names[code] for code in image_name[first_rows(stimulus)].tolist()],
         members=members,
         # Every study has a p001, while studies of one dataset share its photos.
-        participant=combined(study, _codes(frame["participant"])[0]),
-        image=photo if all(digests) else combined(dataset, image_name),
+        participant=joint_codes(study, _codes(frame["participant"])[0]),
+        image=photo if all(digests) else joint_codes(dataset, image_name),
         stimulus=stimulus,
         dataset=dataset,
         shown=shown,
@@ -217,7 +219,7 @@ def _boxes(
     rows = np.flatnonzero(~among(frame["boxes"], *BLANKS))
     if not len(rows):
         return None
-    rows = rows[first_rows(combined(stimulus[rows], *np.sort(shown[rows], axis=1).T))]
+    rows = rows[first_rows(joint_codes(stimulus[rows], *np.sort(shown[rows], axis=1).T))]
     keys = box_keys(stimulus[rows], shown[rows], option_count).tolist()
     found: dict[int, list[float]] = {}
     for row, text, row_keys in zip(rows, frame["boxes"].iloc[rows], keys, strict=True):

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cropping.geometry.boxes import Floats
-from studysite.stats.estimation.clusters import Clusters
+from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
+from studysite.stats.clusters import Clusters
 
-Ints = NDArray[np.int_]
-Flags = NDArray[np.bool_]
 NONE = -1
 _BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
 
@@ -62,7 +60,7 @@ class Votes:
         return self.clusters if self.is_choice.all() else self.clusters.where(self.is_choice)
 
     @cached_property
-    def uses_worst(self) -> bool:
+    def has_worst_picks(self) -> bool:
         return bool((self.worst != NONE).any())
 
     @cached_property
@@ -76,6 +74,24 @@ class Votes:
     @cached_property
     def worst_option(self) -> Ints:
         return self._option_at(self.worst)
+
+    @cached_property
+    def is_merged(self) -> Flags:
+        """Whether each option stands for several methods."""
+        return self.members.sum(axis=1) > 1
+
+    @cached_property
+    def shows_merged(self) -> Flags:
+        """Whether each vote had a merged option on offer."""
+        return np.asarray(self.is_merged[self.shown].any(axis=1))
+
+    @cached_property
+    def chosen_is_merged(self) -> Flags:
+        return self.is_merged[self.chosen_option]
+
+    @cached_property
+    def worst_is_merged(self) -> Flags:
+        return self.is_merged[self.worst_option]
 
     @cached_property
     def won(self) -> Flags:
@@ -99,7 +115,7 @@ class Votes:
     def choice_sets(self) -> tuple[Ints, Ints]:
         """The distinct sets of options, whatever their order, and the set of each vote."""
         ordered = np.sort(self.shown, axis=1)
-        of_vote = combined(*ordered.T)
+        of_vote = joint_codes(*ordered.T)
         return ordered[first_rows(of_vote)], of_vote
 
     def boxes_of(self, stimulus: Ints, options: Ints) -> Floats:
@@ -114,19 +130,3 @@ class Votes:
 
 def box_keys(stimulus: Ints, options: Ints, option_count: int) -> Ints:
     return stimulus[:, None].astype(np.int64) * option_count + options % option_count
-
-
-def combined(*columns: Ints) -> Ints:
-    """A code from 0 up for each distinct row of the columns, in order of appearance."""
-    codes, span = np.zeros(len(columns[0]), dtype=np.int64), 1
-    for column in columns:
-        width = int(column.max(initial=0)) + 2
-        if span * width >= 2**62:
-            codes, span = pd.factorize(codes)[0], len(codes)
-        codes, span = codes * width + column + 1, span * width
-    return pd.factorize(codes)[0]
-
-
-def first_rows(codes: Ints) -> Ints:
-    """Where each code first appears. The codes run from 0 up without gaps."""
-    return np.asarray(pd.Series(codes).drop_duplicates().sort_values().index)

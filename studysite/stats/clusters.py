@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from cropping.geometry.boxes import Floats
+from studysite.stats.arrays import Floats
 
 LEVEL = 0.05
 FEW = 10  # people or photos; up to this many, the t test alone can't be trusted
@@ -176,8 +176,3 @@ def _capped(leans: Floats, counts: Floats) -> tuple[Floats, Floats]:
     mean = (held * parts).sum(axis=1)
     squares = np.square((held - mean[:, None]) * parts).sum(axis=1)
     return mean, squares * len(leans) / (len(leans) - 1)
-
-
-def known(value: Floats | float) -> float | None:
-    number = float(np.asarray(value).item())
-    return number if np.isfinite(number) else None
