@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import installation, measured, row, run_parts
-from studysite.stats.estimation.analysis import Rules, result
+from studysite.stats.estimation.analysis import Result, Rules, result_of
 from studysite.stats.power import durations, planner
 from studysite.stats.power.simulation import Design, Tastes, simulate, simulated_table
 from studysite.stats.tables.table import vote_table
@@ -31,69 +31,78 @@ DESIGNS = {
 }
 
 
-def _whole_studies(design: Design, tastes: Tastes, advantage: float, count: int) -> list:
+def _whole_studies(design: Design, tastes: Tastes, advantage: float, count: int) -> list[Result]:
+    """The results of simulated studies, each analysed from its vote table as a real one is."""
     rng, rules = np.random.default_rng(1), Rules("m0" if design.has_primary else "")
     return [
-        result(vote_table(simulated_table(design, tastes, advantage, rng)).votes, rules)
+        result_of(vote_table(simulated_table(design, tastes, advantage, rng)).votes, rules)
         for _ in range(count)
     ]
 
 
-def _found(design: Design, tastes: Tastes, advantage: float, count: int = 4000) -> np.ndarray:
-    """Each 200 studies get an allocation of their own."""
-    rng, at_once, found = np.random.default_rng(0), 200, []
+def _findings(design: Design, tastes: Tastes, advantage: float, count: int = 4000) -> np.ndarray:
+    """The findings of simulated studies, as (comparison, study). Each 200 share an allocation."""
+    rng, at_once, batches = np.random.default_rng(0), 200, []
     for seed in range(count // at_once):
         seeded = replace(design, seed=seed)
         outcomes = simulate(seeded.trials, tastes, advantage, at_once, rng)
-        found.append(planner.findings(seeded, outcomes))
-    return np.concatenate(found, axis=1)
+        batches.append(planner.findings(seeded, outcomes))
+    return np.concatenate(batches, axis=1)
 
 
 def few() -> None:
-    """People whose tastes differ strongly, on 100 photos."""
+    """False findings among a few people whose tastes differ strongly, on 100 photos."""
     row("methods", *range(3, 11))
     for methods in (2, 3, 4):
         designs = (Design(people, 100, methods) for people in range(3, 11))
-        row(methods, *(f"{_found(one, Tastes(2), 0).any(axis=0).mean():.1%}" for one in designs))
+        row(
+            methods,
+            *(f"{_findings(design, Tastes(2), 0).any(axis=0).mean():.1%}" for design in designs),
+        )
 
 
 def errors() -> None:
+    """False findings, and how often intervals cover the truth."""
     row("people x photos", "tastes", "false findings", "picks", "preferences", "strengths")
     for people, photos, count in ((8, 20, 400), (10, 100, 300), (50, 20, 300), (10, 500, 200)):
         for name, tastes in TASTES.items():
             design = Design(people, photos, 4)
             studies = _whole_studies(design, tastes, ADVANTAGE, count)
             picks = [
-                [(one.picks.net, one.picks.low, one.picks.high) for one in study.methods.values()]
+                [
+                    (method.picks.net, method.picks.low, method.picks.high)
+                    for method in study.methods.values()
+                ]
                 for study in studies
             ]
             preferences = [
                 [
-                    (one.preference, one.preference_low, one.preference_high)
-                    for one in study.comparisons
+                    (pair.preference, pair.preference_low, pair.preference_high)
+                    for pair in study.comparisons
                 ]
                 for study in studies
             ]
             strengths = [
                 [
-                    (one.strength, one.strength_low, one.strength_high)
-                    for one in study.methods.values()
+                    (method.strength, method.strength_low, method.strength_high)
+                    for method in study.methods.values()
                 ]
                 for study in studies
             ]
-            false = _found(design, tastes, 0).any(axis=0).mean()
+            false_rate = _findings(design, tastes, 0).any(axis=0).mean()
             covered = map(_coverage, (picks, preferences, strengths))
-            row(f"{people} x {photos}", name, *(f"{rate:.1%}" for rate in (false, *covered)))
+            row(f"{people} x {photos}", name, *(f"{rate:.1%}" for rate in (false_rate, *covered)))
 
 
 def _coverage(estimates: list) -> float:
-    """Of the mean over all studies, by their intervals. `estimates` is (study, what, 3)."""
+    """How often intervals cover the mean over all studies. `estimates` is (study, what, 3)."""
     value, low, high = np.array(estimates, dtype=float).transpose(2, 0, 1)
     truth = np.nanmean(value, axis=0)
     return ((low <= truth) & (truth <= high))[np.isfinite(low)].mean()
 
 
 def designs() -> None:
+    """The power, the time and the false findings of each design."""
     row(
         "design",
         "trials",
@@ -105,42 +114,48 @@ def designs() -> None:
     )
     for name, design in DESIGNS.items():
         outcomes = simulate(design.trials, Tastes(), ADVANTAGE, 1500, np.random.default_rng(0))
-        alone = (planner.means_of(design, outcomes, 0, 1, design.participants).p() < 0.05).mean()
-        power, false = (
-            _found(design, Tastes(), ADVANTAGE)[0].mean(),
-            _found(design, Tastes(), 0).any(axis=0).mean(),
+        power_alone = (
+            planner.means_of(design, outcomes, 0, 1, design.participants).p() < 0.05
+        ).mean()
+        power, false_rate = (
+            _findings(design, Tastes(), ADVANTAGE)[0].mean(),
+            _findings(design, Tastes(), 0).any(axis=0).mean(),
         )
-        sets = replace(design, datasets=(design.images // design.methods,) * design.methods)
-        by_dataset = _found(sets, BY_DATASET, 0).any(axis=0).mean()
+        with_datasets = replace(
+            design, datasets=(design.images // design.methods,) * design.methods
+        )
+        by_dataset = _findings(with_datasets, BY_DATASET, 0).any(axis=0).mean()
         minutes = design.participants * durations.minutes(design, Tastes())
         row(
             name,
             design.participants * design.visit,
             f"{minutes:.0f}",
-            f"{alone:.2f}",
+            f"{power_alone:.2f}",
             f"{power:.2f}",
-            f"{false:.1%}",
+            f"{false_rate:.1%}",
             f"{by_dataset:.1%}",
         )
 
 
 def predictions() -> None:
+    """The planner's power beside that of whole simulated studies."""
     row("design", "planned power", "in 300 whole studies")
     for name, design in DESIGNS.items():
         if not design.looks and design.methods < 12:
             design = replace(design, shared_photos=0)
             studies = _whole_studies(design, Tastes(), ADVANTAGE, 300)
-            leads = [one for study in studies for one in study.comparisons if one.a == "m0"]
+            leads = [pair for study in studies for pair in study.comparisons if pair.a == "m0"]
             choices = np.mean([study.choices / study.votes for study in studies])
-            gap = float(np.mean([one.difference for one in leads]) / choices)
+            gap = float(np.mean([pair.difference for pair in leads]) / choices)
             row(
                 name,
                 f"{planner.plan(design, gap).power:.2f}",
-                f"{np.mean([bool(one.significant) for one in leads]):.2f}",
+                f"{np.mean([bool(pair.significant) for pair in leads]):.2f}",
             )
 
 
 def speed() -> None:
+    """The time and memory that `analyse` and `plan` take."""
     with installation() as site:
         for people, methods in ((10, 5), (1000, 5), (10_000, 5), (10_000, 12)):
             table = simulated_table(

@@ -13,10 +13,14 @@ Response = TypeVar("Response")
 
 
 class SignedIn(HttpRequest):
+    """A request to a page that needs a login, for type annotations."""
+
     user: User
 
 
 def admin_only(view: Callable[..., Response]) -> Callable[..., Response]:
+    """Makes a view answer 403 to anyone but an admin."""
+
     @wraps(view)
     def checked(request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
         if not request.user.is_staff:
@@ -27,5 +31,8 @@ def admin_only(view: Callable[..., Response]) -> Callable[..., Response]:
 
 
 def setup_key() -> str:
-    """Printed by `serve` while there is no account, so that only its operator makes the first."""
+    """The secret in the link that makes the first account.
+
+    `serve` prints it while there is no account, so that only its operator can.
+    """
     return salted_hmac("first account", "", algorithm="sha256").hexdigest()[:32]

@@ -15,11 +15,12 @@ from django.utils import timezone
 
 from studysite.accounts.models import Submission
 
-_REMEMBERED_FOR, _LONGEST_RUN = timedelta(minutes=1), timedelta(minutes=5)
+_REMEMBERED_FOR = timedelta(minutes=1)
+_LONGEST_RUN = timedelta(minutes=5)  # after this, a view that never answered is taken to be dead
 
 
 class Done(HttpResponseRedirect):
-    """Leads to a page, as `redirect` does, which says what was done."""
+    """A redirect to a page, which then shows a message that says what was done."""
 
     def __init__(self, request: HttpRequest, message: str, to: str, *arguments: object) -> None:
         super().__init__(resolve_url(to, *arguments))
@@ -28,7 +29,7 @@ class Done(HttpResponseRedirect):
 
 
 def once(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """For a view that makes something: a double click gets the first click's answer.
+    """Gives a double click the first click's answer, for a view that makes something.
 
     Each showing of a form has a CSRF token of its own, which tells it from the same form again.
     """
@@ -55,20 +56,24 @@ def once(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 
 def _key(request: HttpRequest) -> str:
-    files = [(file.name, file.size) for _, some in request.FILES.lists() for file in some]
-    sent = (request.user.pk, request.path, sorted(request.POST.lists()), files)
-    return hashlib.sha256(repr(sent).encode()).hexdigest()
+    """A hash of who sent which form to which address."""
+    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
+    form = (request.user.pk, request.path, sorted(request.POST.lists()), files)
+    return hashlib.sha256(repr(form).encode()).hexdigest()
 
 
 def _claim(key: str, page: str) -> Submission:
-    """A new row, or the finished one of the same form. It waits while that is still running."""
+    """A new submission, or the finished one of the same form.
+
+    It waits while that form's first copy is still being handled.
+    """
     while True:
         now = timezone.now()
         # After something else was sent from that page, the same form again is meant again.
         superseded = Q(page=page) & ~Q(key=key) & ~Q(location="")
         Submission.objects.filter(Q(expires__lt=now) | superseded).delete()
         claim = {"page": page, "expires": now + _LONGEST_RUN}
-        row, is_new = Submission.objects.get_or_create(claim, key=key)
-        if is_new or row.location:
-            return row
+        submission, is_new = Submission.objects.get_or_create(claim, key=key)
+        if is_new or submission.location:
+            return submission
         time.sleep(0.2)

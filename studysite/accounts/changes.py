@@ -12,13 +12,17 @@ from studysite.accounts.models import Token
 
 
 def set_role(person: User, is_admin: bool) -> str:
+    """Makes someone an admin or a researcher, and gives the message that says so."""
     User.objects.filter(pk=person.pk).update(is_staff=is_admin)
     return f"{person} is {'an admin' if is_admin else 'a researcher'}."
 
 
 @transaction.atomic
 def set_active(person: User, is_active: bool) -> str:
-    """Switching off ends its sign-ins and tokens, so that switching on again revives none."""
+    """Switches an account on or off, and gives the message that says so.
+
+    Switching off ends its sign-ins and tokens, so that switching on again revives none.
+    """
     if not is_active or not person.is_active:
         Token.objects.filter(user=person).delete()
         for session in Session.objects.all():
@@ -31,7 +35,7 @@ def set_active(person: User, is_active: bool) -> str:
 
 
 def locked_names() -> set[str | None]:
-    """Of those who can't sign in from some address, after too many wrong passwords."""
+    """The usernames that can't sign in from some address, after too many wrong passwords."""
     attempts = AccessAttempt.objects.filter(
         attempt_time__gt=timezone.now() - settings.AXES_COOLOFF_TIME,
         failures_since_start__gte=settings.AXES_FAILURE_LIMIT,
@@ -40,5 +44,6 @@ def locked_names() -> set[str | None]:
 
 
 def unlock(person: User) -> str:
+    """Forgets someone's wrong passwords, and gives the message that says so."""
     AccessAttempt.objects.filter(username=person.username).delete()
     return f"{person} is unlocked, and can try to sign in again."

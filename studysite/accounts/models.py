@@ -1,3 +1,5 @@
+"""API tokens, and the forms that were just sent."""
+
 import hashlib
 import secrets
 
@@ -6,7 +8,7 @@ from django.db import models
 
 
 class Token(models.Model):
-    """Reads what its user may read, through the API. Only its hash is kept."""
+    """A secret that reads, through the API, what its user may read. Only its hash is kept."""
 
     user = models.ForeignKey(User, models.CASCADE)
     label = models.CharField(max_length=100)
@@ -15,12 +17,14 @@ class Token(models.Model):
 
     @classmethod
     def issue(cls, user: User, label: str) -> str:
+        """Makes a token, and gives its secret, which can't be had again."""
         secret = secrets.token_urlsafe(32)
         cls.objects.create(user=user, label=label, digest=_digest(secret))
         return secret
 
     @classmethod
     def user_of(cls, secret: str) -> User | None:
+        """The user whose token this is, unless their account is switched off."""
         return User.objects.filter(token__digest=_digest(secret), is_active=True).first()
 
 

@@ -1,3 +1,5 @@
+"""The pages for signing in, for accounts and for API tokens."""
+
 from typing import Any
 
 from django import forms
@@ -45,6 +47,7 @@ class Login(LoginView):
 
 @login_not_required
 def setup(request: HttpRequest, key: str) -> HttpResponse:
+    """Makes the first account, an admin, for whoever has the link that `serve` printed."""
     if not constant_time_compare(key, setup_key()):
         raise Http404
     if User.objects.exists():
@@ -61,6 +64,7 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
 @admin_only
 @once
 def accounts(request: SignedIn) -> HttpResponse:
+    """Lists the accounts, and makes a new one."""
     form = AccountForm(request.POST or None)
     if form.is_valid():
         return Done(request, f"{form.save()} can now sign in.", "accounts")
@@ -72,23 +76,27 @@ def accounts(request: SignedIn) -> HttpResponse:
 @admin_only
 @require_POST
 def change_account(request: SignedIn, pk: int) -> HttpResponse:
-    """Each change names the state that it wants, so a stale tab can't reverse one."""
+    """Changes someone's role, switches them on or off, or unlocks them.
+
+    Each change names the state that it wants, so a stale tab can't reverse one.
+    """
     person, wanted = get_object_or_404(User, pk=pk), request.POST.get("make")
     if wanted == "unlocked":
-        said = changes.unlock(person)
+        message = changes.unlock(person)
     elif person == request.user:
         raise InputError("another admin has to change your own account")
     elif wanted in ("admin", "researcher"):
-        said = changes.set_role(person, wanted == "admin")
+        message = changes.set_role(person, wanted == "admin")
     elif wanted in ("on", "off"):
-        said = changes.set_active(person, wanted == "on")
+        message = changes.set_active(person, wanted == "on")
     else:
         raise InputError("that page was out of date, so nothing was changed")
-    return Done(request, said, "accounts")
+    return Done(request, message, "accounts")
 
 
 @admin_only
 def set_password(request: SignedIn, pk: int) -> HttpResponse:
+    """Lets an admin set someone's password."""
     form = SetPasswordForm(get_object_or_404(User, pk=pk), request.POST or None)
     if form.is_valid():
         return Done(request, f"{form.save()} has a new password.", "accounts")
@@ -99,6 +107,7 @@ def set_password(request: SignedIn, pk: int) -> HttpResponse:
 @never_cache
 @once
 def profile(request: SignedIn) -> HttpResponse:
+    """Lists the user's API tokens, and makes a new one, whose secret it shows once."""
     form = TokenForm(request.POST or None)
     if form.is_valid():
         request.session["new_token"] = Token.issue(request.user, form.cleaned_data["label"])
@@ -111,5 +120,6 @@ def profile(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
+    """Deletes one of the user's own tokens."""
     Token.objects.filter(pk=pk, user=request.user).delete()
     return Done(request, "That token no longer works.", "profile")

@@ -1,4 +1,4 @@
-"""The statistics' commands. They need no database."""
+"""The statistics' commands. They need no database, and import NumPy only when they run."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,33 +35,37 @@ def analyse(
     as_json: bool,
 ) -> None:
     """Analyse vote tables, or exports' folders or ZIPs. Several are pooled."""
-    from studysite.stats.estimation import analysis
+    from studysite.stats.estimation.analysis import analyse as analyse_table
     from studysite.stats.exports.pooling import read_studies
     from studysite.stats.tables.columns import parse_columns
 
     table, rules = read_studies(paths, parse_columns(columns))
     if primary and rules.titles:
         raise click.UsageError("an export's primary comparisons were fixed when its study opened")
-    found = analysis.analyse(table, replace(rules, primary=primary) if primary else rules)
-    for reason, count in found.set_aside.items():
+    if primary:
+        rules = replace(rules, primary=primary)
+    analysis = analyse_table(table, rules)
+    for reason, count in analysis.set_aside.items():
         note(f"Not counted: {counted(count, 'row')} ({reason}).")
     if out:
         from studysite.results.reports.files import report_files, write_files
 
-        write_files(report_files(found), out)
+        write_files(report_files(analysis), out)
         note(f"Wrote {out}.")
     if as_json:
-        print_json(found.as_json())
+        print_json(analysis.as_json())
         return
-    for caveat in found.study_caveats:
+    for caveat in analysis.study_caveats:
         click.echo(f"{caveat}\n")
-    for name, result in [("Overall", found.overall), *found.groups()[:-1]]:
+    *datasets, overall = analysis.groups()
+    for name, result in (overall, *datasets):
         _print_result(name, result)
-    if found.with_excluded:
-        _print_result("Overall, with the excluded participants", found.with_excluded.overall)
+    if analysis.with_excluded:
+        _print_result("Overall, with the excluded participants", analysis.with_excluded.overall)
 
 
 def _print_result(title: str, result: "Result") -> None:
+    """Prints a verdict, the tables by pair and by method, and the checks."""
     from studysite.results.reports.captions import sample
     from studysite.stats.estimation.remarks import remarks
     from studysite.stats.estimation.verdict import preference
@@ -69,21 +73,21 @@ def _print_result(title: str, result: "Result") -> None:
     click.echo(f"== {title}. {sample(result)}\n\n{result.verdict}\n")
     if not result.votes:
         return
-    pairs = [
+    rows = [
         (
-            one.a,
-            one.b,
-            preference(one),
-            *(f"{count:,}" for count in (one.a_wins, one.same_crop, one.b_wins)),
-            f"{one.a_photos:,} : {one.b_photos:,}",
-            p_value(one.p),
-            p_value(one.p_adjusted),
-            "primary" if one.primary else "exploratory",
+            pair.a,
+            pair.b,
+            preference(pair),
+            *(f"{count:,}" for count in (pair.a_wins, pair.same_crop, pair.b_wins)),
+            f"{pair.a_photos:,} : {pair.b_photos:,}",
+            p_value(pair.p),
+            p_value(pair.p_adjusted),
+            "primary" if pair.primary else "exploratory",
         )
-        for one in result.comparisons
+        for pair in result.comparisons
     ]
     header = "a", "b", "a preferred", "wins", "same crop", "losses", "photos", "p", "Holm", ""
-    print_table([header, *pairs])
+    print_table([header, *rows])
     columns = _method_columns(result)
     if columns:
         print_table([("method", *columns), *zip(result.methods, *columns.values(), strict=True)])
@@ -175,10 +179,12 @@ def plan(
         from studysite.stats.power.pilot import tastes_of
 
         tastes = tastes_of(read_studies([pilot])[0])
-    given: dict[str, Any] = {"by_person": person_sd, "by_photo": photo_sd, "merged": merged}
-    tastes = replace(tastes, **{key: value for key, value in given.items() if value is not None})
-    found = planner.plan(Design(**design), gap, tastes, hourly_rate, seconds)
+    overrides: dict[str, Any] = {"by_person": person_sd, "by_photo": photo_sd, "merged": merged}
+    tastes = replace(
+        tastes, **{key: value for key, value in overrides.items() if value is not None}
+    )
+    forecast = planner.plan(Design(**design), gap, tastes, hourly_rate, seconds)
     if as_json:
-        print_json(asdict(found))
+        print_json(asdict(forecast))
     else:
-        click.echo("\n".join(found.sentences()))
+        click.echo("\n".join(forecast.sentences()))

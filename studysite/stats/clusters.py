@@ -15,8 +15,8 @@ from studysite.stats.arrays import Floats
 
 LEVEL = 0.05
 FEW = 10  # people or photos; up to this many, the t test alone can't be trusted
-_NO_SPREAD, _NO_LEAN = 1e-20, 1e-12
-_CAPS = 25
+_NO_SPREAD, _NO_LEAN = 1e-20, 1e-12  # a variance, and a mean, that only rounding left
+_CAPS = 25  # how many caps `_capped` tries
 
 
 class Leans(NamedTuple):
@@ -29,7 +29,9 @@ class Leans(NamedTuple):
 
 @dataclass(frozen=True)
 class Means:
-    """One entry for each column of values. `error` is NaN where it can't be estimated.
+    """The mean of each column of values, with what its test and interval need.
+
+    `error` is the standard error, or NaN where it can't be estimated.
 
     Where clusters are few, a mean has to pass an exact test of signs beside the t test. And the
     t test takes the best of `weaker`, or else one keen person could undo a finding by adding
@@ -38,7 +40,7 @@ class Means:
 
     value: Floats
     error: Floats
-    freedom: Floats
+    freedom: Floats  # degrees of freedom
     fewest_clusters: int
     weaker: Leans | None = None  # the same votes, with the keenest clusters held to some cap
     subset_leans: Floats | None = None  # the mean of each subset of the clusters, sorted
@@ -48,8 +50,12 @@ class Means:
         return np.asarray(special.stdtrit(self.freedom, 1 - level / 2) * self.error)
 
     def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
-        """It excludes zero just when p is below the level, and is infinite if p never is."""
+        """The ends of the confidence interval.
+
+        It excludes zero just when p is below the level, and is infinite if p never is.
+        """
         if least_p(self.fewest_clusters) >= level:
+            # An error that is not known leaves the ends NaN.
             return self.error - np.inf, self.error + np.inf
         lean, error, freedom = self._leans
         near = (lean - special.stdtrit(freedom, 1 - level / 2) * error).max(axis=0)
@@ -61,13 +67,13 @@ class Means:
         return np.where(self.value < 0, -far, near), np.where(self.value < 0, -near, far)
 
     def p(self) -> Floats:
-        """Two-sided, against a mean of zero: the larger of the t test's and the sign test's.
+        """The two-sided p against a mean of zero: the larger of the t test's and the sign test's.
 
         The sign test asks how often the clusters' sums would lean as far if each were as likely
         to be reversed, which is as often as a subset of them fails to lean the same way.
         """
         if self.fewest_clusters < 2:
-            return self.value * np.nan
+            return np.full_like(self.value, np.nan)
         lean, error, freedom = self._leans
         by_t = 2 * special.stdtr(freedom, -lean.clip(min=0) / error).min(axis=0)
         is_unanimous = np.isnan(self.error) & (self.value != 0)
@@ -79,6 +85,7 @@ class Means:
 
     @property
     def _leans(self) -> Leans:
+        """The means that the t test may choose from."""
         return self.weaker or Leans(np.abs(self.value)[None], self.error[None], self.freedom[None])
 
 
@@ -103,6 +110,7 @@ class Clusters:
 
     @property
     def obstacle(self) -> str | None:
+        """Why no variance can be estimated, or None if one can."""
         if not self.participants:
             return "there are no votes"
         if self.participants == 1:
@@ -110,22 +118,25 @@ class Clusters:
         return "there is only one photo" if self.images == 1 else None
 
     def where(self, rows: NDArray[np.bool_] | NDArray[np.int_]) -> "Clusters":
+        """The clusters of these votes alone."""
         return Clusters(self.participant[rows], self.image[rows])
 
     def means(self, values: NDArray[np.generic]) -> Means:
-        """`values` is one number a vote, or (vote, column)."""
+        """The mean of each column of `values`, which is one number a vote or (vote, column)."""
         columns = np.asarray(values, dtype=float).reshape(len(self.participant), -1)
         mean = columns.mean(axis=0)
         if self.obstacle:
-            return Means(mean, mean * np.nan, mean * np.nan, self.fewest)
+            unknown = np.full_like(mean, np.nan)
+            return Means(mean, unknown, unknown, self.fewest)
         variances = self.variances(columns - mean)
         error, freedom = self._error_and_freedom(*variances)
         if self.fewest > FEW:
             return Means(mean, error, freedom, self.fewest)
-        way = 0 if self.participants <= self.images else 1
+        way = 0 if self.participants <= self.images else 1  # whichever has the fewer clusters
         adder = self.adders[way]
         counts = (np.ones(len(columns)) if adder is None else adder.sum(axis=1))[:, None]
         sums = (columns if adder is None else adder @ columns) * np.where(mean < 0, -1, 1)
+        # Each row marks the clusters of one subset. The first would be the empty one.
         subsets = np.array(list(itertools.product((0, 1), repeat=self.fewest))[1:])
         subset_leans = np.sort(subsets @ sums / (subsets @ counts), axis=0)
         weaker_lean, variances[way] = _capped(sums / counts, counts)
@@ -135,17 +146,20 @@ class Clusters:
     def _error_and_freedom(
         self, by_person: Floats, by_photo: Floats, by_both: Floats
     ) -> tuple[Floats, Floats]:
+        """The two-way standard error, and its degrees of freedom after Satterthwaite."""
         variance = np.maximum(by_person + by_photo - by_both, np.maximum(by_person, by_photo))
         # People and photos that agree better than chance make votes no surer than separate ones.
         variance = np.maximum(variance, by_both)
         variance[variance < _NO_SPREAD] = np.nan
         noise = by_person**2 / (self.participants - 1) + by_photo**2 / (self.images - 1)
         # A few people who agree by chance would otherwise get the certainty of their many photos.
-        most = 1.5 * (self.fewest - 1) if self.fewest <= FEW else len(self.participant) - 1
-        return np.sqrt(variance), np.minimum(variance**2 / noise.clip(min=_NO_SPREAD**2), most)
+        most_freedom = 1.5 * (self.fewest - 1) if self.fewest <= FEW else len(self.participant) - 1
+        return np.sqrt(variance), np.minimum(
+            variance**2 / noise.clip(min=_NO_SPREAD**2), most_freedom
+        )
 
     def variances(self, residuals: Floats) -> list[Floats]:
-        """Of the mean: by participant, by photo, and by both."""
+        """The variances of the mean, clustered by participant, by photo, and by both."""
         variances = []
         for adder in self.adders:
             sums = residuals if adder is None else np.asarray(adder @ residuals)
@@ -157,11 +171,11 @@ class Clusters:
     def adders(self) -> list["sparse.csc_array[np.float64] | None"]:
         """Matrices that add up each cluster's votes. None where each vote is its own cluster."""
         cell = pd.factorize(self.participant * self.images + self.image)[0]
-        count = len(cell)
+        vote_count = len(cell)
         return [
             None
-            if codes.max() + 1 == count
-            else sparse.csc_array((np.ones(count), codes, np.arange(count + 1)))
+            if codes.max() + 1 == vote_count
+            else sparse.csc_array((np.ones(vote_count), codes, np.arange(vote_count + 1)))
             for codes in (self.participant, self.image, cell)
         ]
 
@@ -172,7 +186,7 @@ def _capped(leans: Floats, counts: Floats) -> tuple[Floats, Floats]:
     `leans` is (cluster, column), and the results are (cap, column). The last cap holds none.
     """
     caps = np.linspace(leans.min(axis=0), leans.max(axis=0), _CAPS)
-    held, parts = np.minimum(leans, caps[:, None]), counts / counts.sum()
-    mean = (held * parts).sum(axis=1)
-    squares = np.square((held - mean[:, None]) * parts).sum(axis=1)
+    capped, weights = np.minimum(leans, caps[:, None]), counts / counts.sum()
+    mean = (capped * weights).sum(axis=1)
+    squares = np.square((capped - mean[:, None]) * weights).sum(axis=1)
     return mean, squares * len(leans) / (len(leans) - 1)

@@ -6,30 +6,34 @@ UNKNOWN = "–"
 
 
 def percent(value: float | None) -> str:
+    """A rate as a percentage, like `62.5%`."""
     return UNKNOWN if value is None else f"{value:.1%}"
 
 
 def points(value: float | None) -> str:
-    """A difference of two rates, in percentage points."""
+    """A difference of two rates in percentage points, like `+4.2`."""
     return UNKNOWN if value is None else f"{100 * value:+z.1f}"
 
 
 def decimal(value: float | None) -> str:
+    """A number with two decimals."""
     return UNKNOWN if value is None else f"{value:z.2f}"
 
 
 def p_value(value: float | None) -> str:
+    """A p-value for a table's cell, like `0.012` or `<0.001`."""
     if value is None:
         return UNKNOWN
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def p_is(value: float) -> str:
+    """A p-value for a sentence, like `p = 0.012`."""
     return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"
 
 
 def side_of_half(rate: float) -> str:
-    """In whole percent, but finer where that would round it to an even split or to all."""
+    """A rate in whole percent, but finer where that would round it to 0, 50 or 100."""
     for digits in range(3):
         if rate in (0, 0.5, 1) or round(100 * rate, digits) not in (0, 50, 100):
             break
@@ -37,15 +41,19 @@ def side_of_half(rate: float) -> str:
 
 
 def choices_and_ties(choices: int, ties: int) -> str:
-    """Like `387 choices and 513 ties`."""
-    return counted(choices, "choice") + (f" and {counted(ties, 'tie')}" if ties else "")
+    """The two counts in words, like `387 choices and 513 ties`. Zero ties go unsaid."""
+    if not ties:
+        return counted(choices, "choice")
+    return f"{counted(choices, 'choice')} and {counted(ties, 'tie')}"
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, like `1 photo` or `1,200 photos`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[str], most: int | None = None, rest: str = "more") -> str:
+    """The items in words, like `a, b and c`. Beyond `most`, the last ones are only counted."""
     items = list(items)
     if most and len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} {rest}"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from studysite.stats.design.looks import look_levels
-from studysite.stats.estimation.analysis import Rules, result
+from studysite.stats.estimation.analysis import Rules, result_of
 from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
 from studysite.stats.power.pilot import tastes_of
 from studysite.stats.power.planner import findings
@@ -50,7 +50,7 @@ def test_tastes_that_differ_by_dataset_give_no_false_findings(size, has_primary)
 def test_intervals_cover_the_true_share():
     rng = np.random.default_rng(0)
     studies = [
-        result(vote_table(simulated_table(DESIGNS["small"], Tastes(), 0, rng)).votes, Rules())
+        result_of(vote_table(simulated_table(DESIGNS["small"], Tastes(), 0, rng)).votes, Rules())
         for _ in range(200)
     ]
     covered = [one.low <= 0.25 <= one.high for study in studies for one in study.methods.values()]
@@ -68,7 +68,9 @@ def test_planned_power_is_that_of_whole_simulated_studies():
     plan = json.loads(command("plan", *options, "--gap=0.097", "--hourly-rate=60", "--json").stdout)
     rng = np.random.default_rng(0)
     studies = [
-        result(vote_table(simulated_table(DESIGNS["rotating"], Tastes(), 0.45, rng)).votes, Rules())
+        result_of(
+            vote_table(simulated_table(DESIGNS["rotating"], Tastes(), 0.45, rng)).votes, Rules()
+        )
         for _ in range(250)
     ]
     leads = [one for study in studies for one in study.comparisons if one.a == "m0"]

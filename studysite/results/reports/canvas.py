@@ -14,7 +14,7 @@ _MARGIN = 0.08
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
-    """Of its longest line."""
+    """The width of a text's longest line."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
@@ -33,6 +33,7 @@ def wrapped(text: str, width: float, size: float = FONT_SIZE) -> str:
 
 
 def text_height(text: str, size: float = FONT_SIZE) -> float:
+    """The height of a text's lines together."""
     return (text.count("\n") + 1) * size * 1.25 / 72
 
 
@@ -46,22 +47,24 @@ def frame(
     """Sizes the figure for axes of this height, with the legend and then the note below them."""
     note = wrapped(note, WIDTH - 2 * _MARGIN, NOTE_SIZE)
     below = note_height = text_height(note, NOTE_SIZE) + 2 * _MARGIN
-    placed: Any = None
+    legend_box: Any = None
     if legend:
         handles, labels = zip(*legend, strict=True)
         texts = [wrapped(label, WIDTH / 2 - 0.7) for label in labels]
         column = max(map(text_width, texts)) + 0.55
         columns = max(1, min(len(texts), int((WIDTH - 2 * _MARGIN) / column)))
-        placed = figure.legend(handles, texts, loc="lower center", ncols=columns, columnspacing=1.2)
-        below += placed.get_window_extent().height / figure.dpi + _MARGIN
+        legend_box = figure.legend(
+            handles, texts, loc="lower center", ncols=columns, columnspacing=1.2
+        )
+        below += legend_box.get_window_extent().height / figure.dpi + _MARGIN
     above = 0.3 if is_simulated else 0
     total = above + height + below
     figure.set_size_inches(WIDTH, total)
     layout: Any = figure.get_layout_engine()
     layout.set(rect=(0, below / total, 1, height / total))
     figure.text(_MARGIN / WIDTH, _MARGIN / total, note, size=NOTE_SIZE, va="bottom")
-    if placed:
-        placed.set_bbox_to_anchor((0.5, (note_height - _MARGIN) / total))
+    if legend_box:
+        legend_box.set_bbox_to_anchor((0.5, (note_height - _MARGIN) / total))
     if is_simulated:
         style: Any = {"color": "#b3261e", "weight": "bold", "ha": "center", "va": "top"}
         figure.text(0.5, 1 - _MARGIN / total, "SIMULATED VOTES", **style)

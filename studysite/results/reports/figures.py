@@ -40,11 +40,12 @@ def names(analysis: Analysis) -> list[str]:
 
 
 def draw(analysis: Analysis, name: str, kind: str) -> bytes:
-    drawn = io.BytesIO()
+    """A figure's file in one of `FORMATS`. It has no date, so equal votes give equal bytes."""
+    file = io.BytesIO()
     with drawing(analysis, name) as figure:
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-        figure.savefig(drawn, format=kind, dpi=200, metadata=undated)
-    return drawn.getvalue()
+        figure.savefig(file, format=kind, dpi=200, metadata=undated)
+    return file.getvalue()
 
 
 @contextmanager

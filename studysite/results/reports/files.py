@@ -13,7 +13,7 @@ _FIGURES_OF_ANY_RELEASE = (*figures.FIGURES, "differences")
 
 
 def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """Names and contents."""
+    """The name and the content of each table and figure of an analysis."""
     texts = {
         "shares.csv": spreadsheets.shares_csv(analysis),
         "comparisons.csv": spreadsheets.comparisons_csv(analysis),
@@ -29,7 +29,7 @@ def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
 
 
 def write_files(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> None:
-    """Writes a report into a folder. No figure of an earlier report stays to be taken for its."""
+    """Writes a report into a folder, and removes the figures that only an earlier report had."""
     written = set()
     # Each file takes its place only once all are whole, so a failure leaves the earlier report.
     with ExitStack() as report:
@@ -39,14 +39,15 @@ def write_files(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> N
             with draft.open("wb") as file:
                 file.writelines(content)
             written.add(name)
-    ours = {
+    figure_files = {
         f"figures/{name}.{kind}" for name in _FIGURES_OF_ANY_RELEASE for kind in figures.FORMATS
     }
-    for name in ours - written:
+    for name in figure_files - written:
         (folder / name).unlink(missing_ok=True)
 
 
 def json_text(data: object, sort_keys: bool = False) -> str:
+    """The data as the JSON of an export, with times in ISO 8601. They must be in UTC."""
     text = json.dumps(
         data,
         indent=1,

@@ -35,41 +35,48 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A tabular's column specification, and its lines."""
+
     columns: str
     lines: list[str]
 
 
 def by_dataset_tables(analysis: Analysis) -> str:
-    """By method where every trial showed every method, and otherwise by pair."""
+    """LaTeX tables with a column for each dataset.
+
+    Their rows are methods where every trial showed every method, and otherwise pairs.
+    """
     groups = analysis.groups()
     if analysis.overall.shows_every_method:
         labels = [analysis.title(name) for name in analysis.overall.methods]
         cells = [
-            [_picks(result, name, analysis) for _, result in groups]
+            [_picks_cell(result, name, analysis) for _, result in groups]
             for name in analysis.overall.methods
         ]
     else:
         labels = [
-            f"{analysis.title(one.a)} over {analysis.title(one.b)}" for one in analysis.planned
+            f"{analysis.title(pair.a)} over {analysis.title(pair.b)}" for pair in analysis.planned
         ]
         by_pair = captions.in_each_group(analysis, analysis.planned)
-        cells = [list(map(_preference, row)) for row in by_pair]
+        cells = [list(map(_preference_cell, row)) for row in by_pair]
     tables: list[Table] = []
     for part in np.array_split(np.arange(len(groups)), math.ceil(len(groups) / _GROUPS_A_TABLE)):
-        some = slice(part[0], part[-1] + 1)
-        tables += _group_tables(groups[some], labels, [row[some] for row in cells])
+        columns = slice(part[0], part[-1] + 1)
+        tables += _group_tables(groups[columns], labels, [row[columns] for row in cells])
     return _floats(analysis, tables, *_by_dataset_texts(analysis), label="shares")
 
 
 def _group_tables(
     groups: Sequence[tuple[str, Result]], labels: Sequence[str], cells: Sequence[list[list[str]]]
 ) -> Iterator[Table]:
-    """A column for each group, and a row for each label. A cell is a stack of lines."""
+    """Tables with a column for each group, and a row for each label. A cell is a stack of lines."""
     share = min(_WIDEST_GROUP, _ALL_GROUPS / len(groups))
     rest, gaps = 1 - share * len(groups), _GAP * len(groups)
     headings = [_paragraph(title, NARROWEST_COLUMN * share) for title, _ in groups]
     width = rf"{share:.3f}\linewidth"
-    head = [rf"\parbox[b]{{{width}}}{{\centering {_small(one.source)}}}" for one in headings]
+    head = [
+        rf"\parbox[b]{{{width}}}{{\centering {_small(heading.source)}}}" for heading in headings
+    ]
     rows = []
     for label, stacks in zip(labels, cells, strict=True):
         title = _paragraph(label, NARROWEST_COLUMN * rest - gaps)
@@ -79,13 +86,14 @@ def _group_tables(
     counts = {"Choices": [result.choices for _, result in groups]}
     if any(result.ties for _, result in groups):
         counts["Ties"] = [result.ties for _, result in groups]
-    foot = [_line(name, [_small(f"{n:,}") for n in row]) for name, row in counts.items()]
+    foot = [_line(name, [_small(f"{count:,}") for count in row]) for name, row in counts.items()]
     columns = rf"p{{\dimexpr{rest:.3f}\linewidth-{gaps + 1}pt\relax}}" + "c" * len(groups)
     for page in _pages(rows, max(heading.height for heading in headings)):
         yield Table(columns, [_line("", head), r"\midrule", *page, r"\midrule", *foot])
 
 
 def _by_dataset_texts(analysis: Analysis) -> tuple[str, str]:
+    """The caption and the note of the tables by dataset."""
     ending = captions.intervals(analysis), captions.by_dataset(analysis)
     if not analysis.overall.shows_every_method:
         caption = "How often the first method of each pair was preferred, in % of their wins."
@@ -101,51 +109,53 @@ def _by_dataset_texts(analysis: Analysis) -> tuple[str, str]:
 
 
 def head_to_head_tables(analysis: Analysis) -> str:
+    """LaTeX tables with the wins, the losses and the test of each planned pair."""
     pairs = analysis.planned
     head = [
         r"First & & Same & & Photos & $p$ \\",
         r"preferred & Wins & crop & Losses & won:lost & (Holm) \\",
         r"\midrule",
     ]
-    rows = [_pair(one, analysis) for one in pairs]
+    rows = [_pair_row(pair, analysis) for pair in pairs]
     tables = [Table("lrrrrr", [*head, *page]) for page in _pages(rows, head_height=2)]
+    dagger = "†: the method with fewer wins won more photos, by smaller margins."
     note = captions.note(
         analysis,
         captions.wins(analysis),
         "Same crop includes the ties." if analysis.overall.ties else "",
         captions.findings(analysis, "Bold"),
-        "†: the method with fewer wins won more photos, by smaller margins."
-        if any(map(_photos_disagree, pairs))
-        else "",
+        dagger if any(map(_photos_disagree, pairs)) else "",
         captions.intervals(analysis),
     )
     caption = "Head to head: how often the first method was preferred, in % of the pair's wins."
     return _floats(analysis, tables, caption, note, label="comparisons")
 
 
-def _pair(one: Comparison, analysis: Analysis) -> Row:
+def _pair_row(pair: Comparison, analysis: Analysis) -> Row:
     """The two names on a line of their own, with a winner in bold, and the numbers below."""
-    titles = [_paragraph(analysis.title(name), NARROWEST_COLUMN) for name in (one.a, one.b)]
+    titles = [_paragraph(analysis.title(name), NARROWEST_COLUMN) for name in (pair.a, pair.b)]
     first, second = (
-        rf"\textbf{{{title.source}}}" if name == one.winner else title.source
-        for name, title in zip((one.a, one.b), titles, strict=True)
+        rf"\textbf{{{title.source}}}" if name == pair.winner else title.source
+        for name, title in zip((pair.a, pair.b), titles, strict=True)
     )
     cells = [
-        " ".join(_preference(one)),
-        *(f"{count:,}" for count in (one.a_wins, one.same_crop, one.b_wins)),
-        f"{one.a_photos}:{one.b_photos}" + (r"\rlap{$^\dagger$}" if _photos_disagree(one) else ""),
-        "--" if one.p_adjusted is None else f"${p_value(one.p_adjusted)}$".replace("<", "{<}"),
+        " ".join(_preference_cell(pair)),
+        *(f"{count:,}" for count in (pair.a_wins, pair.same_crop, pair.b_wins)),
+        f"{pair.a_photos}:{pair.b_photos}"
+        + (r"\rlap{$^\dagger$}" if _photos_disagree(pair) else ""),
+        "--" if pair.p_adjusted is None else f"${p_value(pair.p_adjusted)}$".replace("<", "{<}"),
     ]
     # Without a width of its own, so that the columns below share all the spare room.
     names = rf"\rlap{{\parbox[t]{{\linewidth}}{{\raggedright {first} vs.\ {second}\strut}}}} \\"
     return Row(f"{names}\n{' & '.join(cells)} \\\\", 1 + sum(title.height for title in titles))
 
 
-def _photos_disagree(one: Comparison) -> bool:
-    return (one.a_wins - one.b_wins) * (one.a_photos - one.b_photos) < 0
+def _photos_disagree(pair: Comparison) -> bool:
+    """Whether the method with fewer wins won more photos."""
+    return (pair.a_wins - pair.b_wins) * (pair.a_photos - pair.b_photos) < 0
 
 
-def _picks(result: Result, name: str, analysis: Analysis) -> list[str]:
+def _picks_cell(result: Result, name: str, analysis: Analysis) -> list[str]:
     """The lines of a method's cell."""
     method = result.methods.get(name)
     if not method or method.picks.net is None:
@@ -161,22 +171,25 @@ def _picks(result: Result, name: str, analysis: Analysis) -> list[str]:
     return lines
 
 
-def _preference(one: Comparison | None) -> list[str]:
-    if not one or one.preference is None:
+def _preference_cell(pair: Comparison | None) -> list[str]:
+    """The lines of a pair's cell: its preference, in bold if a finding, and its interval."""
+    if not pair or pair.preference is None:
         return ["--"]
-    value = side_of_half(one.preference)
-    lines = [rf"\textbf{{{value}}}" if one.significant else value]
-    if one.preference_low is not None and one.preference_high is not None:
-        ends = map(side_of_half, (one.preference_low, one.preference_high))
+    value = side_of_half(pair.preference)
+    lines = [rf"\textbf{{{value}}}" if pair.significant else value]
+    if pair.preference_low is not None and pair.preference_high is not None:
+        ends = map(side_of_half, (pair.preference_low, pair.preference_high))
         lines.append(_small("[{},\\,{}]".format(*ends)))
     return lines
 
 
 def _stacked(lines: Sequence[str]) -> str:
+    """The lines as one cell, centred above each other."""
     return r"\begin{tabular}[t]{@{}c@{}}" + r" \\ ".join(lines) + r"\end{tabular}"
 
 
 def _line(label: str, cells: Sequence[str]) -> str:
+    """One line of a table, with its label first."""
     return " & ".join([rf"\raggedright {label}", *cells]) + r" \\"
 
 
@@ -200,16 +213,17 @@ def _floats(
     note: str,
     label: str,
 ) -> str:
-    """Each table with the caption and the note, so that any of them can stand alone."""
+    """The tables as floats, each with the caption and the note, so that any can stand alone."""
     if analysis.simulated:
         caption = f"Simulated votes. {caption}"
     lines = [r"% Needs \usepackage{booktabs}"]
     for number, table in enumerate(tables, start=1):
         part = f" Part {number} of {len(tables)}." if len(tables) > 1 else ""
+        key = label if number == 1 else f"{label}-{number}"
         lines += [
             r"\begin{table}[tp]",
             rf"\caption{{{_escaped(caption + part)}}}",
-            rf"\label{{tab:{label}{f'-{number}' if number > 1 else ''}}}",
+            rf"\label{{tab:{key}}}",
             rf"\smallskip\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{_GAP / 2}pt}}",
             rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{table.columns}@{{}}}}",
             r"\toprule",
@@ -234,7 +248,10 @@ def _paragraph(text: str, width: float) -> Row:
 
 
 def _width(text: str) -> float:
-    """At 8 points in bold, and seldom too little. A letter that pdfLaTeX lacks is a code point."""
+    """The width of a text at 8 points in bold, by an estimate that is seldom too small.
+
+    A letter that pdfLaTeX lacks is as wide as its code point.
+    """
 
     def of_letter(letter: str) -> float:
         if "U+" in _escaped(letter):
@@ -254,7 +271,7 @@ def _escaped(text: str) -> str:
 
 @cache
 def _escaped_letter(letter: str) -> str:
-    """As a code point, where LaTeX would need another font encoding or a package for it."""
+    """A letter as LaTeX, or as its code point if it needs a package or another font encoding."""
     latex: str = unicode_to_latex(letter, unknown_char_policy="unihex", unknown_char_warning=False)
     is_plain = all(map(_PLAIN_COMMAND.fullmatch, re.findall(r"\\([A-Za-z]+)", latex)))
     if is_plain and letter.isprintable() and "U+" not in latex:
@@ -263,6 +280,7 @@ def _escaped_letter(letter: str) -> str:
 
 
 def _percent(rate: float | None, digits: int = 0) -> str:
+    """A rate in percent, without the sign for that, and with a true minus."""
     return "--" if rate is None else f"{100 * rate:z.{digits}f}".replace("-", "$-$")
 
 

@@ -17,29 +17,34 @@ _MOST_ROWS = 21
 
 
 def head_to_head(figure: "Figure", analysis: Analysis) -> None:
+    """Draws how often the first method of each planned pair was preferred."""
     is_every_pair = len(analysis.planned) == len(analysis.overall.comparisons)
-    (_matrix if is_every_pair and len(analysis.planned) > _MOST_ROWS else _rows)(figure, analysis)
+    if is_every_pair and len(analysis.planned) > _MOST_ROWS:
+        _matrix(figure, analysis)
+    else:
+        _rows(figure, analysis)
 
 
 def _rows(figure: "Figure", analysis: Analysis) -> None:
+    """Draws a dot and an interval for each pair. The dot of a finding is filled."""
     pairs, axes = analysis.planned, figure.subplots()
-    for at, one in enumerate(pairs):
-        if one.preference_low is not None and one.preference_high is not None:
-            axes.hlines(at, 100 * one.preference_low, 100 * one.preference_high, INK, lw=1)
-        if one.preference is not None:
-            fill = INK if one.significant else "white"
-            axes.plot(100 * one.preference, at, "o", color=INK, mfc=fill, ms=5, clip_on=False)
+    for row, pair in enumerate(pairs):
+        if pair.preference_low is not None and pair.preference_high is not None:
+            axes.hlines(row, 100 * pair.preference_low, 100 * pair.preference_high, INK, lw=1)
+        if pair.preference is not None:
+            fill = INK if pair.significant else "white"
+            axes.plot(100 * pair.preference, row, "o", color=INK, mfc=fill, ms=5, clip_on=False)
     axes.axvline(50, color=INK, ls=":", lw=0.8)
     labels = [
-        canvas.wrapped(f"{analysis.title(one.a)} over {analysis.title(one.b)}", WIDTH * 0.4)
-        for one in pairs
+        canvas.wrapped(f"{analysis.title(pair.a)} over {analysis.title(pair.b)}", WIDTH * 0.4)
+        for pair in pairs
     ]
     axes.set_yticks(range(len(pairs)), labels)
     axes.set(xlim=(0, 100), ylim=(len(pairs) - 0.5, -0.5))
     axes.set_xlabel("First method preferred (% of the pair's wins)")
     axes.grid(axis="x")
     values = axes.secondary_yaxis("right")
-    values.set_yticks(range(len(pairs)), [preference(one) for one in pairs])
+    values.set_yticks(range(len(pairs)), [preference(pair) for pair in pairs])
     values.tick_params(length=0, pad=8)
     values.spines["right"].set_visible(False)
     note = captions.note(
@@ -53,16 +58,19 @@ def _rows(figure: "Figure", analysis: Analysis) -> None:
 
 
 def _matrix(figure: "Figure", analysis: Analysis) -> None:
+    """Draws a cell for each method against each other. The cell of a finding is starred."""
     names, axes = list(analysis.overall.methods), figure.subplots()
     preferences = np.full((len(names), len(names)), np.nan)
     size = min(canvas.FONT_SIZE - 1, 110 / len(names))
-    for one in (one for one in analysis.planned if one.preference is not None):
-        a, b = names.index(one.a), names.index(one.b)
-        preferences[a, b] = one.preference
+    for pair in analysis.planned:
+        if pair.preference is None:
+            continue
+        a, b = names.index(pair.a), names.index(pair.b)
+        preferences[a, b] = pair.preference
         preferences[b, a] = 1 - preferences[a, b]
         for row, column in ((a, b), (b, a)):
-            style: dict[str, Any] = {"weight": "bold"} if one.significant else {}
-            text = side_of_half(preferences[row, column]) + ("*" if one.significant else "")
+            style: dict[str, Any] = {"weight": "bold"} if pair.significant else {}
+            text = side_of_half(preferences[row, column]) + ("*" if pair.significant else "")
             axes.text(column, row, text, ha="center", va="center", size=size, **style)
     # Beyond 0 and 1, so that no cell gets too dark for its number.
     axes.imshow(preferences, "RdBu", vmin=-0.4, vmax=1.4, aspect="auto", interpolation="nearest")

@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 
 def interleaved(groups: Sequence[Sequence[Item]]) -> list[Item]:
-    """Any run of the result holds each group in proportion to its size."""
+    """The groups' items in one list, where any run holds each group in proportion to its size."""
     spaced = [
         ((index + 0.5) / len(group), number, item)
         for number, group in enumerate(groups)
@@ -47,10 +47,10 @@ class Blocks:
 
     seed: int
     datasets: Ints  # of each photo in the pool, from 0 up
-    visit: int
-    shared: int
+    visit: int  # how many photos a place sees
+    shared: int  # how many of them all places see
     methods: int
-    size: int
+    size: int  # of a block
     primary: int | None
     places: int | None = None  # as planned
     longest_cycle: int = LONGEST_CYCLE
@@ -73,6 +73,7 @@ class Blocks:
         return [dealt[trial] for trial in range(len(photos))]
 
     def _block(self, dataset: int, number: int) -> Block:
+        """The methods of a dataset's trial of this number, in the order of their positions."""
         repetition, block = self._meetings[number]
         if 0 < self._planned_trials[dataset] - number <= LAST_BLOCKS:
             block = self._meetings.even_ending(self._planned_trials[dataset]).get(number, block)
@@ -95,18 +96,28 @@ class Blocks:
 
     @cached_property
     def _planned_trials(self) -> list[int]:
-        return [self._trials_before(self.places or 0, one) for one in range(len(self._photos))]
+        """How many trials each dataset has once all planned places are filled."""
+        return [
+            self._trials_before(self.places or 0, dataset) for dataset in range(len(self._photos))
+        ]
 
     @cached_property
     def _photos(self) -> list[Ints]:
-        return [np.flatnonzero(self.datasets == one) for one in range(self.datasets.max() + 1)]
+        """Each dataset's photos, by their places in the pool."""
+        return [
+            np.flatnonzero(self.datasets == dataset) for dataset in range(self.datasets.max() + 1)
+        ]
 
     @cached_property
     def _names(self) -> list[list[int]]:
-        """Each dataset shuffles the methods, so that no pair gets the odd meeting in all."""
+        """For each dataset, the method that each number in a block stands for.
+
+        Each dataset shuffles the methods, so that no pair gets the odd meeting in all.
+        """
         rng = np.random.default_rng([self.seed, self.methods])
         rivals = [method for method in range(self.methods) if method != self.primary]
         shuffles = [rng.permutation(rivals).tolist() for _ in self._photos]
-        for names in shuffles if self.primary is not None else ():
-            names.insert(self.primary, self.primary)
+        if self.primary is not None:
+            for names in shuffles:
+                names.insert(self.primary, self.primary)
         return shuffles

@@ -13,6 +13,6 @@ def look_levels(looks: Sequence[int], participants: int) -> list[float]:
 
     The levels add up to 5%, so they hold however the looks are correlated.
     """
-    done = np.array([*looks, participants]) / participants
-    spent = 2 * special.ndtr(special.ndtri(LEVEL / 2) / np.sqrt(done))
+    parts_done = np.array([*looks, participants]) / participants
+    spent = 2 * special.ndtr(special.ndtri(LEVEL / 2) / np.sqrt(parts_done))
     return [float(level) for level in np.diff(spent, prepend=0).round(12)]

@@ -8,11 +8,12 @@ import numpy as np
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.design.positions import Balancer
 
-LONGEST_CYCLE = 20_000  # blocks; finding one takes about a fifth of a millisecond
-_STARTS = 16
+LONGEST_CYCLE = 20_000  # blocks
+_STARTS = 16  # how many blocks are grown, to take the best
 _STEEPNESS = 10.0  # how much dearer each further meeting of a pair is
 MAX_SPREAD = 2  # between the pairs that meet most and least often
-LAST_BLOCKS, _MOST_SWAPS = 80, 20_000
+LAST_BLOCKS = 80  # how many of a study's last blocks may change, so that it ends evenly
+_MOST_SWAPS = 20_000
 
 Block = tuple[int, ...]  # methods, in the order of their positions
 
@@ -50,7 +51,7 @@ class Meetings:
         return repetition, self._blocks[index]
 
     def _even_ending(self, count: int) -> dict[int, Block]:
-        """By number, blocks to put in place of the last of `count`, if those end unevenly.
+        """By number, the blocks that replace the last of `count`, if those end unevenly.
 
         Large blocks can't be within `MAX_SPREAD` after every trial, but can after a given one.
         """
@@ -82,6 +83,7 @@ class Meetings:
         return changed
 
     def _add_block(self) -> None:
+        """Appends the next block, and notes whether the cycle is then whole."""
         picked = self._cheapest_block()
         self._met[np.ix_(picked, picked)] += 1
         order = self._balancer.order([[method] for method in picked.tolist()])
@@ -97,29 +99,31 @@ class Meetings:
         costs, starts = self._pair_costs(), np.arange(_STARTS)
         shown = self._met.diagonal()
         # Among equals, take the methods that were shown least, and among those any.
-        own = (shown - shown.min() + self._rng.random((_STARTS, len(costs)))) / 100
+        own_costs = (shown - shown.min() + self._rng.random((_STARTS, len(costs)))) / 100
         picked = self._rng.integers(len(costs), size=(_STARTS, self._size))
-        is_in = np.zeros(own.shape, dtype=bool)
+        is_in = np.zeros(own_costs.shape, dtype=bool)
         if self._primary is not None:
             picked[:, 0] = self._primary
         is_in[starts, picked[:, 0]] = True
         first_free = 0 if self._primary is None else 1
-        slots = [*range(1, self._size), *list(range(first_free, self._size)) * 2]
+        swaps = range(first_free, self._size)
+        slots = [*range(1, self._size), *swaps, *swaps]  # fill each slot, then swap each twice
         for turn, slot in enumerate(slots, start=1):
             if turn >= self._size:
                 is_in[starts, picked[:, slot]] = False
-            picked[:, slot] = np.where(is_in, np.inf, is_in @ costs + own).argmin(axis=1)
+            picked[:, slot] = np.where(is_in, np.inf, is_in @ costs + own_costs).argmin(axis=1)
             is_in[starts, picked[:, slot]] = True
-        return picked[((is_in @ costs / 2 + own) * is_in).sum(axis=1).argmin()]
+        return picked[np.where(is_in, is_in @ costs / 2 + own_costs, 0).sum(axis=1).argmin()]
 
     def _pair_costs(self) -> Floats:
+        """What it costs for each pair to meet in the next block, as (method, method)."""
         excess = self._met - self._met[self._is_pair].mean()
         if self._primary is None:
-            return _cost_of_meeting(excess) * self._is_pair
+            return np.where(self._is_pair, _cost_of_meeting(excess), 0)
         # The rivals' turns are the planned meetings, so they outweigh all meetings among rivals.
         costs = np.tanh(excess / 4)
         costs[self._primary] = costs[:, self._primary] = self._met[self._primary] * 4 * self._size
-        return costs * self._is_pair
+        return np.where(self._is_pair, costs, 0)
 
 
 def _cost_of_meeting(excess: Floats) -> Floats:

@@ -23,10 +23,12 @@ class Balancer:
         """Which option goes at each position."""
         size = len(options)
         counts = self._counts[size]
-        used = [sum(counts.setdefault(m, np.zeros(size, int)) for m in one) for one in options]
-        positions = linear_sum_assignment(
-            np.array(used) + self._rng.random((size, size)) / (2 * size)
-        )[1]
+        times_there = [
+            sum(counts.setdefault(method, np.zeros(size, int)) for method in option)
+            for option in options
+        ]
+        tie_breaks = self._rng.random((size, size)) / (2 * size)
+        _, positions = linear_sum_assignment(np.array(times_there) + tie_breaks)
         for option, position in zip(options, positions, strict=True):
             for method in option:
                 counts[method][position] += 1

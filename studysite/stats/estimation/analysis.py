@@ -9,7 +9,12 @@ from cropping.common.errors import InputError
 from studysite.stats.clusters import LEVEL
 from studysite.stats.estimation import diagnostics
 from studysite.stats.estimation.caveats import caveats_of
-from studysite.stats.estimation.comparisons import Comparison, compare, correct, planned_among
+from studysite.stats.estimation.comparisons import (
+    Comparison,
+    add_holm_correction,
+    compare,
+    planned_among,
+)
 from studysite.stats.estimation.shares import MethodResult, shares
 from studysite.stats.estimation.strengths import add_strengths
 from studysite.stats.estimation.verdict import verdict
@@ -36,6 +41,8 @@ class Rules:
 
 @dataclass
 class Result:
+    """The numbers of one set of votes: all of a table, or one dataset of it."""
+
     votes: int = 0  # the two below together
     choices: int = 0  # the answers that people really gave
     ties: int = 0  # the trials that were skipped, because all their crops were one
@@ -58,19 +65,19 @@ class Result:
 
     def strengths_fit_the_pairs(self) -> bool:
         """Whether no two methods' strengths are in the opposite order to their wins."""
-        for one in self.comparisons:
-            first, second = self.methods[one.a].strength, self.methods[one.b].strength
-            if (
-                first is not None
-                and second is not None
-                and (first - second) * (one.a_wins - one.b_wins) < 0
-            ):
+        for pair in self.comparisons:
+            of_a, of_b = self.methods[pair.a].strength, self.methods[pair.b].strength
+            if of_a is None or of_b is None:
+                continue
+            if (of_a - of_b) * (pair.a_wins - pair.b_wins) < 0:
                 return False
         return True
 
 
 @dataclass
 class Analysis:
+    """A table's results, overall and by dataset, with the rules that they were reached by."""
+
     overall: Result
     datasets: dict[str, Result]
     simulated: bool
@@ -82,11 +89,12 @@ class Analysis:
 
     @property
     def planned(self) -> list[Comparison]:
+        """The overall comparisons that the study set out to make."""
         return planned_among(self.overall.comparisons)
 
     @property
     def study_caveats(self) -> list[str]:
-        """Those that are not already in the overall verdict, and hold for every dataset too."""
+        """The caveats that hold for every dataset too, and are not in the overall verdict."""
         return [caveat for caveat in self.caveats if caveat not in self.overall.caveats]
 
     def groups(self) -> list[tuple[str, Result]]:
@@ -95,6 +103,7 @@ class Analysis:
         return [*datasets, ("Overall", self.overall)]
 
     def title(self, method: str) -> str:
+        """What readers see in place of a method's name."""
         return self.rules.titles.get(method, method)
 
     def as_json(self) -> dict[str, Any]:
@@ -102,6 +111,7 @@ class Analysis:
 
 
 def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
+    """Analyses a table's votes. If some are excluded, `with_excluded` is the analysis of all."""
     rules, votes = rules or Rules(), table.votes
     if len(votes.datasets) > MAX_DATASETS:
         raise InputError(f"the table has more than {MAX_DATASETS:,} datasets, which is the limit")
@@ -109,45 +119,56 @@ def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
         raise InputError(f"{rules.primary} is not among the methods: {', '.join(votes.methods)}")
     votes, caveats = measure_of(votes).usable_votes(votes)
     rules = replace(rules, caveats=[*rules.caveats, *caveats])
-    everyone = _analyse(votes, table, rules)
+    of_everyone = _analysis_of(votes, table, rules)
     if not table.excluded.any():
-        return everyone
-    analysis = _analyse(votes.where(~table.excluded), table, rules)
-    analysis.with_excluded = everyone
-    everyone.includes_excluded = True
-    everyone.caveats.insert(0, _WITH_EXCLUDED)
-    everyone.set_aside = {why: n for why, n in table.set_aside.items() if why != "excluded"}
+        return of_everyone
+    analysis = _analysis_of(votes.where(~table.excluded), table, rules)
+    analysis.with_excluded = of_everyone
+    of_everyone.includes_excluded = True
+    of_everyone.caveats.insert(0, _WITH_EXCLUDED)
+    of_everyone.set_aside = {
+        reason: count for reason, count in table.set_aside.items() if reason != "excluded"
+    }
     return analysis
 
 
-def _analyse(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
+def _analysis_of(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
+    """The result of these votes of the table, overall and in each dataset."""
     datasets = {
-        votes.datasets[index]: result(votes.where(votes.dataset == index), rules, False)
+        votes.datasets[index]: result_of(
+            votes.where(votes.dataset == index), rules, is_overall=False
+        )
         for index in sorted(np.unique(votes.dataset), key=lambda index: votes.datasets[index])
     }
-    overall = result(votes, rules)
-    for one in (overall, *datasets.values()) if table.simulated else ():
-        one.verdict = f"Simulated votes. {one.verdict}"
-    caveats = [*([_INTERIM] if rules.held else []), *rules.caveats, *overall.caveats]
+    overall = result_of(votes, rules)
+    if table.simulated:
+        for result in (overall, *datasets.values()):
+            result.verdict = f"Simulated votes. {result.verdict}"
+    caveats = [*rules.caveats, *overall.caveats]
+    if rules.held:
+        caveats.insert(0, _INTERIM)
     return Analysis(overall, datasets, table.simulated, table.set_aside, rules, caveats)
 
 
-def result(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
+def result_of(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
+    """Estimates, tests and checks these votes. Only an overall result has primary comparisons."""
     if not len(votes):
         return Result()
     measure = measure_of(votes)
-    found = shares(votes, measure)
-    order = dict.fromkeys([*rules.titles, *sorted(found, key=str.casefold)])
-    methods = {name: found[name] for name in order if name in found}
+    by_name = shares(votes, measure)
+    order = dict.fromkeys([*rules.titles, *sorted(by_name, key=str.casefold)])
+    methods = {name: by_name[name] for name in order if name in by_name}
     add_strengths(votes, methods)
-    comparisons = compare(votes, measure, sorted(methods, key=lambda name: name != rules.primary))
-    for one in comparisons:
-        one.primary = is_overall and rules.primary in ("", one.a)
-        if rules.held:
-            one.hold_back(_HELD)
-    correct(comparisons, rules.level)
-    for method in methods.values() if rules.held else ():
-        method.strength_low = method.strength_high = method.picks.low = method.picks.high = None
+    primary_first = sorted(methods, key=lambda name: name != rules.primary)
+    comparisons = compare(votes, measure, primary_first)
+    for pair in comparisons:
+        pair.primary = is_overall and rules.primary in ("", pair.a)
+    if rules.held:
+        for pair in comparisons:
+            pair.hold_back(_HELD)
+        for method in methods.values():
+            method.hold_back()
+    add_holm_correction(comparisons, rules.level)
     choices = int(votes.is_choice.sum())
     caveats = list(caveats_of(votes, comparisons, rules.titles, rules.level))
     finding = (
@@ -161,7 +182,7 @@ def result(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
         ties=len(votes) - choices,
         participants=votes.clusters.participants,
         images=votes.images,
-        shows_every_method=all(one.shown == len(votes) for one in methods.values()),
+        shows_every_method=all(method.shown == len(votes) for method in methods.values()),
         uses_worst=measure.uses_worst,
         methods=methods,
         comparisons=comparisons,

@@ -18,34 +18,39 @@ MAX_MISPLACED = 0.05  # of a pair's meetings, those that belong in another datas
 def caveats_of(
     votes: Votes, comparisons: Sequence[Comparison], titles: Mapping[str, str], level: float
 ) -> Iterator[str]:
-    """`titles` are known where the votes are a study's own, and not a table that was typed."""
+    """A sentence for each limit that these votes show.
+
+    `titles` are known where the votes are a study's own, and not a table that was typed.
+    """
     planned = planned_among(comparisons)
     if votes.images == 1:
         yield "There is only one photo, so this holds for this photo alone."
-    yield from _too_few([one for one in planned if one.p is not None], votes.images == 1, level)
+    yield from _too_few([pair for pair in planned if pair.p is not None], votes.images == 1, level)
     if uneven := _met_unevenly(votes, planned):
-        pair = listed(titles.get(name, name) for name in uneven[0])
+        names = listed(titles.get(name, name) for name in uneven[0])
         others = f", like {counted(len(uneven) - 1, 'other pair')}," if len(uneven) > 1 else ""
         yield (
-            f"The design is unbalanced: {pair}{others} met more often in some datasets"
+            f"The design is unbalanced: {names}{others} met more often in some datasets"
             " than in others. An overall gap may then be one between datasets, so go by each"
             " dataset's own result."
         )
-    twins = [one for one in comparisons if not titles and _never_apart(votes, one)]
-    for one in twins[:1]:
+    if titles:
+        return
+    if twins := next((pair for pair in comparisons if _never_apart(votes, pair)), None):
         yield (
-            f"{one.a} and {one.b} never appear apart. In a vote table, + joins two methods whose"
-            " crops were the same; if this is one method, take the + out of its name."
+            f"{twins.a} and {twins.b} never appear apart. In a vote table, + joins two methods"
+            " whose crops were the same; if this is one method, take the + out of its name."
         )
 
 
 def _too_few(tested: Sequence[Comparison], has_one_photo: bool, level: float) -> Iterator[str]:
+    """A sentence, if participants or photos are too few for any of these tests to be a finding."""
     if not tested:
         return
     needed = clusters_needed(level, len(tested))
-    counts = {"participant": max(one.participants for one in tested)}
+    counts = {"participant": max(pair.participants for pair in tested)}
     if not has_one_photo:
-        counts["photo"] = max(one.images for one in tested)
+        counts["photo"] = max(pair.images for pair in tested)
     if lacking := [counted(count, noun) for noun, count in counts.items() if count < needed]:
         yield (
             f"{listed(lacking)} are too few for any finding, however the votes fall: with"
@@ -55,18 +60,21 @@ def _too_few(tested: Sequence[Comparison], has_one_photo: bool, level: float) ->
 
 def _met_unevenly(votes: Votes, comparisons: Sequence[Comparison]) -> list[tuple[str, str]]:
     """The pairs whose meetings are spread over the datasets unlike the trials as a whole."""
-    parts = np.bincount(votes.dataset) / len(votes)
+    dataset_shares = np.bincount(votes.dataset) / len(votes)
     was_shown = dict(zip(votes.methods, votes.option_of != NONE, strict=True))
     uneven = []
-    for one in comparisons:
-        if 0 < one.trials < len(votes):
-            met = np.bincount(votes.dataset[was_shown[one.a] & was_shown[one.b]], None, len(parts))
-            misplaced = (np.abs(met - parts * one.trials) - MAX_SPREAD).clip(min=0).sum() / 2
-            if misplaced > MAX_MISPLACED * one.trials:
-                uneven.append((one.a, one.b))
+    for pair in comparisons:
+        if 0 < pair.trials < len(votes):
+            datasets = votes.dataset[was_shown[pair.a] & was_shown[pair.b]]
+            meetings = np.bincount(datasets, minlength=len(dataset_shares))
+            off_by = np.abs(meetings - dataset_shares * pair.trials)
+            misplaced = (off_by - MAX_SPREAD).clip(min=0).sum() / 2
+            if misplaced > MAX_MISPLACED * pair.trials:
+                uneven.append((pair.a, pair.b))
     return uneven
 
 
 def _never_apart(votes: Votes, pair: Comparison) -> bool:
+    """Whether the two methods were only ever shown as one option."""
     first, second = (votes.option_of[votes.methods.index(name)] for name in (pair.a, pair.b))
     return pair.merged == 1 and bool((first == second).all())

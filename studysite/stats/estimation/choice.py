@@ -8,8 +8,8 @@ from scipy import optimize, sparse, special
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats
 
-_KEEPS_FINITE = 1e-9
-_SLOPE_A_PICK = 1e-6
+_WEAKEST_PRIOR = 1e-9  # a precision that only keeps the weights finite
+_MAX_SLOPE_A_PICK = 1e-6
 MAX_STEPS = 200
 
 
@@ -19,50 +19,63 @@ class NoConvergence(InputError):
 
 @dataclass
 class Choices:
+    """Sets of options, with the features of each option and how often it was picked (Luce 1959)."""
+
     features: "sparse.csr_array[np.float64]"  # (set x slot, feature)
     offered: Flags  # (set, slot)
     picks: Floats  # (set, slot): how often each option was chosen
 
     def log_chances(self, weights: Floats) -> Floats:
+        """The log of the chance that each option is picked from its set, as (set, slot)."""
         strengths = np.asarray(self.features @ weights).reshape(self.offered.shape)
         return np.asarray(special.log_softmax(np.where(self.offered, strengths, -1e9), axis=1))
 
     def expected_features(self, weights: Floats) -> "sparse.csr_array[np.float64]":
-        """(set, feature)"""
+        """The mean features of the option that the model picks, as (set, feature)."""
         chances = np.exp(self.log_chances(weights))
         starts = np.arange(len(chances) + 1) * chances.shape[1]
-        spread = sparse.csr_array((chances.ravel(), np.arange(chances.size), starts))
-        return sparse.csr_array(spread @ self.features)
+        chances_by_set = sparse.csr_array((chances.ravel(), np.arange(chances.size), starts))
+        return sparse.csr_array(chances_by_set @ self.features)
 
     def information(self, weights: Floats) -> Floats:
+        """The Fisher information at these weights, as (feature, feature)."""
         totals = self.picks.sum(axis=1, keepdims=True)
         expected = self.expected_features(weights)
         shares = (totals * np.exp(self.log_chances(weights))).reshape(-1, 1)
         squares = self.features.T @ self.features.multiply(shares)
         return np.asarray((squares - expected.T @ expected.multiply(totals)).toarray())
 
-    def fit(self, prior_mean: Floats | float = 0, prior_precision: float = _KEEPS_FINITE) -> Floats:
-        """The weights of highest likelihood, pulled toward `prior_mean` if asked."""
+    def fit(
+        self, prior_mean: Floats | float = 0, prior_precision: float = _WEAKEST_PRIOR
+    ) -> Floats:
+        """The weights of highest likelihood, pulled toward `prior_mean` if asked.
+
+        Raises NoConvergence if the optimiser stops short of them.
+        """
         totals = self.picks.sum(axis=1, keepdims=True)
-        count = self.features.shape[1]
+        feature_count = self.features.shape[1]
 
         def cost(weights: Floats) -> tuple[float, Floats]:
-            log_chances, away = self.log_chances(weights), weights - prior_mean
+            log_chances, from_prior = self.log_chances(weights), weights - prior_mean
             surprise = (totals * np.exp(log_chances) - self.picks).ravel()
             return (
-                float(prior_precision * away @ away / 2 - (self.picks * log_chances).sum()),
-                prior_precision * away + self.features.T @ surprise,
+                float(
+                    prior_precision * from_prior @ from_prior / 2 - (self.picks * log_chances).sum()
+                ),
+                prior_precision * from_prior + self.features.T @ surprise,
             )
 
-        found = optimize.minimize(  # type: ignore[call-overload]
+        optimum = optimize.minimize(  # type: ignore[call-overload]
             cost,
-            np.zeros(count) + prior_mean,
+            np.zeros(feature_count) + prior_mean,
             jac=True,
-            hess=lambda weights: self.information(weights) + prior_precision * np.eye(count),
+            hess=lambda weights: (
+                self.information(weights) + prior_precision * np.eye(feature_count)
+            ),
             method="trust-exact",
             options={"gtol": 1e-6, "maxiter": MAX_STEPS},
         )
         # The optimiser also reports failure where only rounding keeps it from its tolerance.
-        if not np.abs(found.jac).max() <= _SLOPE_A_PICK * max(totals.sum(), 100):
+        if not np.abs(optimum.jac).max() <= _MAX_SLOPE_A_PICK * max(totals.sum(), 100):
             raise NoConvergence("the fit did not converge")
-        return np.asarray(found.x)
+        return np.asarray(optimum.x)

@@ -14,7 +14,11 @@ from studysite.stats.tables.votes import NONE, Votes
 
 @dataclass
 class Comparison:
-    """With worst picks, the test is of `net_difference`, and a win is also b's being the worst."""
+    """Method `a` against method `b`, on the trials that showed both.
+
+    The test is of `net_difference` where the measure has one, and otherwise of `difference`. What a
+    win is follows the measure too.
+    """
 
     a: str
     b: str
@@ -31,11 +35,11 @@ class Comparison:
     preference_high: float | None = None
     difference: float | None = None  # a's win rate minus b's
     net_difference: float | None = None  # the same for best picks minus worst picks
-    low: float | None = None
+    low: float | None = None  # of the difference that is tested
     high: float | None = None
     p: float | None = None
     p_adjusted: float | None = None
-    merged: float | None = None
+    merged: float | None = None  # `same_crop` as a part of `trials`
     primary: bool = False
     significant: bool | None = None
     why_no_test: str | None = None
@@ -59,10 +63,11 @@ class Comparison:
 
 def planned_among(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """The primary comparisons, or all of them where none is primary."""
-    return [one for one in comparisons if one.primary] or list(comparisons)
+    return [pair for pair in comparisons if pair.primary] or list(comparisons)
 
 
 def compare(votes: Votes, measure: Measure, methods: Sequence[str]) -> list[Comparison]:
+    """Compares each pair of these methods, in their order. No p is corrected yet."""
     was_shown = votes.option_of != NONE
     return [
         _compare(votes, measure, votes.methods.index(a), votes.methods.index(b), was_shown)
@@ -71,59 +76,65 @@ def compare(votes: Votes, measure: Measure, methods: Sequence[str]) -> list[Comp
 
 
 def _compare(votes: Votes, measure: Measure, a: int, b: int, was_shown: Flags) -> Comparison:
+    """Counts and tests one pair. `was_shown` is (method, vote)."""
     rows = np.flatnonzero(was_shown[a] & was_shown[b])
-    result = Comparison(votes.methods[a], votes.methods[b], len(rows))
+    pair = Comparison(votes.methods[a], votes.methods[b], len(rows))
     if not len(rows):
-        result.why_no_test = "they were never shown together"
-        return result
-    everywhere = len(rows) == len(votes)
-    met = slice(None) if everywhere else rows
-    clusters = votes.clusters if everywhere else votes.clusters.where(rows)
-    leads = measure.lead(votes, a, b)[met]
-    result.participants = clusters.participants
-    result.images = min(clusters.images, votes.images)
+        pair.why_no_test = "they were never shown together"
+        return pair
+    is_in_every_vote = len(rows) == len(votes)
+    meetings = slice(None) if is_in_every_vote else rows
+    clusters = votes.clusters if is_in_every_vote else votes.clusters.where(rows)
+    leads = measure.lead(votes, a, b)[meetings]
+    pair.participants = clusters.participants
+    pair.images = min(clusters.images, votes.images)
     # A trial never gives wins to both methods, so its lead counts one method's wins.
-    result.a_wins, result.b_wins = int(leads[leads > 0].sum()), int(-leads[leads < 0].sum())
-    by_photo = np.bincount(votes.image[met], leads)
-    result.a_photos, result.b_photos = int((by_photo > 0).sum()), int((by_photo < 0).sum())
-    result.same_crop = int((votes.option_of[a, met] == votes.option_of[b, met]).sum())
-    result.merged = result.same_crop / len(rows)
-    result.difference = float(BEST.lead(votes, a, b)[met].mean())
-    _add_test(result, clusters.means(leads), measure)
-    if result.p is None:
-        alike = "their crops always merged" if result.merged == 1 else "no vote set them apart"
-        result.why_no_test = clusters.obstacle or alike
-    return result
+    pair.a_wins, pair.b_wins = int(leads[leads > 0].sum()), int(-leads[leads < 0].sum())
+    by_photo = np.bincount(votes.image[meetings], leads)
+    pair.a_photos, pair.b_photos = int((by_photo > 0).sum()), int((by_photo < 0).sum())
+    pair.same_crop = int((votes.option_of[a, meetings] == votes.option_of[b, meetings]).sum())
+    pair.merged = pair.same_crop / len(rows)
+    pair.difference = float(BEST.lead(votes, a, b)[meetings].mean())
+    _add_test(pair, clusters.means(leads), measure)
+    if pair.p is None:
+        why_alike = "their crops always merged" if pair.merged == 1 else "no vote set them apart"
+        pair.why_no_test = clusters.obstacle or why_alike
+    return pair
 
 
-def _add_test(result: Comparison, mean: Means, measure: Measure) -> None:
+def _add_test(pair: Comparison, mean: Means, measure: Measure) -> None:
+    """Fills in a comparison's p, its interval and its preference, from its mean lead."""
     low, high = mean.interval()
     bound = measure.largest_lead
-    result.net_difference = measure.net_difference(float(mean.value[0]))
-    result.low, result.high = (
+    pair.net_difference = measure.net_difference(float(mean.value[0]))
+    pair.low, pair.high = (
         finite_or_none(low.clip(min=-bound)),
         finite_or_none(high.clip(max=bound)),
     )
-    result.p = finite_or_none(mean.p())
-    if wins := result.a_wins + result.b_wins:
-        result.preference = result.a_wins / wins
+    pair.p = finite_or_none(mean.p())
+    if wins := pair.a_wins + pair.b_wins:
+        pair.preference = pair.a_wins / wins
         # The difference on another scale, so that the two intervals never tell different stories.
-        result.preference_low, result.preference_high = (
-            finite_or_none((0.5 + end * result.trials / wins / 2).clip(0, 1)) for end in (low, high)
+        pair.preference_low, pair.preference_high = (
+            finite_or_none((0.5 + end * pair.trials / wins / 2).clip(0, 1)) for end in (low, high)
         )
 
 
-def correct(comparisons: Sequence[Comparison], level: float) -> None:
-    """Primary comparisons are corrected among themselves, and exploratory ones among all."""
-    for family in (comparisons, [one for one in comparisons if one.primary]):
-        tested = [one for one in family if one.p is not None]
-        for one, p in zip(tested, holm(np.array([one.p for one in tested])), strict=True):
-            one.p_adjusted, one.significant = float(p), bool(p < level)
+def add_holm_correction(comparisons: Sequence[Comparison], level: float) -> None:
+    """Fills in each adjusted p, and whether it is a finding at this level.
+
+    Primary comparisons are corrected among themselves, and exploratory ones among all.
+    """
+    primary = [pair for pair in comparisons if pair.primary]
+    for family in (comparisons, primary):  # the second overwrites the first
+        tested = [pair for pair in family if pair.p is not None]
+        for pair, p in zip(tested, holm(np.array([pair.p for pair in tested])), strict=True):
+            pair.p_adjusted, pair.significant = float(p), bool(p < level)
 
 
 def holm(p: Floats) -> Floats:
-    """Holm's adjusted p-values, for a family along the first axis."""
+    """The adjusted p-values of Holm (1979), for a family along the first axis."""
     order = np.argsort(p, axis=0)
-    remaining = np.arange(len(p), 0, -1).reshape(-1, *[1] * (p.ndim - 1))
+    remaining = np.expand_dims(np.arange(len(p), 0, -1), axis=tuple(range(1, p.ndim)))
     stepped = np.maximum.accumulate(np.take_along_axis(p, order, 0) * remaining).clip(max=1)
     return np.take_along_axis(stepped, np.argsort(order, axis=0), 0)

@@ -6,21 +6,25 @@ import numpy as np
 from scipy import special
 
 from cropping.geometry.boxes import area, iou
-from studysite.stats.arrays import Ints, finite_or_none, first_rows, joint_codes
+from studysite.stats.arrays import Floats, Ints, finite_or_none, first_rows, joint_codes
 from studysite.stats.clusters import least_p
 from studysite.stats.tables.votes import NONE, Votes
 
-_SAME_SIZE = 0.02
+_SAME_SIZE = 0.02  # areas this close, as a part of the larger, count as equal
 
 
 @dataclass
 class Agreement:
+    """How far people made the same choices, or why that can't be said."""
+
     alpha: float | None = None
     why_not: str | None = None
 
 
 @dataclass
 class PositionBias:
+    """The wins at each position, those that chance gives, and the p of their difference."""
+
     wins: list[int]
     expected: list[float]
     p: float | None
@@ -28,6 +32,8 @@ class PositionBias:
 
 @dataclass
 class Merging:
+    """How often crops merged, and how alike those that stayed apart were."""
+
     merged: float  # of all trials, skipped ties too, those with a merged option
     ties: float
     overlap: float | None  # the mean IoU between the options of a trial
@@ -35,6 +41,8 @@ class Merging:
 
 @dataclass
 class SizeBias:
+    """How often the largest crop was chosen, beside how often chance would choose it."""
+
     largest_chosen: float | None = None
     chance: float | None = None
     p: float | None = None
@@ -47,18 +55,19 @@ def agreement(votes: Votes) -> Agreement:
     Chance is taken among units that offer the same options, or is even where there is no other.
     Pooling all units would count the mere fact that they offer different options as agreement.
     """
-    offer = votes.choice_sets[1]
-    unit = joint_codes(votes.stimulus, offer)
+    choice_set = votes.choice_sets[1]
+    unit = joint_codes(votes.stimulus, choice_set)
+    # Each person's first choice on each unit that at least two people judged.
     rows = first_rows(joint_codes(unit, votes.participant))
     rows = rows[votes.is_choice[rows]]
     rows = rows[np.bincount(unit[rows])[unit[rows]] > 1]
     units = rows[first_rows(joint_codes(unit[rows]))]
     if len(units) < 2:
         return Agreement(why_not="too few photos were judged by two people, on the same options")
-    is_alone = np.bincount(offer[units])[offer[rows]] == 1
+    is_alone = np.bincount(choice_set[units])[choice_set[rows]] == 1
     pooled, alone = rows[~is_alone], rows[is_alone]
     observed = _disagreement(unit[rows], votes.chosen_option[rows])
-    expected = _disagreement(offer[pooled], votes.chosen_option[pooled])
+    expected = _disagreement(choice_set[pooled], votes.chosen_option[pooled])
     expected += float((1 - 1 / votes.option_counts[alone]).sum())
     if not expected:
         return Agreement(why_not="everyone always made the same choice")
@@ -66,21 +75,23 @@ def agreement(votes: Votes) -> Agreement:
 
 
 def _disagreement(group: Ints, value: Ints) -> float:
+    """The sum, over rows, of the part of the other rows of its group that have another value."""
     answer = joint_codes(group, value)
     size, alike = np.bincount(group)[group], np.bincount(answer)[answer]
     return float(((size - alike) / (size - 1)).sum())
 
 
 def position_bias(votes: Votes) -> PositionBias:
-    """Pearson's test, for trials of any size, scaled for people's and photos' own leanings.
+    """Tests whether some positions win more often than chance, in trials of any size.
 
-    The scale is the clustered variance over that of independent votes (Rao and Scott 1981).
+    This is Pearson's test, scaled for people's and photos' own leanings by the clustered variance
+    over that of independent votes (Rao and Scott 1981).
     """
-    most = int(votes.option_counts.max())
-    wins = np.bincount(votes.chosen[votes.is_choice], minlength=most)
-    expected, covariance = np.zeros(most), np.zeros((most, most))
+    positions = int(votes.option_counts.max())
+    wins = np.bincount(votes.chosen[votes.is_choice], minlength=positions)
+    expected, covariance = np.zeros(positions), np.zeros((positions, positions))
     for count, trials in enumerate(np.bincount(votes.option_counts)[2:], start=2):
-        chances = (np.arange(most) < count) / count
+        chances = np.where(np.arange(positions) < count, 1 / count, 0)
         expected += trials * chances
         covariance += trials * (np.diag(chances) - np.outer(chances, chances))
     excess = wins - expected
@@ -90,12 +101,15 @@ def position_bias(votes: Votes) -> PositionBias:
 
 
 def _clustered_p(votes: Votes, statistic: float, independent_variance: float) -> float | None:
+    """The p of Pearson's statistic by an F test, or None where no variance can be estimated."""
     clusters = votes.choice_clusters
     if clusters.obstacle:
         return None
     chosen, counts = votes.chosen[votes.is_choice], votes.option_counts[votes.is_choice]
     means = [
-        clusters.means((chosen == position) - (position < counts) / counts)
+        clusters.means(
+            np.where(chosen == position, 1, 0) - np.where(position < counts, 1 / counts, 0)
+        )
         for position in range(counts.max())
     ]
     variances = np.nan_to_num([mean.error[0] for mean in means]) ** 2 * len(chosen) ** 2
@@ -110,12 +124,13 @@ def _clustered_p(votes: Votes, statistic: float, independent_variance: float) ->
 
 
 def merging(votes: Votes) -> Merging:
+    """How often options merged, and their mean overlap where the votes have boxes."""
     overlap = None
     if votes.boxes is not None:
         unit, _, boxes = _boxes_by_unit(votes)
         first, second = np.triu_indices(boxes.shape[1], 1)
         overlaps = iou(boxes[:, first], boxes[:, second])
-        weights = np.isfinite(overlaps) * np.bincount(unit)[:, None]
+        weights = np.where(np.isfinite(overlaps), np.bincount(unit)[:, None], 0)
         if weights.any():
             overlap = float(np.average(np.nan_to_num(overlaps), weights=weights))
     return Merging(
@@ -124,6 +139,10 @@ def merging(votes: Votes) -> Merging:
 
 
 def size_bias(votes: Votes) -> SizeBias:
+    """Tests whether the largest crop is chosen more or less often than by chance.
+
+    Only choices in which one crop was clearly the largest count.
+    """
     if votes.boxes is None:
         return SizeBias(why_not="the votes come without boxes")
     unit, options, boxes = _boxes_by_unit(votes)
@@ -133,14 +152,16 @@ def size_bias(votes: Votes) -> SizeBias:
     rows = (near_largest.sum(axis=1) == 1)[unit] & votes.is_choice
     if not rows.any():
         return SizeBias(why_not="no trial had one crop that was clearly the largest")
-    judged = votes.where(rows)
-    chosen, chance = judged.chosen_option == largest[unit[rows]], 1 / judged.option_counts
+    with_largest = votes.where(rows)
+    chose_largest = with_largest.chosen_option == largest[unit[rows]]
+    chance = 1 / with_largest.option_counts
     clusters = votes.clusters.where(rows)
-    p = finite_or_none(clusters.means(chosen - chance).p())
-    return SizeBias(float(chosen.mean()), float(chance.mean()), p, clusters.obstacle)
+    p = finite_or_none(clusters.means(np.where(chose_largest, 1, 0) - chance).p())
+    return SizeBias(float(chose_largest.mean()), float(chance.mean()), p, clusters.obstacle)
 
 
-def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, np.ndarray]:
+def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, Floats]:
+    """Each vote's unit, and each unit's options and boxes. A unit is as in `agreement`."""
     unit = joint_codes(votes.stimulus, votes.choice_sets[1])
     rows = first_rows(unit)
     return unit, votes.shown[rows], votes.boxes_of(votes.stimulus[rows], votes.shown[rows])

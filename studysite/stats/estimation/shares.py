@@ -12,25 +12,31 @@ from studysite.stats.tables.votes import NONE, Votes
 
 @dataclass
 class MethodResult:
+    """One method's numbers. Its strength is filled in by `add_strengths`."""
+
     picks: Picks
-    share: float
-    low: float | None
+    share: float  # `votes` as a part of all votes
+    low: float | None  # of `share`
     high: float | None
     votes: float  # a merged option's vote is split among its methods
     chance: float  # the share that random picks would give
     win_rate: float
-    wins: int
+    wins: int  # with full credit for a merged option, and for a tie
     shown: int
     why_no_interval: str | None
-    strength: float | None = None
+    strength: float | None = None  # the log-strength in Luce's model
     strength_low: float | None = None
     strength_high: float | None = None
     why_no_strength: str | None = None
 
+    def hold_back(self) -> None:
+        """Removes the intervals from which the tests could be guessed."""
+        self.strength_low = self.strength_high = self.picks.low = self.picks.high = None
+
 
 def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
-    """Of the methods that were shown."""
-    portion = 1 / votes.members.sum(axis=1).clip(min=1)
+    """By name, how the votes fell for each method that was shown."""
+    portion = 1 / votes.members.sum(axis=1).clip(min=1)  # of an option, for each of its methods
     credit = portion[votes.chosen_option]
     random_picks = sum(
         np.bincount(options % len(portion), 1 / votes.option_counts, len(portion))
@@ -44,7 +50,10 @@ def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
         won = votes.won[method]
         mean, wins = votes.clusters.means(np.where(won, credit, 0)), int(won.sum())
         margin = mean.margin()
-        no_spread = "its share did not vary" if wins else "it never won"
+        why_no_interval = None
+        if not finite_or_none(margin):
+            no_spread = "its share did not vary" if wins else "it never won"
+            why_no_interval = votes.clusters.obstacle or no_spread
         results[name] = MethodResult(
             picks=_picks(votes, measure, method),
             share=float(mean.value[0]),
@@ -55,9 +64,7 @@ def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
             win_rate=wins / shown,
             wins=wins,
             shown=shown,
-            why_no_interval=None
-            if finite_or_none(margin)
-            else votes.clusters.obstacle or no_spread,
+            why_no_interval=why_no_interval,
         )
     return results
 

@@ -11,10 +11,11 @@ _NO_WINS = "no vote set them apart"
 
 
 def verdict(comparisons: Sequence[Comparison], titles: Mapping[str, str]) -> str:
+    """What the primary comparisons show, or the exploratory ones where none is primary."""
     if not comparisons:
         return "Nothing can be compared, because only one method was shown."
-    primary = [one for one in comparisons if one.primary]
-    names = {name: titles.get(name, name) for one in comparisons for name in (one.a, one.b)}
+    primary = [pair for pair in comparisons if pair.primary]
+    names = {name: titles.get(name, name) for pair in comparisons for name in (pair.a, pair.b)}
     text = " ".join(_sentences(primary or comparisons, names))
     return text if primary else f"Exploratory: {text}"
 
@@ -41,13 +42,15 @@ def preference(comparison: Comparison, of_b: bool = False) -> str:
     if value is None:
         return UNKNOWN
     if of_b:
-        value, low, high = 1 - value, *(None if end is None else 1 - end for end in (high, low))
+        value = 1 - value
+        low, high = (None if end is None else 1 - end for end in (high, low))
     if low is None or high is None:
         return f"{side_of_half(value)}%"
     return f"{side_of_half(value)}% [{side_of_half(low)}, {side_of_half(high)}]"
 
 
 def _outcome(comparison: Comparison) -> str:
+    """The clause that says whether a gap is a finding. It is empty without a test."""
     if comparison.p_adjusted is None:
         return ""
     finding = "a finding" if comparison.significant else "which could be chance"
@@ -56,42 +59,45 @@ def _outcome(comparison: Comparison) -> str:
 
 def is_decisive(comparisons: Sequence[Comparison], has_primary_method: bool) -> bool:
     """Whether the question is settled: all planned gaps are found, or one method beats all."""
-    planned = [one for one in comparisons if one.primary]
+    planned = [pair for pair in comparisons if pair.primary]
     if has_primary_method:
-        return bool(planned) and all(one.significant for one in planned)
-    rivals = len({name for one in planned for name in (one.a, one.b)}) - 1
+        return bool(planned) and all(pair.significant for pair in planned)
+    rivals = len({name for pair in planned for name in (pair.a, pair.b)}) - 1
     return any(len(beaten) == rivals for beaten in _beaten(planned).values())
 
 
 def _sentences(comparisons: Sequence[Comparison], names: dict[str, str]) -> Iterator[str]:
+    """Says who beat whom, which gaps could be chance, and which have no test."""
     beaten = _beaten(comparisons)
     for winner in sorted(beaten, key=lambda name: -len(beaten[name])):
         losers = beaten[winner]
-        everyone = len(losers) == len(names) - 1 > 1
-        who = "every other method" if everyone else listed(names[name] for name in losers)
-        yield f"{names[winner]} is preferred to {who}."
-    open_gaps = [one for one in comparisons if one.significant is False]
+        beats_all = len(losers) > 1 and len(losers) == len(names) - 1
+        rivals = "every other method" if beats_all else listed(names[name] for name in losers)
+        yield f"{names[winner]} is preferred to {rivals}."
+    open_gaps = [pair for pair in comparisons if pair.significant is False]
     if open_gaps and not beaten:
         yield "No method is shown to be ahead: every gap that was tested could be chance."
     elif open_gaps:
         yield f"These gaps could be chance: {_pairs(open_gaps, names)}."
     untested = defaultdict(list)
-    for one in comparisons:
-        if one.why_no_test:
-            untested[one.why_no_test].append(one)
-    for reason, some in untested.items():
-        what = "The gaps" if len(some) == len(comparisons) else _pairs(some, names)
-        yield f"{what} can't be estimated, because {reason}."
+    for pair in comparisons:
+        if pair.why_no_test:
+            untested[pair.why_no_test].append(pair)
+    for reason, pairs in untested.items():
+        subject = "The gaps" if len(pairs) == len(comparisons) else _pairs(pairs, names)
+        yield f"{subject} can't be estimated, because {reason}."
 
 
 def _beaten(comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
+    """By winner, the methods that it is shown to be preferred to."""
     beaten = defaultdict(list)
-    for one in comparisons:
-        if one.winner:
-            beaten[one.winner].append(one.b if one.winner == one.a else one.a)
+    for pair in comparisons:
+        if pair.winner:
+            beaten[pair.winner].append(pair.b if pair.winner == pair.a else pair.a)
     return beaten
 
 
 def _pairs(comparisons: Sequence[Comparison], names: dict[str, str]) -> str:
-    pairs = (f"{names[one.a]} against {names[one.b]}" for one in comparisons)
-    return listed(pairs, _MOST_PAIRS_NAMED, "more pairs")
+    """The pairs in words, like `A against B and A against C`."""
+    texts = (f"{names[pair.a]} against {names[pair.b]}" for pair in comparisons)
+    return listed(texts, _MOST_PAIRS_NAMED, "more pairs")

@@ -34,7 +34,10 @@ class Source:
 
 
 def read_source(path: Path, columns: Mapping[str, str] | None = None) -> Source:
-    """`columns` are the names that a bare table has for ours."""
+    """Reads a vote table, or an export as a folder or a ZIP.
+
+    `columns` are the names that a bare table has for ours.
+    """
     if path.is_dir() and (path / DESIGN_FILE).exists():
         return _export(path, path / VOTES_FILE, path / DESIGN_FILE)
     if path.suffix.casefold() != ".zip" or not path.is_file():
@@ -47,28 +50,31 @@ def read_source(path: Path, columns: Mapping[str, str] | None = None) -> Source:
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    found = [one for one in archive.infolist() if one.filename.rpartition("/")[2] == name]
-    if len(found) != 1:
-        raise InputError(f"an exported archive holds one {name}, and this has {len(found)}")
-    if found[0].file_size > MAX_TABLE_BYTES:
+    """The bytes of the one file of this name, in whichever folder of the archive."""
+    entries = [entry for entry in archive.infolist() if entry.filename.rpartition("/")[2] == name]
+    if len(entries) != 1:
+        raise InputError(f"an exported archive holds one {name}, and this has {len(entries)}")
+    if entries[0].file_size > MAX_TABLE_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_TABLE_BYTES // 10**9} GB")
-    with archive.open(found[0]) as member:
-        return member.read(found[0].file_size)
+    with archive.open(entries[0]) as member:
+        return member.read(entries[0].file_size)
 
 
 def _export(path: Path, votes: Path | bytes, design_file: Path | bytes) -> Source:
+    """An export's votes with its design. Refuses a design that this release can't read."""
     text = read_text(design_file)
     try:
         design = json.loads(text)
-        known = _known_from(design) if design["format"] <= FORMAT else None
+        fields = _source_fields(design) if design["format"] <= FORMAT else None
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{DESIGN_FILE} is not as cropstudy exported it") from error
-    if known is None:
+    if fields is None:
         raise InputError("this export is from a newer release; upgrade cropstudy")
-    return Source(path, read_frame(votes, {}), **known)
+    return Source(path, read_frame(votes, {}), **fields)
 
 
-def _known_from(design: dict[str, Any]) -> dict[str, Any]:
+def _source_fields(design: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Source` that an export's design gives."""
     titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
     rules = design["rules"] | {"titles": titles}
     if design["format"] == 1:
@@ -83,10 +89,12 @@ def _known_from(design: dict[str, Any]) -> dict[str, Any]:
 
 
 def _format_1_caveats(design: dict[str, Any]) -> Iterator[str]:
-    """Format 1 has them only among its events and settings."""
+    """The caveats of an export in format 1, which has them only among its events and settings."""
     events = [event["text"] for event in design["events"]]
     looks = [text for text in events if text.startswith("Tests were looked at")]
-    changes = [at for at, text in enumerate(events) if text.endswith("after the tests were shown.")]
+    changes = [
+        index for index, text in enumerate(events) if text.endswith("after the tests were shown.")
+    ]
     yield from looks
     # Tests that were shown before the close, and not by a look, mean that the study had filled.
     before_it_filled = events[: changes[0]] if changes and not looks else events

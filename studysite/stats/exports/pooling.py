@@ -29,7 +29,7 @@ def read_studies(
 
 
 def _checked(path: Path, columns: Mapping[str, str] | None) -> Source:
-    """Read alone first, so that a fault is named by its own file and row."""
+    """Reads and checks one source alone, so that a fault is named by its own file and row."""
     try:
         source = read_source(path, columns)
         vote_table(source.frame)
@@ -39,6 +39,7 @@ def _checked(path: Path, columns: Mapping[str, str] | None) -> Source:
 
 
 def _check_are_different(first: Source, second: Source) -> None:
+    """Refuses two sources whose votes or people would count twice."""
     both = f"{first.path} and {second.path}"
     if first.slug and second.slug:
         if (first.slug, first.opened) == (second.slug, second.opened):
@@ -54,19 +55,21 @@ def _check_are_different(first: Source, second: Source) -> None:
 
 
 def _answers(source: Source) -> pd.DataFrame:
+    """The columns by which two copies of one table are known."""
     return (
         source.frame[["participant", "image", "shown", "chosen"]].astype(str).reset_index(drop=True)
     )
 
 
 def _people(source: Source) -> set[tuple[str, str]]:
-    """Those whose study is named."""
+    """The study and the name of each participant whose study is named."""
     frame = source.frame if "study" in source.frame else source.frame.assign(study=source.slug)
     people = frame[["study", "participant"]].drop_duplicates().itertuples(index=False)
     return {(study, participant) for study, participant in people if study}
 
 
 def _as_part(source: Source, number: int) -> pd.DataFrame:
+    """A source's rows for the pooled table, with study names that no other source has."""
     frame = source.frame.astype(object).reindex(
         columns=list(dict.fromkeys([*source.frame, *OPTIONAL])), fill_value=""
     )
@@ -78,17 +81,19 @@ def _as_part(source: Source, number: int) -> pd.DataFrame:
 
 
 def _pooled_rules(sources: Sequence[Source]) -> Rules:
+    """The rules of the pool: a primary method only if all exports agree, and held if any is."""
     exports = [source for source in sources if source.slug]
     primaries = {source.rules.primary for source in exports}
     return Rules(
         primary=primaries.pop() if len(primaries) == 1 else "",
         held=any(source.rules.held for source in exports),
-        titles={name: title for one in exports for name, title in one.rules.titles.items()},
+        titles={name: title for source in exports for name, title in source.rules.titles.items()},
         caveats=list(_pooled_caveats(sources)),
     )
 
 
 def _pooled_caveats(sources: Sequence[Source]) -> Iterator[str]:
+    """Says what was pooled, which methods changed, and each study's own caveats."""
     yield f"Pooled from {len(sources)} studies, each taken to have people of its own."
     versions = {pair for source in sources for pair in source.versions.items()}
     names = [name for name, _ in versions]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, special
 
 from cropping.common.errors import InputError
-from studysite.stats.arrays import Floats
+from studysite.stats.arrays import Flags, Floats
 from studysite.stats.clusters import LEVEL, Clusters, Means, clusters_needed
 from studysite.stats.design.looks import look_levels
 from studysite.stats.estimation.comparisons import holm
@@ -21,12 +21,17 @@ WANTED_POWER = 0.8
 MAX_PARTICIPANTS = 2000
 MAX_CELLS = 10_000_000  # trials x methods, of one study
 HOURLY_RATE = 12.0
-_CELLS_FOR_POWER, _CELLS_A_SEARCH_STEP = 8_000_000, 300_000
-_MOST_STUDIES, _ENOUGH_TO_COUNT = 2000, 400
+_CELLS_FOR_POWER, _CELLS_A_SEARCH_STEP = 8_000_000, 300_000  # of all studies simulated at once
+_MOST_STUDIES = 2000
+_ENOUGH_TO_COUNT = 400  # studies; with fewer, power comes from their standard errors
+_CELLS_FOR_ADVANTAGE = 160_000
+_MAX_ADVANTAGE = 20  # in log-odds
 
 
 @dataclass
 class Plan:
+    """What a design can find at a given gap, what it would take to find it, and its cost."""
+
     power: float  # of one comparison with the leader, after Holm's correction
     power_uncorrected: float  # if it were the only comparison
     gap: float
@@ -45,6 +50,7 @@ class Plan:
     merging_known_from: int  # photos; 0 where it is assumed
 
     def sentences(self) -> list[str]:
+        """The plan in plain words."""
         tastes, wanted = self.tastes, f"{WANTED_POWER:.0%} power"
         merging = (
             f"Crops merge as they really do on {counted(self.merging_known_from, 'photo')}."
@@ -85,7 +91,10 @@ def plan(
     hourly_rate: float = HOURLY_RATE,
     seconds_a_trial: float | None = None,
 ) -> Plan:
-    """`gap` is by how much more often one method is picked than each other, ties aside."""
+    """Simulates a design in which one method leads, and says what it finds and costs.
+
+    `gap` is by how much more often that method is picked than each other, ties aside.
+    """
     _check(design, gap)
     tastes = tastes or Tastes()
     advantage, tested_gap = _advantage_for(design, tastes, gap)
@@ -94,21 +103,23 @@ def plan(
     means = means_of(design, outcomes, 0, 1, design.participants)
     if studies >= _ENOUGH_TO_COUNT:
         power = float(findings(design, outcomes)[0].mean())
-        alone = float((means.p() < LEVEL).mean())
+        power_alone = float((means.p() < LEVEL).mean())
     else:
         power = _smoothed_power(design, means, tested_gap)
-        alone = _smoothed_power(replace(design, methods=2, looks=()), means, tested_gap)
+        power_alone = _smoothed_power(replace(design, methods=2, looks=()), means, tested_gap)
     gaps = np.arange(1, 400) / 400
-    found = bisect.bisect(
-        gaps, WANTED_POWER, key=lambda one: _smoothed_power(design, means, one * tested_gap / gap)
+    gap_index = bisect.bisect(
+        gaps,
+        WANTED_POWER,
+        key=lambda tried: _smoothed_power(design, means, tried * tested_gap / gap),
     )
     duration, trials = minutes(design, tastes, seconds_a_trial), design.participants * design.visit
     level = look_levels(design.looks, design.participants)[-1]
     return Plan(
         power=power,
-        power_uncorrected=alone,
+        power_uncorrected=power_alone,
         gap=gap,
-        detectable_gap=float(gaps[found]) if found < len(gaps) else None,
+        detectable_gap=float(gaps[gap_index]) if gap_index < len(gaps) else None,
         participants_needed=_participants_needed(design, tastes, advantage, tested_gap),
         fewest_needed=clusters_needed(level, len(_primary_pairs(design))),
         participants=design.participants,
@@ -124,25 +135,31 @@ def plan(
     )
 
 
-def findings(design: Design, outcomes: Outcomes) -> np.ndarray:
-    """(primary comparison, study): whether it was found. The first is of the first two methods."""
+def findings(design: Design, outcomes: Outcomes) -> Flags:
+    """Whether each primary comparison is a finding in each study, as (comparison, study).
+
+    The first comparison is of the first two methods. A study stops at the first look at which the
+    first method differs from all its rivals.
+    """
     pairs = _primary_pairs(design)
-    found = np.zeros((len(pairs), outcomes.won.shape[2]), dtype=bool)
-    running = np.ones(found.shape[1], dtype=bool)
+    is_found = np.zeros((len(pairs), outcomes.won.shape[2]), dtype=bool)
+    is_running = np.ones(is_found.shape[1], dtype=bool)
     levels = look_levels(design.looks, design.participants)
     for people, level in zip((*design.looks, design.participants), levels, strict=True):
         p = np.array([means_of(design, outcomes, a, b, people).p() for a, b in pairs])
-        found[:, running] = holm(np.nan_to_num(p, nan=1))[:, running] < level
-        running &= ~found[: design.methods - 1].all(axis=0)
-    return found
+        is_found[:, is_running] = holm(np.nan_to_num(p, nan=1))[:, is_running] < level
+        is_running &= ~is_found[: design.methods - 1].all(axis=0)
+    return is_found
 
 
 def _primary_pairs(design: Design) -> list[tuple[int, int]]:
+    """The pairs of methods that the design plans to compare."""
     pairs = itertools.combinations(range(design.methods), 2)
     return [(a, b) for a, b in pairs if a == 0 or not design.has_primary]
 
 
 def means_of(design: Design, outcomes: Outcomes, a: int, b: int, people: int) -> Means:
+    """The mean lead of method `a` over `b` in each study, among its first `people` participants."""
     trials = design.trials
     rows = np.flatnonzero(trials.shown[a] & trials.shown[b] & (trials.participant < people))
     if not len(rows):
@@ -153,7 +170,10 @@ def means_of(design: Design, outcomes: Outcomes, a: int, b: int, people: int) ->
 
 
 def _smoothed_power(design: Design, means: Means, gap: float) -> float:
-    """From the test's own standard errors, which a few simulated studies give well enough."""
+    """The power to find a gap, by the normal approximation.
+
+    It uses the test's own standard errors, which a few simulated studies give well enough.
+    """
     if np.isnan(means.error).all():
         return 0.0
     # At a useful power, Holm's rule has already passed about half of the leader's other gaps.
@@ -169,6 +189,8 @@ def _smoothed_power(design: Design, means: Means, gap: float) -> float:
 def _participants_needed(
     design: Design, tastes: Tastes, advantage: float, gap: float
 ) -> int | None:
+    """About the fewest participants that reach the wanted power, or None if no number does."""
+
     def power(people: int) -> float:
         looks = tuple(max(1, look * people // design.participants) for look in design.looks)
         tried = replace(design, participants=people, looks=looks)
@@ -176,44 +198,49 @@ def _participants_needed(
         outcomes = simulate(tried.trials, tastes, advantage, studies, np.random.default_rng(0))
         return _smoothed_power(tried, means_of(tried, outcomes, 0, 1, people), gap)
 
-    most = min(MAX_PARTICIPANTS, MAX_CELLS // 4 // (design.visit * design.methods))
-    sizes = np.unique(np.geomspace(3, max(3, most), 127).round()).astype(int).tolist()
-    found = bisect.bisect(sizes, WANTED_POWER, key=power)
-    return int(sizes[found]) if found < len(sizes) else None
+    most_people = min(MAX_PARTICIPANTS, MAX_CELLS // 4 // (design.visit * design.methods))
+    sizes = np.unique(np.geomspace(3, max(3, most_people), 127).round()).astype(int).tolist()
+    size_index = bisect.bisect(sizes, WANTED_POWER, key=power)
+    return int(sizes[size_index]) if size_index < len(sizes) else None
 
 
 def _advantage_for(design: Design, tastes: Tastes, gap: float) -> tuple[float, float]:
     """The log-odds that give this gap in win rate, and the gap that the test then sees."""
-    strangers = design.strangers(160_000 // design.methods)
-    level = simulate(strangers, tastes, 0, 1, np.random.default_rng(0))
-    choices = float((level.option_counts > 1).mean())
+    strangers = design.strangers(_CELLS_FOR_ADVANTAGE // design.methods)
+    of_equals = simulate(strangers, tastes, 0, 1, np.random.default_rng(0))
+    part_of_choices = float((of_equals.option_counts > 1).mean())
 
     def gaps(advantage: float) -> Floats:
-        moved = level.with_advantage(advantage)
+        """How much more often the leader is picked than a rival: as best, and as worst."""
+        outcomes = of_equals.with_advantage(advantage)
         return np.array(
             [
                 picks[0].mean() - picks[1 : design.options].mean()
-                for picks in (moved.won, moved.lost)
+                for picks in (outcomes.won, outcomes.lost)
             ]
         )
 
     # Taking away the gap that chance left between equals makes small gaps accurate.
-    at_zero, wanted = gaps(0), gap * choices
-    if gaps(20)[0] - at_zero[0] <= wanted:
+    at_zero, wanted = gaps(0), gap * part_of_choices
+    if gaps(_MAX_ADVANTAGE)[0] - at_zero[0] <= wanted:
         raise InputError(f"no method can lead by {100 * gap:g} points when this many crops merge")
-    advantage = optimize.brentq(lambda one: gaps(one)[0] - at_zero[0] - wanted, 0, 20, xtol=1e-3)
+    advantage = optimize.brentq(
+        lambda tried: gaps(tried)[0] - at_zero[0] - wanted, 0, _MAX_ADVANTAGE, xtol=1e-3
+    )
     in_worst_picks = float((gaps(advantage) - at_zero)[1])
     return float(advantage), design.measure.expected_lead(wanted, in_worst_picks)
 
 
 def _studies(design: Design, cells: int) -> int:
-    a_study = (
+    """How many studies of this design can be simulated within so many cells."""
+    cells_a_study = (
         design.participants * design.visit * max(design.methods, len(_primary_pairs(design)) // 3)
     )
-    return int(np.clip(cells // a_study, 1, _MOST_STUDIES))
+    return int(np.clip(cells // cells_a_study, 1, _MOST_STUDIES))
 
 
 def _check(design: Design, gap: float) -> None:
+    """Refuses a design or a gap that makes no sense, or is too large to simulate."""
     if min(design.participants, design.images, design.visit, design.methods, design.options) < 2:
         raise InputError("a study needs at least two each of participants, photos and options")
     if not 0 < gap < 1:

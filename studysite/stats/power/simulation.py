@@ -20,6 +20,8 @@ Merging = tuple[tuple[int, ...], ...]  # for each photo, the number of each meth
 
 @dataclass(frozen=True)
 class Design:
+    """What the planner needs to know of a study. Methods and photos are only counted."""
+
     participants: int
     images: int  # in the pool
     methods: int
@@ -42,18 +44,22 @@ class Design:
 
     @property
     def visit(self) -> int:
+        """How many photos a participant sees."""
         return min(self.photos_per_visit or self.images, self.images)
 
     @property
     def options(self) -> int:
+        """How many methods a trial shows."""
         return min(self.options_per_trial or self.methods, self.methods)
 
     @cached_property
     def trials(self) -> "Trials":
-        """As a study of this design allocates them."""
+        """The trials of the whole study, allocated as in a real one."""
         places = range(self.participants)
         sizes = self.datasets or (self.images,)
-        pool = np.array(allocation.interleaved([[at] * size for at, size in enumerate(sizes)]))
+        pool = np.array(
+            allocation.interleaved([[dataset] * size for dataset, size in enumerate(sizes)])
+        )
         visits = [
             allocation.photos_of_place(place, self.images, self.visit, self.shared_photos)[0]
             for place in places
@@ -86,6 +92,8 @@ class Design:
 
 @dataclass(frozen=True)
 class Trials:
+    """Who sees which methods on which photo, in each trial."""
+
     participant: Ints
     image: Ints
     shown: Flags  # (method, trial)
@@ -96,7 +104,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class Tastes:
-    """Standard deviations are in log-odds."""
+    """How simulated people and photos vary. Standard deviations are in log-odds."""
 
     by_person: float = 0.3
     by_photo: float = 0.8
@@ -108,29 +116,34 @@ class Tastes:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Each is (method, trial, study)."""
+    """How much each method appealed in simulated trials. Each array is (method, trial, study)."""
 
     appeal: Floats  # equal for merged methods
     shown: Flags
     leaders_part: Floats  # of the option that each method is in
 
     def with_advantage(self, advantage: float) -> "Outcomes":
-        """With the first method further ahead. A merged option has its methods' mean advantage."""
+        """The outcomes with the first method further ahead by this much.
+
+        A merged option has its methods' mean advantage.
+        """
         return replace(self, appeal=self.appeal + advantage * self.leaders_part)
 
     @cached_property
     def won(self) -> Flags:
+        """Where each method was in the option that appealed most."""
         offered = np.where(self.shown, self.appeal, -np.inf)
         return np.asarray(offered == offered.max(axis=0))
 
     @cached_property
     def lost(self) -> Flags:
+        """Where each method was in the option that appealed least."""
         offered = np.where(self.shown, self.appeal, np.inf)
         return np.asarray(offered == offered.min(axis=0))
 
     @cached_property
     def option_counts(self) -> Ints:
-        """(trial, study)"""
+        """How many options are left once crops have merged, as (trial, study)."""
         ordered = np.sort(np.where(self.shown, self.appeal, np.nan), axis=0)
         return np.asarray((np.diff(ordered, axis=0) > 0).sum(axis=0) + 1)
 
@@ -138,7 +151,10 @@ class Outcomes:
 def simulate(
     trials: Trials, tastes: Tastes, advantage: float, studies: int, rng: np.random.Generator
 ) -> Outcomes:
-    """The first method is ahead of all the others by `advantage`, in log-odds."""
+    """Simulates these trials in many studies, with choices by Luce's model.
+
+    The first method is ahead of all the others by `advantage`, in log-odds.
+    """
     methods, count = trials.shown.shape
     image = pd.factorize(trials.image)[0]
     photos, people = image.max() + 1, trials.participant.max() + 1
@@ -150,7 +166,9 @@ def simulate(
     taste += normal(photos, tastes.by_photo)[:, image]
     if tastes.by_dataset and trials.dataset is not None:
         turns = rng.random((methods, 1, studies)).argsort(axis=0)
-        taste += np.float32(tastes.by_dataset) * (turns == trials.dataset[:, None] % methods)
+        is_favourite = turns == trials.dataset[:, None] % methods
+        taste += np.where(is_favourite, np.float32(tastes.by_dataset), np.float32(0))
+    # Gumbel noise, with which picking the highest appeal is Luce's model.
     whim = -np.log(rng.standard_exponential((methods, count, studies), dtype=np.float32) + 1e-30)
     same, alike = _twins(trials, tastes, (methods, photos, studies), rng)
     if tastes.near_twins:
@@ -164,13 +182,14 @@ def simulate(
 def _twins(
     trials: Trials, tastes: Tastes, shape: tuple[int, int, int], rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """As (method, photo, study): the method whose crop each one has, and whose it looks like."""
+    """Whose crop each method has, and whose it looks like, as (method, photo, study)."""
     methods, own = shape[0], np.arange(shape[0], dtype=np.int8)[:, None, None]
     if trials.merging:
         options = np.array(trials.merging, dtype=np.int8).T
         # Any rival may be the one that matters, and so may any leader unless one is planned.
         luck = rng.random(shape)
-        luck[0] -= 1 if trials.has_primary else 0
+        if trials.has_primary:
+            luck[0] -= 1  # so that it sorts first
         options = options[luck.argsort(axis=0), rng.integers(options.shape[1], size=shape[1:])]
         same = np.stack([(options == option).argmax(axis=0) for option in options])
         return same, same
@@ -192,9 +211,10 @@ def simulated_table(
     assert trials.dataset is not None
     outcomes = simulate(trials, tastes, advantage, 1, rng)
     appeal = np.where(trials.shown, outcomes.appeal[:, :, 0], np.nan).T
+    # An option is a bit mask of its methods, and is kept only at the first of them.
     bits = 2 ** np.arange(design.methods)
-    merged_with = (appeal[:, :, None] == appeal[:, None]) @ bits  # as bit masks
-    first_of_option = merged_with & -merged_with == bits
+    merged_with = (appeal[:, :, None] == appeal[:, None]) @ bits
+    first_of_option = (merged_with > 0) & (merged_with % bits == 0)
     options = rng.permuted(np.where(first_of_option, merged_with, 0), axis=1)
     names = {
         int(mask): notation.write_option(f"m{index}" for index in np.flatnonzero(mask & bits))

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import Clusters
 
-NONE = -1
+NONE = -1  # in place of an option or a position
 _BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
 
 
 @dataclass(frozen=True)
 class Votes:
-    """An *option* is one method, or several whose crops merged.
+    """A row for each vote, with its people, photos, options and datasets numbered from 0 up.
 
+    An *option* is one method, or several whose crops merged.
     `members` ends with an empty option, so that `NONE` can index it.
     """
 
@@ -26,7 +27,7 @@ class Votes:
     stimulus_names: list[str]  # the `image` cell of each, indexed by `stimulus`
     members: Flags  # (option, method)
     participant: Ints
-    image: Ints
+    image: Ints  # the photo, which is one cluster however many studies show it
     stimulus: Ints  # a photo in one study, which has its own crops of it
     dataset: Ints
     shown: Ints  # (vote, position): an option, or NONE past the last
@@ -38,15 +39,20 @@ class Votes:
         return len(self.chosen)
 
     def where(self, rows: Flags | Ints) -> "Votes":
+        """These votes alone. Everything keeps its number."""
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_VOTE})
 
     @cached_property
     def clusters(self) -> Clusters:
-        """With one photo, only people vary, and what is found holds for that photo alone."""
+        """The votes grouped by participant and by photo.
+
+        With one photo, only people vary, and what is found holds for that photo alone.
+        """
         return Clusters(self.participant, self.image if self.images > 1 else self.participant)
 
     @cached_property
     def images(self) -> int:
+        """How many photos the votes are on."""
         return len(pd.unique(self.image))
 
     @cached_property
@@ -65,6 +71,7 @@ class Votes:
 
     @cached_property
     def option_counts(self) -> Ints:
+        """How many options each vote had."""
         return np.asarray((self.shown != NONE).sum(axis=1))
 
     @cached_property
@@ -95,31 +102,35 @@ class Votes:
 
     @cached_property
     def won(self) -> Flags:
-        """(method, vote), like `lost` and `option_of`."""
+        """Whether each method was in the option picked as best, as (method, vote)."""
         return np.ascontiguousarray(self.members.T[:, self.chosen_option])
 
     @cached_property
     def lost(self) -> Flags:
+        """Whether each method was in the option picked as worst, as (method, vote)."""
         return np.ascontiguousarray(self.members.T[:, self.worst_option])
 
     @cached_property
     def option_of(self) -> NDArray[np.int8]:
-        """Which of a vote's options holds each method, or NONE. Equal values mean merged."""
-        sets, of_vote = self.choice_sets
-        found = np.full((len(self.methods), len(sets)), NONE, dtype=np.int8)
+        """Which of a vote's options holds each method, or NONE, as (method, vote).
+
+        Methods with equal values were merged.
+        """
+        sets, set_of_vote = self.choice_sets
+        slots = np.full((len(self.methods), len(sets)), NONE, dtype=np.int8)
         for slot, options in enumerate(sets.T):
-            found[self.members.T[:, options]] = slot
-        return np.ascontiguousarray(found[:, of_vote])
+            slots[self.members.T[:, options]] = slot
+        return np.ascontiguousarray(slots[:, set_of_vote])
 
     @cached_property
     def choice_sets(self) -> tuple[Ints, Ints]:
         """The distinct sets of options, whatever their order, and the set of each vote."""
         ordered = np.sort(self.shown, axis=1)
-        of_vote = joint_codes(*ordered.T)
-        return ordered[first_rows(of_vote)], of_vote
+        set_of_vote = joint_codes(*ordered.T)
+        return ordered[first_rows(set_of_vote)], set_of_vote
 
     def boxes_of(self, stimulus: Ints, options: Ints) -> Floats:
-        """(vote, position, 4), with NaN where a box is not known."""
+        """The boxes of these options, as (vote, position, 4), with NaN where one is not known."""
         assert self.boxes is not None
         keys = box_keys(stimulus, options, len(self.members))
         return self.boxes.reindex(keys.ravel()).to_numpy(float).reshape(*keys.shape, 4)
@@ -129,4 +140,5 @@ class Votes:
 
 
 def box_keys(stimulus: Ints, options: Ints, option_count: int) -> Ints:
+    """A number for each option on its stimulus, in the shape of `options`."""
     return stimulus[:, None].astype(np.int64) * option_count + options % option_count
