@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable
 
+from csp.middleware import CSPMiddleware
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -15,6 +16,17 @@ from studysite.core.troubles import in_plain_words, is_storage_failure, will_pas
 MAX_FORM_BYTES = 500_000
 MAX_RESEARCHER_BYTES = 50 * 10**6
 MAX_UPLOAD_BYTES = 20 * 10**9
+
+
+class ContentPolicy(CSPMiddleware):
+    """Gives a content security policy to all but JSON, in which a browser runs nothing."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        if isinstance(response, JsonResponse):  # the votes benchmark needs the time that this saves
+            return response
+        return super().process_response(request, response)
 
 
 class Guard:

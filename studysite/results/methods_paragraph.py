@@ -181,8 +181,8 @@ def _people(study: Study, analysis: Analysis, people: dict[int, Standing]) -> It
 
 def _tests(study: Study, analysis: Analysis) -> Iterator[str]:
     yield (
-        f"Two methods were compared by their difference in {study.task.compared_by} on the trials"
-        " that showed both,"
+        f"Two methods were compared by their difference in {study.task.measure.quantity} on the"
+        " trials that showed both,"
         " each with full credit for a merged option, and we report the part of their wins that"
         " went to each. Intervals (95%) and two-sided t tests used variances clustered by both"
         " participant and photo. With ten or fewer of either, a difference also had to pass an"

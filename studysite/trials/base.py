@@ -10,6 +10,7 @@ from django import forms
 
 from cropping.geometry.boxes import Floats
 from studysite.stats.estimation.analysis import Analysis, Rules
+from studysite.stats.measures import Measure
 from studysite.stats.tables.table import VoteTable
 
 if TYPE_CHECKING:
@@ -40,8 +41,8 @@ class Task(ABC):
     columns: ClassVar[tuple[str, ...]]  # its own in the table of answers
     detail_columns: ClassVar[tuple[str, ...]] = ()  # exported, and not analysed
 
+    measure: ClassVar[Measure]  # how the statistics score its answers
     asked_for: ClassVar[str]  # completes "A trial ... asked for " in the methods paragraph
-    compared_by: ClassVar[str]  # completes "... compared by their difference in " there
 
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
         self.values, self.trial_size = values, trial_size

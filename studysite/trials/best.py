@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import mean
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 from django.utils.translation import gettext
@@ -13,6 +13,7 @@ from scipy import special
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from studysite.stats.estimation.analysis import Analysis, Rules, analyse
+from studysite.stats.measures import BEST, Measure
 from studysite.stats.tables.notation import write_option, write_options
 from studysite.stats.tables.table import REPEAT, VOTE, VoteTable, vote_table
 from studysite.trials.base import Answer, AnsweredTrial, FormData, Shown, Task, whole_number
@@ -33,8 +34,8 @@ class Best(Task):
     columns = ("shown", "chosen", "worst")  # all tasks of choosing export the same table
     detail_columns = ("position",)
 
+    measure: ClassVar[Measure] = BEST
     asked_for = "the best"
-    compared_by = "win rate"
 
     @classmethod
     def applies_to(cls, values: Mapping[str, Any]) -> bool:

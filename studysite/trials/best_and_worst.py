@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
+from studysite.stats.measures import BEST_AND_WORST
 from studysite.stats.tables.notation import write_option
 from studysite.trials.base import Answer, FormData, Shown, whole_number
 from studysite.trials.best import NOT_AN_OPTION, Best
@@ -23,8 +24,8 @@ class BestAndWorst(Best):
         )
     }
 
+    measure = BEST_AND_WORST
     asked_for = "the best and the worst"
-    compared_by = "best picks minus worst picks"
 
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
         super().__init__(values, trial_size)

@@ -75,7 +75,7 @@ class Study(
     def trial_size(self) -> int:
         return min(self.options_per_trial or len(self.methods), len(self.methods))
 
-    @property
+    @cached_property
     def task(self) -> Task:
         return trials.task_for(self.task_settings, self.trial_size)
 
