@@ -11,6 +11,7 @@ from studysite.participation.bars import is_barred
 from studysite.participation.crowding import note_arrival
 from studysite.participation.exclusions import exclude_for_address
 from studysite.participation.models import Place, Visit
+from studysite.participation.models.visits import early_stop
 from studysite.participation.places import FULL, free_place
 from studysite.recruitment.base import TurnedAway
 from studysite.studies.lifecycle import locked, note_change
@@ -86,7 +87,7 @@ def check_welcome(study: Study, who: Applicant) -> None:
         raise TurnedAway(FULL)
     if who.is_known and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
         raise TurnedAway(ELSEWHERE)
-    if study.looks and study.early_stop():
+    if study.looks and early_stop(study):
         raise TurnedAway(FULL)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from studysite.participation.models.visits import early_stop
 from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
 from studysite.studies.models import Study
 from studysite.studies.models.study import LATE_EXCLUSION
@@ -12,7 +13,7 @@ def caveats_of(study: Study) -> Iterator[str]:
     yield from (event.text for event in events if event.kind != LATE_EXCLUSION)
     if any(event.kind == LATE_EXCLUSION for event in events):
         yield LATE_CHANGE
-    if stop := study.early_stop():
+    if stop := early_stop(study):
         yield (
             f"The study stopped at its planned look at {stop.participants} of"
             f" {study.participants} participants, so gaps may be overstated."

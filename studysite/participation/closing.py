@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from cropping.common.errors import InputError
 from studysite.participation.models import Visit
-from studysite.participation.models.visits import LATE, STOPPED
+from studysite.participation.models.visits import LATE, STOPPED, early_stop
 from studysite.stats.wording import counted
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
@@ -51,7 +51,7 @@ def close_study(study: Study, user: User | None = None, stop: bool = False) -> s
 def _record_close(study: Study, user: User | None) -> None:
     filled = study.places.exclude(filled_by=None).count()
     planned = study.participants or 0
-    if filled >= planned or study.early_stop():
+    if filled >= planned or early_stop(study):
         study.log("Closed.", user)
     elif study.was_filled:
         study.log(

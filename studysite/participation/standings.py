@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from studysite.participation.models.visits import early_stop
 from studysite.studies.models import Study
 from studysite.studies.models.study import CLOSED
 
@@ -27,7 +28,7 @@ class Standing(NamedTuple):
 
 def standings(study: Study, only: Collection[int] | None = None) -> dict[int, Standing]:
     """Each visit's standing, by its id. At or after a look, `only` its visits count."""
-    if only is None and (look := study.early_stop()):
+    if only is None and (look := early_stop(study)):
         only = look.visits
     only = None if only is None else set(only)
     columns = ("pk", "number", "erased", "excluded", "completed", "after_close", "shares_address")

@@ -10,7 +10,7 @@ from django.db import connection
 from studysite.participation import standings as status
 from studysite.participation.caveats import caveats_of
 from studysite.participation.models import Vote
-from studysite.participation.models.visits import pseudonym
+from studysite.participation.models.visits import early_stop, pseudonym
 from studysite.participation.standings import Standing, standings
 from studysite.stats.design.looks import look_levels
 from studysite.stats.estimation.analysis import Rules
@@ -112,7 +112,7 @@ def table_of(study: Study, people: dict[int, Standing] | None = None) -> VoteTab
 
 def rules_of(study: Study, look: int | None = None) -> Rules:
     """The rules that tests follow: those of the end, unless a `look` is named or has stopped it."""
-    if look is None and (stop := study.early_stop()):
+    if look is None and (stop := early_stop(study)):
         look = stop.participants
     levels = look_levels(study.looks, study.participants or 1)
     level = levels[-1 if look is None else study.looks.index(look)]

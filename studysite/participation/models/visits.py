@@ -110,3 +110,8 @@ class Look(Leased):
 
     def __str__(self) -> str:
         return f"{self.study}: the look at {self.participants} participants"
+
+
+def early_stop(study: Study) -> Look | None:
+    """The planned look that stopped the study, if one did."""
+    return study.taken_looks.filter(stopped=True).first()

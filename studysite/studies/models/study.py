@@ -4,7 +4,6 @@ A setting's name is its key in a study file, and its help is the form's.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -21,9 +20,6 @@ from studysite.studies.models.recruitment import RecruitmentSettings
 from studysite.studies.models.sample import SampleSettings
 from studysite.studies.models.trials import TrialSettings
 from studysite.trials.base import Task
-
-if TYPE_CHECKING:
-    from studysite.participation.models import Look
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
 EARLY_LOOK, EARLY_CLOSE, LATE_EXCLUSION = "early look", "early close", "late exclusion"
@@ -83,10 +79,6 @@ class Study(
         """The names that its image sets had then, in order."""
         sources = self.source_set.select_related("image_set")
         return sorted(source.name_at_opening or source.image_set.name for source in sources)
-
-    def early_stop(self) -> "Look | None":
-        """The planned look that stopped the study, if one did."""
-        return self.taken_looks.filter(stopped=True).first()
 
     def log(
         self, text: str, user: User | None = None, reported: bool = False, kind: str = ""
