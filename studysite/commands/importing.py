@@ -1,12 +1,15 @@
+"""The commands that bring in photos, and other methods' crops and weights."""
+
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from studysite.commands.output import FILE, PATH, ask_first, note, without_asking
 
 if TYPE_CHECKING:
+    from studysite.crops.imports import Import
     from studysite.crops.matching import Matches
     from studysite.imagesets.importing import Arrival
     from studysite.imagesets.models import ImageSet
@@ -77,10 +80,15 @@ def import_boxes(
     units: str,
     frame: str,
     size: str,
+    name: str,
+    title: str,
+    description: str,
     sets: Sequence[str],
+    aspect: str,
+    afresh: bool,
+    skip_faulty: bool,
     preview: Path,
     yes: bool,
-    **method: Any,
 ) -> None:
     """Add a method from its boxes, in CSV, JSON or a workbook."""
     image_sets = _image_sets(sets)
@@ -92,17 +100,26 @@ def import_boxes(
         layout, units, frame, size.casefold() if units == "pixels" else "original"
     )
     matches = match_boxes(_read_boxes(file), convention, image_sets)
-    _check(matches, method.pop("skip_faulty"), method)
+    plan = _checked_plan(matches, name, aspect, afresh, skip_faulty)
     if matches.crops and not yes:
         draw_examples(matches).save(preview)
         click.confirm(f"Are the boxes in {preview} where they should be?", abort=True, err=True)
-    _save(matches, **method)
+    _save(plan, title, description)
 
 
 @click.command("import_crops")
 @click.argument("source", metavar="FOLDER_OR_ZIP", type=PATH)
 @_method_options
-def import_crops(source: Path, sets: Sequence[str], skip_faulty: bool, **method: Any) -> None:
+def import_crops(
+    source: Path,
+    name: str,
+    title: str,
+    description: str,
+    sets: Sequence[str],
+    aspect: str,
+    afresh: bool,
+    skip_faulty: bool,
+) -> None:
     """Add a method from its finished images, named as the photos."""
     image_sets = _image_sets(sets)
     import secrets
@@ -115,8 +132,7 @@ def import_crops(source: Path, sets: Sequence[str], skip_faulty: bool, **method:
     )
     try:
         matches = match_images(finished, image_sets)
-        _check(matches, skip_faulty, method)
-        _save(matches, **method)
+        _save(_checked_plan(matches, name, aspect, afresh, skip_faulty), title, description)
     finally:
         delete_image_set(finished)
 
@@ -166,8 +182,8 @@ def import_people(file: Path, sets: Sequence[str]) -> None:
     image_sets = _image_sets(sets)
     from studysite.crops import imports
 
-    said, faults = imports.import_people(_read_boxes(file), image_sets)
-    for line in (*faults, said):
+    outcome, faults = imports.import_people(_read_boxes(file), image_sets)
+    for line in (*faults, outcome):
         note(line)
 
 
@@ -205,11 +221,11 @@ def _report(image_set: "ImageSet", arrivals: Sequence["Arrival"]) -> None:
     for arrival in arrivals:
         if arrival.cause or arrival.remark:
             note(f"{arrival.name}: {arrival.cause or arrival.remark}")
-    usable = sum(not arrival.cause for arrival in arrivals)
-    if not usable:
+    refused = [arrival for arrival in arrivals if arrival.cause]
+    if len(refused) == len(arrivals):
         _drop_if_empty(image_set)
         raise click.ClickException("there was no photo that could be added")
-    left_out = f"; left out: {len(arrivals) - usable:,}" * (usable < len(arrivals))
+    left_out = f"; left out: {len(refused):,}" if refused else ""
     note(f"{image_set} has {image_set.members.count():,} photos{left_out}.")
 
 
@@ -230,12 +246,14 @@ def _image_sets(names: Sequence[str]) -> list["ImageSet"]:
     )
 
 
-def _check(matches: "Matches", skip_faulty: bool, method: dict[str, Any]) -> None:
-    """Says what can't be used, and what importing the rest would do."""
+def _checked_plan(
+    matches: "Matches", name: str, aspect: str, afresh: bool, skip_faulty: bool
+) -> "Import":
+    """Plans the import, and says what can't be used and what importing the rest would do."""
     from studysite.crops.imports import plan_import
 
-    plan = plan_import(method["name"], matches, method["aspect"], method["afresh"])
-    for line in (*matches.faults, *(f"{name}: it has no crop" for name in plan.missing())):
+    plan = plan_import(name, matches, aspect, afresh)
+    for line in (*matches.faults, *(f"{photo}: it has no crop" for photo in plan.missing())):
         note(line)
     if matches.faults and not skip_faulty:
         raise click.ClickException(
@@ -243,11 +261,12 @@ def _check(matches: "Matches", skip_faulty: bool, method: dict[str, Any]) -> Non
         )
     if matches.crops:
         note(" ".join(plan.effects()))
+    return plan
 
 
-def _save(matches: "Matches", **method: Any) -> None:
-    from studysite.crops.imports import save_method
+def _save(plan: "Import", title: str, description: str) -> None:
+    from studysite.crops.imports import save_import
 
-    version = save_method(matches=matches, **method)
+    version = save_import(plan, title, description)
     photos = version.crops.values("photo").distinct().count()
     note(f"{version} has crops of {photos:,} photos.")

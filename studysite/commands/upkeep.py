@@ -27,8 +27,12 @@ def _on_the_site(command: Callable[..., str | None]) -> Callable[..., None]:
 
 
 def _ask_first(deletion: "Deletion", yes: bool) -> str:
+    from studysite.upkeep.clearing import clear_away
+
     ask_first(deletion.effects, deletion.question, yes)
-    return deletion.carry_out()
+    outcome = deletion.carry_out()
+    clear_away()
+    return outcome
 
 
 @click.command("rename_set")

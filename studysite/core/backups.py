@@ -33,7 +33,7 @@ from studysite.stats.wording import counted, listed
 
 FORMAT = 1
 # Everything else is kept, so that no new app or table can be forgotten.
-_APPS_LEFT_OUT = ("axes", "contenttypes", "planning", "sessions", "work")
+_APPS_LEFT_OUT = ("axes", "contenttypes", "planning", "sessions", "upkeep", "work")
 _TABLES_LEFT_OUT = (
     "auth_group", "auth_group_permissions", "auth_permission", "auth_user_groups",
     "auth_user_user_permissions", "accounts_submission",

@@ -12,21 +12,22 @@ from studysite.core.stored import delete_rows
 Item = TypeVar("Item")
 
 ROWS_A_WRITE = 250
-# A lock that is taken again at once goes to whoever just had it, and not to those who wait.
-_SECONDS_FOR_OTHER_WRITERS = 0.01
+_LONGEST_PAUSE = 0.2  # seconds
 
 
 def write_batches(items: Iterable[Item], size: int = ROWS_A_WRITE) -> Iterator[list[Item]]:
     """Gives the items in lists, each for one transaction, and lets others write in between.
 
-    Use it outside a transaction, or the lock is held throughout.
+    It pauses for as long as a list took, because a lock that is taken again at once goes to
+    whoever just had it. Use it outside a transaction, or the lock is held throughout.
     """
     remaining = iter(items)
     batch = list(itertools.islice(remaining, size))
     while batch:
+        started = time.monotonic()
         yield batch
         if batch := list(itertools.islice(remaining, size)):
-            time.sleep(_SECONDS_FOR_OTHER_WRITERS)
+            time.sleep(min(time.monotonic() - started, _LONGEST_PAUSE))
 
 
 def delete_in_batches(rows: QuerySet[Any], size: int = ROWS_A_WRITE) -> None:

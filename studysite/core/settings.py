@@ -136,6 +136,7 @@ INSTALLED_APPS = [
     "studysite.participation",
     "studysite.planning",
     "studysite.results",
+    "studysite.upkeep",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

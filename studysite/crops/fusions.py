@@ -41,7 +41,7 @@ def fusion_fields(
 def add_unfitted(method: Method, earlier: MethodVersion) -> MethodVersion:
     """Adds a new version of a saved fit, which a worker completes."""
     title = method.current.card.title if method.current else earlier.card.title
-    fields = {"uses_network": True, "training_marks": earlier.training_marks}
+    fields: dict[str, Any] = {"uses_network": True, "training_marks": earlier.training_marks}
     version = add_version(method.name, Card(title, UNFITTED), **fields)
     Method.objects.filter(pk=method.pk).update(retired=method.retired)
     request_refit(version)

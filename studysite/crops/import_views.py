@@ -63,18 +63,18 @@ def finished_images(request: HttpRequest, pk: int) -> HttpResponse:
 def _check_then_confirm(
     request: HttpRequest, form: MethodForm, heading: str, match: Callable[[], matching.Matches]
 ) -> HttpResponse:
+    """Shows what an import would do, and stores it once exactly that has been confirmed."""
     context: dict[str, object] = {"form": form, "heading": heading}
     try:
         if form.is_valid():
             matches, data = match(), form.cleaned_data
-            how = {"aspect": data["aspect"], "afresh": data["afresh"]}
-            plan = imports.plan_import(data["name"], matches, **how)
+            plan = imports.plan_import(data["name"], matches, data["aspect"], data["afresh"])
             effects = list(plan.effects()) if matches.crops else []
             # Only what was just looked at can be confirmed.
-            sets = [one.pk for one in matches.image_sets]
+            sets = [image_set.pk for image_set in matches.image_sets]
             seen = repr((matches.origin, data.get("stored"), sets, effects))
             if request.POST.get("confirm") == seen:
-                imports.save_method(plan.name, matches, data["title"], data["description"], **how)
+                imports.save_import(plan, data["title"], data["description"])
                 if data.get("stored"):
                     default_storage.delete(f"{files.PREVIEWED_IMPORTS}/{data['stored']}")
                 return Done(request, f"Imported. {' '.join(effects)}", "method", plan.name)
@@ -111,7 +111,7 @@ def weights(request: HttpRequest) -> HttpResponse:
                 ) from error
         return Done(request, own_methods.ready_for_studies(version), "method", version.name)
 
-    return _simple(request, form, "Import weights", save)
+    return _save_or_show(request, form, "Import weights", save)
 
 
 @admin_only
@@ -122,12 +122,12 @@ def people(request: HttpRequest) -> HttpResponse:
     def save() -> HttpResponse:
         file, sets = form.cleaned_data["file"], list(form.cleaned_data["image_sets"])
         box_files.check_size(file.size)
-        said, faults = imports.import_people(file.read(), sets)
+        outcome, faults = imports.import_people(file.read(), sets)
         if faults:
-            said += f" Left out: {'; '.join(faults[:_FAULTS_SHOWN])} ({len(faults):,} in all)."
-        return Done(request, said, "methods")
+            outcome += f" Left out: {'; '.join(faults[:_FAULTS_SHOWN])} ({len(faults):,} in all)."
+        return Done(request, outcome, "methods")
 
-    return _simple(request, form, "Give boxes of people", save)
+    return _save_or_show(request, form, "Give boxes of people", save)
 
 
 @admin_only
@@ -143,10 +143,10 @@ def dataset(request: HttpRequest) -> HttpResponse:
         send_soon()
         return Done(request, "The dataset was uploaded.", "image-set", image_set.pk)
 
-    return _simple(request, form, "Import a dataset with its human crops", save)
+    return _save_or_show(request, form, "Import a dataset with its human crops", save)
 
 
-def _simple(
+def _save_or_show(
     request: HttpRequest, form: forms.Form, heading: str, save: Callable[[], HttpResponse]
 ) -> HttpResponse:
     try:

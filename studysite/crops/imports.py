@@ -12,10 +12,10 @@ from cropping.geometry.candidates import parse_aspect
 from cropping.weights.cards import Card
 from studysite.crops import own_methods, shapes
 from studysite.crops.matching import Matches, match_people
-from studysite.crops.models import BOXES, COMPUTED, IMAGES, Crop, Method, MethodVersion, People
+from studysite.crops.models import COMPUTED, Crop, Method, MethodVersion, People
+from studysite.crops.staging import staged
 from studysite.imagesets.models import ImageSet, Member
 from studysite.stats.wording import counted, listed
-from studysite.work.models import DONE
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Import:
 
     name: str
     matches: Matches
+    stated_aspect: str
+    afresh: bool
     shape: str
     earlier: MethodVersion | None
     new: list[Crop]
@@ -31,6 +33,7 @@ class Import:
     replaced: list[Crop] = field(default_factory=list)
 
     def effects(self) -> Iterator[str]:
+        """Says what would be added, replaced and kept."""
         yield f"{self.name} gets {_by_shape(self.new)}."
         if self.earlier and self.earlier.kind == COMPUTED:
             yield "They take the place of its weights."
@@ -53,8 +56,9 @@ class Import:
 
 
 def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = False) -> Import:
-    """A new crop replaces only that photo's crop of the same shape, unless all start `afresh`.
+    """Works out which of the method's crops these matches would replace, and which it would keep.
 
+    A new crop replaces only that photo's crop of the same shape, unless all start `afresh`.
     The shape is `aspect`, or else the one that all the crops have.
     """
     name = own_methods.check_name(name)
@@ -64,12 +68,11 @@ def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = Fa
         else Crop(photo=member.photo, image=crop)
         for member, crop in matches.crops.items()
     ]
-    method = Method.objects.filter(name=name, current__erased=False).first()
-    earlier = method.current if method else None
+    earlier = _current_version(name)
     stored, by_photo = _imported_crops(earlier), {crop.photo_id: crop for crop in new}
     of_these_photos = [old for old in stored if old.photo_id in by_photo]
     shape = _stated_shape(new, aspect) if aspect else _likely_shape(new, of_these_photos)
-    plan = Import(name, matches, shape, earlier, new)
+    plan = Import(name, matches, aspect, afresh, shape, earlier, new)
     for crop in new:
         crop.aspect = plan.shape
     for old in stored:
@@ -88,14 +91,30 @@ def save_method(
     aspect: str = "",
     afresh: bool = False,
 ) -> MethodVersion:
-    """Stores what `plan_import` describes, and makes it the version for new studies."""
-    if not matches.crops:
+    """Plans an import and stores it, for a caller that need not ask first."""
+    return save_import(plan_import(name, matches, aspect, afresh), title, description)
+
+
+def save_import(plan: Import, title: str = "", description: str = "") -> MethodVersion:
+    """Stores what was planned as the version for new studies.
+
+    If the method has had another version since, it plans again, so two imports are both kept.
+    """
+    if not plan.new:
         raise InputError("nothing matched a photo, so there is nothing to import")
-    plan = plan_import(name, matches, aspect, afresh)  # before the lock, which votes wait for
-    with transaction.atomic():
-        if own_methods.locked_method(plan.name).current != plan.earlier:
-            plan = plan_import(name, matches, aspect, afresh)  # two imports at once are both kept
-        return add_imported(plan.name, _card(plan, title, description), plan.kept + plan.new)
+    while True:
+        card = _card(plan, title, description)
+        with staged(plan.kept + plan.new) as stage, transaction.atomic():
+            own_methods.locked_method(plan.name)
+            if _current_version(plan.name) == plan.earlier:
+                return stage.publish(plan.name, card)
+            transaction.set_rollback(True)  # a method that has been renamed is not made again yet
+        plan = plan_import(plan.name, plan.matches, plan.stated_aspect, plan.afresh)
+
+
+def _current_version(name: str) -> MethodVersion | None:
+    method = Method.objects.filter(name=name, current__erased=False).first()
+    return method.current if method else None
 
 
 def _card(plan: Import, title: str, description: str) -> Card:
@@ -112,22 +131,6 @@ def _card(plan: Import, title: str, description: str) -> Card:
     return Card(title or plan.name, origin, training)
 
 
-def add_imported(name: str, card: Card, crops: Sequence[Crop]) -> MethodVersion:
-    """A version with copies of these crops. Of a photo's several shapes, the newest comes last."""
-    rows = sorted(
-        ((crop.photo_id, crop.aspect, crop.corners, crop.image_id) for crop in crops),
-        key=lambda row: row[0],
-    )
-    kind = IMAGES if any(crop.image_id for crop in crops) else BOXES
-    version = own_methods.add_version(name, card, kind=kind, content=rows)
-    copies = (
-        Crop(method=version, photo_id=photo, aspect=shape, corners=box, image_id=image, state=DONE)
-        for photo, shape, box, image in rows
-    )
-    Crop.objects.bulk_create(copies, batch_size=1000, ignore_conflicts=True)
-    return version
-
-
 def import_people(content: bytes, image_sets: Sequence[ImageSet]) -> tuple[str, list[str]]:
     """Stores the rows that can be used. Returns what it did, and the other rows' faults."""
     boxes, faults = match_people(content, image_sets)
@@ -138,6 +141,7 @@ def import_people(content: bytes, image_sets: Sequence[ImageSet]) -> tuple[str, 
 
 
 def save_people(boxes: dict[str, list[list[int]]]) -> None:
+    """Puts these boxes in force for their photos, and keeps those of other photos."""
     earlier = People.objects.last()
     merged = {**(earlier.boxes if earlier else {}), **boxes}
     if boxes and (not earlier or merged != earlier.boxes):
@@ -170,7 +174,7 @@ def _likely_shape(new: Sequence[Crop], earlier: Sequence[Crop]) -> str:
 
 
 def _stated_shape(crops: Sequence[Crop], aspect: str) -> str:
-    """As it is stored. They have to have it."""
+    """The shape that was asked for, as it is stored. It refuses crops that don't have it."""
     aspect = aspect.replace(" ", "").casefold()
     if aspect == shapes.FREE:
         return ""
@@ -207,4 +211,5 @@ def _by_shape(crops: Sequence[Crop]) -> str:
 
 
 def _joined(*texts: str) -> str:
+    """The texts' paragraphs, each once."""
     return "\n\n".join(dict.fromkeys(part for text in texts for part in text.split("\n\n") if part))

@@ -40,15 +40,24 @@ def locked_method(name: str) -> Method:
 
 
 @transaction.atomic
-def add_version(name: str, card: Card, content: object = None, **fields: Any) -> MethodVersion:
+def add_version(
+    name: str,
+    card: Card,
+    content: object = None,
+    staged: MethodVersion | None = None,
+    **fields: Any,
+) -> MethodVersion:
     """Adds a version to a method, as the one that new studies use. Open studies keep theirs.
 
     The same again gives the same version, so `content` has to hold whatever else sets it apart.
+    A `staged` version, which has its crops already, is named in place of making one.
     """
     method = locked_method(name)
     erased = method.versions.filter(erased=True).count()
     digest = version_digest(method.pk, name, erased, card, fields.get("library_version"), content)
     fields |= {"family": method, "card_json": card.to_json()}
+    if staged and not MethodVersion.objects.filter(name=name, digest=digest).exists():
+        MethodVersion.objects.filter(pk=staged.pk).update(name=name, digest=digest, **fields)
     version, _ = MethodVersion.objects.get_or_create(fields, name=name, digest=digest)
     Method.objects.filter(pk=method.pk).update(current=version, retired=False)
     return version

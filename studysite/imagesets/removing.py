@@ -3,10 +3,11 @@
 from django.db import transaction
 from django.db.models import CASCADE, PROTECT, RESTRICT, Exists, OuterRef, QuerySet
 
+from studysite.core.batches import write_batches
 from studysite.core.stored import delete_rows, referrers
 from studysite.imagesets.models import ImageSet, Photo
 
-_AT_ONCE = 200  # votes wait for each transaction
+_PHOTOS_A_WRITE = 25  # each takes its crops with it
 
 
 def delete_image_set(image_set: ImageSet) -> None:
@@ -17,13 +18,15 @@ def delete_image_set(image_set: ImageSet) -> None:
 
 def drop_unused_photos() -> None:
     """Deleting a photo's crops can free a finished image, so this goes on until none is left."""
-    while some := list(_unused().values_list("pk", flat=True)[:_AT_ONCE]):
-        with transaction.atomic():
-            list(Photo.objects.select_for_update().filter(pk__in=some))
-            delete_rows(_unused().filter(pk__in=some))
+    while unused := list(unused_photos().values_list("pk", flat=True)):
+        for photos in write_batches(unused, _PHOTOS_A_WRITE):
+            with transaction.atomic():
+                list(Photo.objects.select_for_update().filter(pk__in=photos))
+                delete_rows(unused_photos().filter(pk__in=photos))
 
 
-def _unused() -> QuerySet[Photo]:
+def unused_photos() -> QuerySet[Photo]:
+    """The photos that no set, study or method holds."""
     photos = Photo.objects.all()
     for key in (*referrers(Photo, PROTECT), *referrers(Photo, RESTRICT)):
         holders = key.model.objects.filter(**{key.name: OuterRef("pk")})

@@ -1,7 +1,7 @@
 """What can't change once a study is open, and so is read once by each process."""
 
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from django.db import transaction
 
@@ -9,13 +9,17 @@ from studysite.participation.models import Place
 from studysite.studies.models import Layout
 from studysite.studies.schedules import Design, Step
 
-_loading = threading.Lock()
-
 
 def design_of(study: int) -> Design:
     """An opened study's design. Its state, contact and codes may have changed since it was read."""
-    with _loading:  # a crowd that arrives at once loads it once
+    with _loading_lock(study):  # a crowd that arrives at once loads it once
         return _design_of(study)
+
+
+@cache
+def _loading_lock(study: int) -> threading.Lock:
+    """Each study's own, so that no vote waits while another study is read."""
+    return threading.Lock()
 
 
 @lru_cache(maxsize=16)

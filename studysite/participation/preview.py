@@ -15,7 +15,7 @@ from studysite.participation.frozen import design_of
 from studysite.participation.resuming import resume_code
 from studysite.participation.screens import Position, SeeOther, screen
 from studysite.studies.access import own_study
-from studysite.studies.drafts import unfinished_preparation
+from studysite.studies.drafts import check_is_prepared
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -27,8 +27,7 @@ def previewed_design(study: Study) -> Design:
     """A design to preview, with the study as it is now: its codes can change after opening."""
     if study.opened:
         return replace(design_of(study.pk), study=study)
-    if unfinished_preparation(study):
-        raise InputError("the draft is still being prepared")
+    check_is_prepared(study)
     design = Design.of(study, one_visit=True)
     if not design.roles[TRIAL]:
         raise InputError("no photo of this study is ready yet")

@@ -19,6 +19,7 @@ from studysite.results.reports import captions, figures
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.estimation.verdict import head_to_head
+from studysite.studies.drafts import check_is_prepared
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -123,6 +124,7 @@ def _results_named(request: SignedIn, study: Study) -> Results:
 
 def photos(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
+    check_is_prepared(study)
     orders, showing = gallery.orders(study), results_to_show(study)
     order = request.GET["order"] if request.GET.get("order") in orders else gallery.DISAGREEMENT
     context = {"study": study, "showing": showing, "orders": orders, "order": order}

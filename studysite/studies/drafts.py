@@ -82,9 +82,14 @@ def is_small(study: Study) -> bool:
     return max(members.count(), study.stimuli.count()) <= MOST_PHOTOS_OF_A_SMALL_DRAFT
 
 
-def unfinished_preparation(study: Study) -> Preparation | None:
-    """The one that is under way, has failed or was cancelled, if there is one."""
-    return Preparation.objects.filter(study=study).exclude(state=DONE).first()
+def is_prepared(study: Study) -> bool:
+    """Whether all that was asked for it has been done, so that its stimuli fit its settings."""
+    return not Preparation.objects.filter(study=study).exclude(state=DONE).exists()
+
+
+def check_is_prepared(study: Study) -> None:
+    if not is_prepared(study):
+        raise InputError("the draft is still being prepared")
 
 
 def open_study(study: Study, user: User | None = None) -> None:

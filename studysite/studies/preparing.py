@@ -85,18 +85,27 @@ class _Attempt:
         self.preparation.step = step + 1
 
     def _follow_methods(self) -> None:
-        study, today = self.study, methods_today(self.study)
+        """Gives the draft its methods' newest versions, or refuses if one is offered no longer."""
+        study = self.study
+        try:
+            today = methods_today(study)
+        except InputError:
+            self._discard(changes_needed(study).stale)  # so that it shows nothing outdated
+            raise
         if list(today.values()) != study.methods:
             with self._writing():
                 set_methods(study, list(today.values()))
                 study.primary = today[study.primary].name if study.primary in today else ""
                 study.save(update_fields=["primary"])
 
+    def _discard(self, stimuli: Sequence[int]) -> None:
+        for batch in write_batches(stimuli):
+            with self._writing():
+                delete_rows(Stimulus.objects.filter(pk__in=batch))
+
     def _apply(self, changes: Changes) -> None:
         study = self.study
-        for stimuli in write_batches(changes.stale):
-            with self._writing():
-                delete_rows(Stimulus.objects.filter(pk__in=stimuli))
+        self._discard(changes.stale)
         # Crops are asked for first, because a stimulus that awaits none is rendered at once.
         if computed := [method for method in study.methods if method.kind == COMPUTED]:
             photos_a_write = max(1, ROWS_A_WRITE // len(computed))

@@ -143,9 +143,10 @@ class Design:
 def merging_of(study: Study) -> Merging:
     """For each of the study's photos that is ready, the number of each method's option."""
     ready = study.stimuli.filter(role=TRIAL, state=DONE, problem="").order_by("pk")
+    names = list(study.titles)
     return tuple(
-        option_numbers([option["methods"] for option in options], study.titles)
-        for options in ready.values_list("options", flat=True)
+        option_numbers([option["methods"] for option in options], names)
+        for options in ready.values_list("options", flat=True).iterator()
     )
 
 

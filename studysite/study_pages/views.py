@@ -126,7 +126,7 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
         case "open":
             drafts.ask_to_open(study, user)
             drafts.prepare_if_small(study)
-            if drafts.unfinished_preparation(study):
+            if not drafts.is_prepared(study):
                 return redirect("study", slug)
         case "pause" | "resume" as action:
             lifecycle.set_paused(study, action == "pause", user)
@@ -139,7 +139,7 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
         case "refresh":
             drafts.ask_to_prepare(study)
             drafts.prepare_if_small(study)
-            if drafts.unfinished_preparation(study):
+            if not drafts.is_prepared(study):
                 return redirect("study", slug)
             return Done(request, "The draft has today's photos and methods.", "study", slug)
         case "close" | "stop" as action:

@@ -9,8 +9,9 @@ from django.utils import timezone
 from studysite.core.files import PREVIEWED_IMPORTS, UPLOADS
 from studysite.core.repeating import repeat
 from studysite.core.stored import files_of, files_under, models_with_files
-from studysite.imagesets.removing import drop_unused_photos
+from studysite.crops.staging import drop_abandoned_stages
 from studysite.participation.forgetting import forget
+from studysite.upkeep.clearing import clear_away
 from studysite.work.reconciler import reconcile_on_request
 
 _LEFT_FOR = timedelta(days=1)  # an upload's file is written before its row
@@ -26,7 +27,7 @@ def start_chores() -> None:
 
 
 def delete_leftovers() -> None:
-    """Deletes originals that a crash left with no row, unconfirmed imports, and unused photos."""
+    """Deletes originals with no row, unfinished imports, and what deletions left."""
     uploads = [model for model in models_with_files() if model.FOLDER == UPLOADS]
     needed = {name for model in uploads for name in files_of(model.objects.all())}
     for name in (*files_under(UPLOADS), *files_under(PREVIEWED_IMPORTS)):
@@ -35,4 +36,5 @@ def delete_leftovers() -> None:
             and timezone.now() - default_storage.get_modified_time(name) > _LEFT_FOR
         ):
             default_storage.delete(name)
-    drop_unused_photos()
+    drop_abandoned_stages()
+    clear_away()

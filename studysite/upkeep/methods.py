@@ -1,5 +1,6 @@
 """Correcting a method that an admin brought. Studies that were opened keep their version of it."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from django.db import transaction
@@ -7,15 +8,14 @@ from django.db.models import Count
 
 from cropping.common.errors import InputError
 from cropping.weights.cards import Card
-from studysite.core.stored import delete_rows, files_of
 from studysite.crops import catalogue, own_methods
 from studysite.crops.holdings import versions_of
-from studysite.crops.imports import add_imported
 from studysite.crops.models import COMPUTED, Crop, Method, MethodVersion
-from studysite.imagesets.removing import drop_unused_photos
+from studysite.crops.staging import staged
 from studysite.stats.wording import counted, listed
 from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT
+from studysite.upkeep.clearing import DELETED_MARK
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 
 MAX_TITLE = 80
@@ -28,14 +28,10 @@ def own_method(name: str) -> Method:
     raise InputError(f"the method {catalogue.look_up(name)} is built in, so it can't be changed")
 
 
-@transaction.atomic
 def describe_method(method: Method, name: str = "", title: str = "", description: str = "") -> str:
     """Gives it another name, title or description, as a new version. What is empty stays."""
-    method = own_methods.locked_method(method.name)
     version = _usable(method.current)
     name, title = name.strip().casefold() or method.name, " ".join(title.split())
-    if name != method.name and Method.objects.filter(name=own_methods.check_name(name)).exists():
-        raise InputError(f"there is already a method named {name}")
     if len(title) > MAX_TITLE:
         raise InputError(f"a title can be up to {MAX_TITLE} characters")
     if title in ("", method.name) and version.card.title == method.name:
@@ -45,24 +41,20 @@ def describe_method(method: Method, name: str = "", title: str = "", description
         title=title or version.card.title,
         training=description.strip() or version.card.training,
     )
-    method.name = name
-    method.save()
-    _use(method, version, card)
+    _use(method, name, version, card)
     return f"The method is named {name}, and titled “{card.title}”. Opened studies keep theirs."
 
 
-@transaction.atomic
 def use_version(method: Method, number: int) -> str:
     """Makes the version with this number the one that new studies use."""
-    method = own_methods.locked_method(method.name)
-    if not method.current:
-        raise InputError(f"the method {method} has just been renamed or deleted")
+    assert method.current
     versions = {version.number: version.row for version in versions_of(method.current)}
     if number not in versions:
         raise InputError(f"the method {method} has the versions 1 to {len(versions)}")
     version = _usable(versions[number])
     has_title = version.card.title != version.name
-    _use(method, version, version.card if has_title else replace(version.card, title=method.name))
+    card = version.card if has_title else replace(version.card, title=method.name)
+    _use(method, method.name, version, card)
     return f"New studies of {method} get what version {number} has. Refresh a draft to follow."
 
 
@@ -86,12 +78,11 @@ def method_deletion(method: Method) -> Deletion:
         refuse_if_used(users, f"the method {method}", "retire the method instead")
 
     def carry_out() -> str:
+        row = Method.objects.filter(pk=method.pk)
         with transaction.atomic():
-            own_methods.locked_method(method.name)
+            row.select_for_update().first()
             check()
-            others = MethodVersion.objects.exclude(family=method)  # they may share its weights
-            delete_rows(Method.objects.filter(pk=method.pk), keep=set(files_of(others)))
-        drop_unused_photos()
+            row.update(name=f"{DELETED_MARK}{method.pk}", current=None)
         return f"The method {method} was deleted."
 
     check()
@@ -115,12 +106,27 @@ def _usable(version: MethodVersion | None) -> MethodVersion:
     return version
 
 
-def _use(method: Method, version: MethodVersion, card: Card) -> None:
-    """Makes a version current. It never changes, so another name or card takes a copy of it."""
-    if (version.name, version.card) == (method.name, card):
-        copy = version
-    elif version.kind == COMPUTED:
-        copy = own_methods.add_copy(method.name, card, version)
-    else:
-        copy = add_imported(method.name, card, list(version.crops.order_by("pk")))
-    Method.objects.filter(pk=method.pk).update(current=copy, retired=method.retired)
+def _use(method: Method, name: str, version: MethodVersion, card: Card) -> None:
+    """Names a method, and makes a version current. Another name or card takes a copy of it."""
+    _check_is_free(name, method)
+    needs_copy = (version.name, version.card) != (name, card)
+    copies_crops = needs_copy and version.kind != COMPUTED
+    staging = staged(version.crops.order_by("pk")) if copies_crops else nullcontext()
+    row = Method.objects.filter(pk=method.pk)
+    with staging as stage, transaction.atomic():
+        latest = row.select_for_update().first()
+        if not latest or (latest.name, latest.current_id) != (method.name, method.current_id):
+            raise InputError(f"the method {method} has just been changed, renamed or deleted")
+        _check_is_free(name, method)
+        row.update(name=name)
+        version = _usable(MethodVersion.objects.get(pk=version.pk))  # it may have been erased since
+        if stage:
+            version = stage.publish(name, card)
+        elif needs_copy:
+            version = own_methods.add_copy(name, card, version)
+        row.update(current=version, retired=latest.retired)
+
+
+def _check_is_free(name: str, method: Method) -> None:
+    if name != method.name and Method.objects.filter(name=own_methods.check_name(name)).exists():
+        raise InputError(f"there is already a method named {name}")

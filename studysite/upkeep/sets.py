@@ -12,11 +12,10 @@ from studysite.core.stored import delete_rows
 from studysite.crops.models import COMPUTED, Crop
 from studysite.imagesets.importing import checked_set_name, find_image_set, names_meant
 from studysite.imagesets.models import ImageSet, Member, Photo
-from studysite.imagesets.removing import delete_image_set, drop_unused_photos
 from studysite.stats.wording import counted, listed
 from studysite.studies.drafts import ask_to_prepare_all, prepare_if_small
 from studysite.studies.models import Source, Stimulus, Study
-from studysite.studies.models.study import DRAFT
+from studysite.studies.models.study import DELETED, DRAFT
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 from studysite.work.models import PENDING
 
@@ -36,7 +35,7 @@ def rename_set(image_set: ImageSet, name: str) -> str:
 
 
 def set_deletion(image_set: ImageSet) -> Deletion:
-    """Deletes a set that no study uses, with the photos that nothing else holds."""
+    """What deleting the set would lose, and the way to do it. One in use is refused."""
 
     def check() -> None:
         remedy = "a draft can be edited, but a study that was opened keeps its sets"
@@ -46,7 +45,7 @@ def set_deletion(image_set: ImageSet) -> Deletion:
         with transaction.atomic():
             ImageSet.objects.select_for_update().filter(pk=image_set.pk).first()
             check()
-            delete_image_set(image_set)
+            delete_rows(ImageSet.objects.filter(pk=image_set.pk))
         return f"The set {image_set} was deleted."
 
     check()
@@ -59,7 +58,7 @@ def set_deletion(image_set: ImageSet) -> Deletion:
 
 
 def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
-    """Takes photos out of a set and out of its drafts."""
+    """What taking photos out of a set and its drafts would lose, and the way to do it."""
     rows = image_set.members.filter(pk__in=[member.pk for member in members])
     names = listed([member.name for member in members], 5)
 
@@ -68,7 +67,6 @@ def photo_removal(image_set: ImageSet, members: Sequence[Member]) -> Deletion:
             drafts = _outdate_drafts(image_set)
             rows.delete()
         _prepare_small(drafts)
-        drop_unused_photos()
         return f"{image_set} no longer has {names}."
 
     subject = [member.pk for member in members]
@@ -102,9 +100,10 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
     elsewhere = Member.objects.exclude(pk__in=members).values("photo")
     photos = Photo.objects.filter(members__in=members)
     going = photos.exclude(pk__in=elsewhere)
-    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state=DRAFT)
-    frozen = Stimulus.objects.exclude(study__state=DRAFT).values("photo")
-    finished = Crop.objects.filter(image__in=going).exclude(photo__in=going)
+    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state__in=[DRAFT, DELETED])
+    frozen = Stimulus.objects.exclude(study__state__in=[DRAFT, DELETED]).values("photo")
+    of_methods = Crop.objects.exclude(method__family__current=None)  # not half made or deleted
+    finished = of_methods.filter(image__in=going).exclude(photo__in=going)
     deleted = going.exclude(pk__in=frozen).exclude(pk__in=finished.values("image"))
     if count := deleted.count():
         yield f"{counted(count, 'photo')} will be deleted for good, with any computed crops."
@@ -115,7 +114,7 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
         yield f"{counted(count, 'photo')} will stay only in {listed(slugs, 5)}, as it was frozen."
     if names := sorted(set(finished.values_list("method__family__name", flat=True))):
         yield f"Images that were made into {listed(names)} stay with that method."
-    imported = Crop.objects.filter(photo__in=going).exclude(method__kind=COMPUTED)
+    imported = of_methods.filter(photo__in=going).exclude(method__kind=COMPUTED)
     by_method = imported.values_list("method__family__name").annotate(Count("photo", distinct=True))
     for name, count in sorted(by_method):
         yield f"The method {name} will lose its imported crops of {counted(count, 'photo')}."

@@ -6,22 +6,21 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from cropping.common.errors import InputError
-from studysite.core.stored import delete_rows
-from studysite.imagesets.removing import drop_unused_photos
 from studysite.participation.closing import count_under_way
-from studysite.participation.forgetting import empty_the_log
-from studysite.participation.models import Credit, UncountedAnswer, Vote
-from studysite.results.models import SavedFit
+from studysite.participation.models import Credit, Look, Vote
+from studysite.results.models import Fit, Refresh, SavedFit
 from studysite.stats.wording import counted, listed
 from studysite.studies.lifecycle import locked
-from studysite.studies.models import Study
-from studysite.studies.models.study import CLOSED, DRAFT
+from studysite.studies.models import Arm, Preparation, Source, Study
+from studysite.studies.models.study import CLOSED, DELETED, DRAFT
+from studysite.upkeep.clearing import DELETED_MARK
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 from studysite.work.models import DONE
 
 
 @transaction.atomic
 def set_archived(study: Study, is_archived: bool, user: User | None = None) -> str:
+    """Takes a draft or a closed study off the list of studies, or puts it back, and says so."""
     study = locked(study)
     if is_archived and study.state not in (DRAFT, CLOSED):
         raise InputError(f"the study {study} is {study.state}; close it before you archive it")
@@ -34,23 +33,31 @@ def set_archived(study: Study, is_archived: bool, user: User | None = None) -> s
 
 
 def study_deletion(study: Study) -> Deletion:
+    """What deleting the study with its votes would lose, and the way to do it."""
+
     def carry_out() -> str:
         with transaction.atomic():
-            _check(locked(study))
-            _keep_links_on_record(study)
-            # Nothing else may delete these, so they do not go with the study by themselves.
-            for answers in (Vote, UncountedAnswer):
-                answers.objects.filter(visit__study=study).delete()
-            study.visits.all().delete()
-            delete_rows(Study.objects.filter(pk=study.pk))
-            transaction.on_commit(empty_the_log)
-        drop_unused_photos()
+            if Study.objects.filter(pk=study.pk).exclude(state=DELETED).exists():
+                _check(locked(study))
+                _keep_links_on_record(study)
+                _take_out_of_sight(study)
         return f"The study {study} was deleted."
 
     _check(study)
     return Deletion(
         (study.pk, study.state), f"Delete the study {study}?", list(_effects(study)), carry_out
     )
+
+
+def _take_out_of_sight(study: Study) -> None:
+    """Frees its slug, its sets and its methods, and ends its links and the work that it awaits."""
+    Study.objects.filter(pk=study.pk).update(
+        state=DELETED, slug=f"{DELETED_MARK}{study.pk}", preset="", same_photos_as=None
+    )
+    study.clones.update(same_photos_as=None)
+    study.exclude_studies.clear()
+    for model in (Arm, Source, Preparation, Look, Fit, Refresh, SavedFit):
+        model.objects.filter(study=study).delete()
 
 
 def _check(study: Study) -> None:
@@ -66,7 +73,7 @@ def _check(study: Study) -> None:
 
 
 def _keep_links_on_record(study: Study) -> None:
-    """Opened studies go on saying that they used its photos, or kept its people out."""
+    """Notes in the opened studies that they used its photos, or kept its people out."""
     for clone in study.clones.exclude(state=DRAFT):
         clone.deleted_links["same_photos_as"] = study.slug
         clone.save(update_fields=["deleted_links"])

@@ -1,4 +1,4 @@
-"""The pages that correct and delete. What is already gone is said to be, and is no error."""
+"""The pages that correct and delete. Deleting what is already gone is no error."""
 
 import hashlib
 
@@ -17,6 +17,7 @@ from studysite.imagesets.models import ImageSet, Member
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
 from studysite.upkeep import methods, sets, studies
+from studysite.upkeep.clearing import clear_away_if_little
 from studysite.upkeep.deletions import Deletion
 
 
@@ -37,11 +38,14 @@ class DescriptionForm(forms.Form):
     )
 
 
-def _ask_first(request: HttpRequest, deletion: Deletion, back: str, onward: str) -> HttpResponse:
-    """Asks again if more would go by now than the page said."""
+def _ask_first(request: SignedIn, deletion: Deletion, back: str, onward: str) -> HttpResponse:
+    """Asks to confirm a deletion, and carries it out if what would go is still what was shown."""
     seen = hashlib.sha256(repr((deletion.subject, deletion.effects)).encode()).hexdigest()
     if request.method == "POST" and request.POST.get("seen", seen) == seen:
-        return Done(request, deletion.carry_out(), onward)
+        outcome = deletion.carry_out()
+        if not clear_away_if_little(request.user):
+            outcome += " A worker is clearing away its rows and files."
+        return Done(request, outcome, onward)
     context = {"deletion": deletion, "heading": deletion.question, "seen": seen, "back": back}
     return render(request, "upkeep/confirm.html", context)
 
@@ -65,7 +69,7 @@ def rename_set(request: HttpRequest, pk: int) -> HttpResponse:
 
 @admin_only
 @once
-def delete_set(request: HttpRequest, pk: int) -> HttpResponse:
+def delete_set(request: SignedIn, pk: int) -> HttpResponse:
     if not (image_set := ImageSet.objects.filter(pk=pk).first()):
         return Done(request, "That set is already deleted.", "image-sets")
     back = resolve_url("image-set", pk)
@@ -80,7 +84,7 @@ def clear_left_out(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @admin_only
-def remove_photo(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+def remove_photo(request: SignedIn, pk: int, number: int) -> HttpResponse:
     if not (member := Member.objects.filter(image_set=pk, pk=number).first()):
         return Done(request, "That photo has already been removed or replaced.", "image-set", pk)
     sheet = resolve_url("image-set", pk)
@@ -110,9 +114,9 @@ def describe_method(request: HttpRequest, name: str) -> HttpResponse:
     as_it_is = {"name": method.name, "title": card.title, "description": card.training}
     form = DescriptionForm(request.POST or None, initial=as_it_is)
     if form.is_valid():
-        said = methods.describe_method(method, **form.cleaned_data)
+        outcome = methods.describe_method(method, **form.cleaned_data)
         method.refresh_from_db()
-        return Done(request, said, "method", method.name)
+        return Done(request, outcome, "method", method.name)
     return _form_page(request, form, f"Rename or describe {method}")
 
 
@@ -121,17 +125,17 @@ def describe_method(request: HttpRequest, name: str) -> HttpResponse:
 def change_method(request: HttpRequest, name: str) -> HttpResponse:
     method, version = methods.own_method(name), request.POST.get("version", "")
     if version.isdecimal():
-        said = methods.use_version(method, int(version))
+        outcome = methods.use_version(method, int(version))
     elif request.POST.get("retired") in ("yes", "no"):
-        said = methods.set_retired(method, request.POST["retired"] == "yes")
+        outcome = methods.set_retired(method, request.POST["retired"] == "yes")
     else:
         raise InputError("that names no change")
-    return Done(request, said, "method", method.name)
+    return Done(request, outcome, "method", method.name)
 
 
 @admin_only
 @once
-def delete_method(request: HttpRequest, name: str) -> HttpResponse:
+def delete_method(request: SignedIn, name: str) -> HttpResponse:
     if not (method := Method.objects.filter(name=name).first()):
         return Done(request, f"No method that you brought is named {name} now.", "methods")
     back = resolve_url("method", name)
@@ -141,8 +145,8 @@ def delete_method(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def archive_study(request: SignedIn, slug: str) -> HttpResponse:
     is_archived = request.POST.get("archived") == "yes"
-    said = studies.set_archived(own_study(request, slug), is_archived, request.user)
-    return Done(request, said, "study", slug)
+    outcome = studies.set_archived(own_study(request, slug), is_archived, request.user)
+    return Done(request, outcome, "study", slug)
 
 
 @once

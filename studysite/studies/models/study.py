@@ -22,6 +22,7 @@ from studysite.studies.models.trials import TrialSettings
 from studysite.trials.base import Task
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
+DELETED = "deleted"  # nobody sees it, while its rows go
 EARLY_LOOK, EARLY_CLOSE, LATE_EXCLUSION = "early look", "early close", "late exclusion"
 
 # Released migrations look for these defaults here.
@@ -33,7 +34,8 @@ default_exclusions = quality.default_exclusions
 class StudyQuerySet(models.QuerySet["Study"]):
     def visible_to(self, user: User) -> "StudyQuerySet":
         shared = Study.collaborators.through.objects.filter(user=user).values("study")
-        return self if user.is_staff else self.filter(Q(owner=user) | Q(pk__in=shared))
+        studies = self.exclude(state=DELETED)
+        return studies if user.is_staff else studies.filter(Q(owner=user) | Q(pk__in=shared))
 
 
 class Study(

@@ -1,0 +1,77 @@
+"""The study form's planner, with a worker up."""
+
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from django.db.models.functions import Now
+
+from studysite.planning.models import PlanRequest, Simulation
+from studysite.stats.power import planner
+from studysite.work.models import Worker
+from tests.site.actors import form_data, text, work
+
+pytestmark = pytest.mark.usefixtures("photos")
+
+
+@pytest.fixture(autouse=True)
+def simulated(monkeypatch):
+    """The numbers of participants of the designs that have been simulated."""
+    Worker.objects.create(name="idle", queues=["cpu"], last_seen=Now() + timedelta(hours=1))
+    participants, plan = [], planner.plan
+
+    def noting(design, *arguments):
+        participants.append(design.participants)
+        return plan(design, *arguments)
+
+    monkeypatch.setattr(planner, "plan", noting)
+    return participants
+
+
+def new_form(client):
+    form = form_data(client.get("/new-study/"), "#study")
+    return form | {"methods": ["left", "right"], "participants": 5, "plan": "alone"}
+
+
+def panel(client, form, **changes):
+    return client.post("/new-study/", form | changes).text
+
+
+def test_only_a_forms_latest_question_is_simulated_and_each_design_once(admin, simulated):
+    form, other_tab = new_form(admin), new_form(admin)
+    for participants in (3, 4, 5, 5):
+        assert "data-pending" in panel(admin, form, participants=participants)
+    assert "data-pending" in panel(admin, other_tab)
+    assert not simulated
+    work()
+    assert "Power: " in (answer := panel(admin, form))
+    assert panel(admin, other_tab) == answer
+    assert simulated == [5]
+
+    panel(admin, form, participants=6)
+    for model in (PlanRequest, Simulation):
+        model.objects.update(created=F("created") - timedelta(hours=2))
+    panel(admin, other_tab)
+    assert (PlanRequest.objects.count(), Simulation.objects.count()) == (1, 0)
+
+
+def test_without_javascript_pressing_plan_again_shows_the_answer(admin):
+    waiting = admin.post("/new-study/", new_form(admin) | {"plan": "page"})
+    assert "Press Plan again" in text(waiting)
+    work()
+    again = form_data(waiting, "#study") | {"plan": "page"}
+    assert "Power: " in text(admin.post("/new-study/", again))
+
+
+def test_a_refusal_a_cancellation_and_a_lost_worker_all_end_the_wait(admin):
+    form = new_form(admin)
+    assert "Choose from 2" in panel(admin, form, methods=["left"])
+    panel(admin, form, participants=1)
+    work()
+    assert "at least two each" in panel(admin, form, participants=1)
+    panel(admin, form)
+    admin.post("/status/3/", {"cancel": ""})
+    assert "an admin cancelled it" in panel(admin, form)
+    assert "data-pending" in panel(admin, form)
+    Worker.objects.all().delete()
+    assert "Power: " in panel(admin, form)
