@@ -1,3 +1,5 @@
+"""The forms with which admins bring methods, people's boxes and datasets."""
+
 from typing import Any
 
 from django import forms
@@ -56,7 +58,7 @@ class MethodForm(SetsForm):
 
 
 class BoxesForm(MethodForm):
-    """The convention has no defaults: a wrong guess would give plausible, wrong crops."""
+    """A file of boxes and its convention, with no defaults: a wrong guess looks plausible."""
 
     file = forms.FileField(
         required=False, help_text="CSV, .xlsx or JSON: an image's name and four numbers."
@@ -65,7 +67,8 @@ class BoxesForm(MethodForm):
     layout = forms.ChoiceField(
         label="The four numbers are",
         choices=[
-            (one, f"{label}: {one}") for one, label in zip(LAYOUTS, _LAYOUT_LABELS, strict=True)
+            (layout, f"{label}: {layout}")
+            for layout, label in zip(LAYOUTS, _LAYOUT_LABELS, strict=True)
         ],
         widget=forms.RadioSelect,
     )

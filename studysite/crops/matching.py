@@ -25,10 +25,11 @@ class Matches:
     faults: list[str] = field(default_factory=list)
 
     def examples(self) -> list[tuple[Member, Box | Photo]]:
-        """A wrong convention shows first on photos that are stored turned."""
+        """A few crops to check by eye. Turned photos lead, as a wrong convention shows on them."""
         turned = [member for member in self.crops if member.orientation != 1][: _EXAMPLES // 2]
         spread = list(self.crops)[:: max(1, len(self.crops) // _EXAMPLES)]
-        return [(one, self.crops[one]) for one in list(dict.fromkeys(turned + spread))[:_EXAMPLES]]
+        members = list(dict.fromkeys(turned + spread))[:_EXAMPLES]
+        return [(member, self.crops[member]) for member in members]
 
 
 def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[ImageSet]) -> Matches:
@@ -36,11 +37,11 @@ def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[Ima
     rows, convention = read_boxes(content, convention)
     finder = PhotoFinder(image_sets, (row.name for row in rows))
     matches = Matches(image_sets, f"Boxes given as {convention}.")
-    found = [
+    claims = [
         (f"{row.place} ({row.kind})" if row.kind else row.place, member, box)
         for row, member, box in _boxes(_best(rows, finder), convention, finder, matches.faults)
     ]
-    return _one_each(found, matches)
+    return _one_each(claims, matches)
 
 
 def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
@@ -48,14 +49,16 @@ def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
     images = list(finished.members.select_related("photo").order_by("name"))
     finder = PhotoFinder(image_sets, (image.name for image in images))
     matches = Matches(image_sets, "Finished images.")
-    matches.faults += [f"{one.name}: {one.cause}" for one in finished.rejections.all()]
-    found = []
+    matches.faults += [
+        f"{rejected.name}: {rejected.cause}" for rejected in finished.rejections.all()
+    ]
+    claims = []
     for image in images:
         try:
-            found.append((image.name, finder.find(image.name), image.photo))
+            claims.append((image.name, finder.find(image.name), image.photo))
         except PhotoError as error:
             matches.faults.append(f"{image.name}: {error}")
-    return _one_each(found, matches)
+    return _one_each(claims, matches)
 
 
 def match_people(
@@ -98,7 +101,10 @@ def _best(rows: Sequence[Row], finder: PhotoFinder) -> list[Row]:
 
 
 def _beaten(rivals: Sequence[Row]) -> Iterator[Row]:
-    """Ranks are compared with ranks and scores with scores. Only a first rank beats a score."""
+    """The rows that a rival beats.
+
+    Ranks are compared with ranks and scores with scores. Only a first rank beats a score.
+    """
     ranked = [((-row.rank, -row.order), row) for row in rivals if row.rank is not None]
     scored = [((row.score or 0, -row.order), row) for row in rivals if row.rank is None]
     for group in filter(None, (ranked, scored)):
@@ -112,21 +118,22 @@ def _boxes(
     rows: Iterable[Row], convention: Convention, finder: PhotoFinder, faults: list[str]
 ) -> list[tuple[Row, Member, Box]]:
     """The rows that give a box on a photo. The others are added to `faults`."""
-    found = []
+    usable = []
     for row in rows:
         try:
             if row.fault:
                 raise PhotoError(row.fault)
             member = finder.find(row.name, row.outer_key)
-            found.append((row, member, _box(row, member, convention)))
+            usable.append((row, member, _box(row, member, convention)))
         except PhotoError as error:
             faults.append(
                 f"{row.place}, {row.name}: {error}" if row.name else f"{row.place}: {error}"
             )
-    return found
+    return usable
 
 
 def _box(row: Row, member: Member, convention: Convention) -> Box:
+    """The row's box in the upright photo's pixels, by any size that the row itself gives."""
     if row.seen_size:
         convention = convention.seen_at(row.seen_size, member.photo.size, member.orientation)
     elif row.size_beside:
@@ -134,9 +141,10 @@ def _box(row: Row, member: Member, convention: Convention) -> Box:
     return convention.box(row.values, member.photo.size, member.orientation)
 
 
-def _one_each(found: Iterable[tuple[str, Member, Box | Photo]], matches: Matches) -> Matches:
+def _one_each(claims: Iterable[tuple[str, Member, Box | Photo]], matches: Matches) -> Matches:
+    """Adds each photo's crop to the matches, or a fault where it is claimed to have two."""
     by_photo = defaultdict(list)
-    for where, member, crop in found:
+    for where, member, crop in claims:
         by_photo[member.photo_id].append((where, member, crop))
     for (where, member, crop), *others in by_photo.values():
         if differing := [place for place, _, other in others if other != crop]:

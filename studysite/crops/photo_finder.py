@@ -36,7 +36,7 @@ class PhotoFinder:
         self._set_folders: dict[int, set[str]] = defaultdict(set)
         for member in self.members.values():
             self._set_folders[member.image_set_id].update(_folders(member.name))
-        self._found: dict[str, Member | str] = {}
+        self._outcomes: dict[str, Member | str] = {}  # by name: its photo, or its fault
         self._cleaned = {name: clean_name(name) for name in set(names)}
         self._used_sets = self._sets_in_use(self._cleaned.values())
         self._match_all(sorted(set(self._cleaned.values())))
@@ -46,12 +46,12 @@ class PhotoFinder:
 
         An `outer_key` starts the name, and may be the photo itself unless it is its set or folder.
         """
-        found = self._found[self._cleaned[name]]
-        if isinstance(found, str):
-            raise PhotoError(found)
+        outcome = self._outcomes[self._cleaned[name]]
+        if isinstance(outcome, str):
+            raise PhotoError(outcome)
         if outer_key:
             outer, inner = clean_name(outer_key), name.rpartition("/")[2]
-            own = _folders(f"{found.image_set.name}/{found.name}")
+            own = _folders(f"{outcome.image_set.name}/{outcome.name}")
             is_number = not any(map(str.isalpha, inner))
             if outer.casefold().rpartition("/")[2] not in own and (
                 is_number or outer in self._index
@@ -60,7 +60,7 @@ class PhotoFinder:
                     f"either {outer} or {inner} could be the photo; write its key with a suffix"
                     " such as .jpg"
                 )
-        return found
+        return outcome
 
     def _sets_in_use(self, names: Iterable[str]) -> set[str]:
         """The sets whose names are folders of photos that they have."""
@@ -70,23 +70,24 @@ class PhotoFinder:
         }
 
     def _match_all(self, names: Sequence[str]) -> None:
+        """Notes each name's photo, or why it has none."""
         named_folders = {_folders(name) for name in names}
         unsure: dict[str, Member] = {}
         for name in names:
             try:
                 length, paths = self._index.nearest(name)
-                self._found[name] = member = self._only(name, paths)
+                self._outcomes[name] = member = self._only(name, paths)
                 if twin := self._twin_elsewhere(name, length):
-                    self._found[name] = twin
+                    self._outcomes[name] = twin
                 else:
                     self._check_folders(_folders(name), member, named_folders)
                     unsure[name] = member
             except PhotoError as error:
-                self._found[name] = str(error)
+                self._outcomes[name] = str(error)
         rivals = _rival_folders(unsure)
         for name, member in unsure.items():
             if cause := rivals.get((_folders(name), member.image_set_id)):
-                self._found[name] = cause
+                self._outcomes[name] = cause
 
     def _only(self, name: str, paths: Sequence[str]) -> Member:
         """The one photo among the paths that fits the name best."""
@@ -112,11 +113,14 @@ class PhotoFinder:
                 is_whole = folders.issuperset(_folders(member.name))
                 is_exact = f"/{name}".endswith(f"/{member.name}")
                 by_set[member.image_set_id].append(((is_whole, is_exact), path))
-        best = {image_set: max(fits)[0] for image_set, fits in by_set.items()}
-        return [path for one, fits in by_set.items() for fit, path in fits if fit == best[one]]
+        closest = []
+        for fits in by_set.values():
+            best_fit, _ = max(fits)
+            closest += [path for fit, path in fits if fit == best_fit]
+        return closest
 
     def _twin_elsewhere(self, name: str, chosen_length: int) -> Member | None:
-        """Where the name fits a set that is not chosen better: that photo in the chosen sets."""
+        """The chosen sets' copy of the photo, if the name better fits one in a set not chosen."""
         length, paths = self._other_index.nearest(name)
         if length <= chosen_length:
             return None
@@ -129,20 +133,20 @@ class PhotoFinder:
         """Refuses folders that lead to other photos than this one."""
         path = f"{member.image_set.name}/{member.name}"
         own, of_set = _folders(path), self._set_folders[member.image_set_id]
-        for at, folder in reversed(list(enumerate(folders))):
+        for depth, folder in reversed(list(enumerate(folders))):
             if folder == own[0]:
                 return
             # Only a name that clashes gets its folder, so the folder's other photos have none.
             if folder in own or (folder in of_set and "/" not in member.name):
                 continue
             # Further along a path, a set's name may be chance, like /home/me/test/.
-            is_set = folder in (self._used_sets if at else self._set_names)
+            is_set = folder in (self._used_sets if depth else self._set_names)
             if is_set or folder in of_set:
                 raise PhotoError(
                     f"no such photo in {folder}; the nearest is {path}; if meant, write that"
                 )
             for ours in own:
-                if (*folders[:at], ours, *folders[at + 1 :]) in named:
+                if (*folders[:depth], ours, *folders[depth + 1 :]) in named:
                     raise PhotoError(f"it is in {folder}, which is named apart from {ours}")
 
 
@@ -155,8 +159,10 @@ def _rival_folders(members: dict[str, Member]) -> dict[tuple[Folders, int], str]
         claims[member, name.casefold().rpartition("/")[2]][folders] = fit
     causes = {}
     for (member, file), fits in claims.items():
+        if len(fits) == 1:
+            continue
         best, *worse = sorted(fits, key=fits.__getitem__, reverse=True)
-        for folders in fits if worse else ():
+        for folders in fits:
             rival = worse[0] if folders == best else best
             if not fits[folders][0] and fits[rival] >= fits[folders]:
                 causes[folders, member.image_set_id] = (

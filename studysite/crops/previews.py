@@ -1,5 +1,7 @@
 """Some imported boxes drawn on their photos, for checking a convention from the terminal."""
 
+import math
+
 from PIL import Image, ImageDraw
 
 from cropping.geometry.boxes import Box, to_fractions, to_pixels
@@ -11,8 +13,10 @@ _COLUMNS = 3
 
 
 def draw_examples(matches: Matches) -> Image.Image:
+    """A contact sheet of the matches' examples, each with its box."""
     examples, side = matches.examples(), THUMBNAIL_SIDE + 10
-    sheet = Image.new("RGB", (_COLUMNS * side, -(-len(examples) // _COLUMNS) * side), "grey")
+    rows = math.ceil(len(examples) / _COLUMNS)
+    sheet = Image.new("RGB", (_COLUMNS * side, rows * side), "grey")
     for index, (member, box) in enumerate(examples):
         assert isinstance(box, Box)
         image = decoded(member.photo, THUMBNAIL)

@@ -19,8 +19,8 @@ from studysite.results.reports import captions, figures
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.estimation.verdict import head_to_head
-from studysite.studies.drafts import check_is_prepared
 from studysite.studies.access import own_study
+from studysite.studies.drafts import check_is_prepared
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 from studysite.work.leases import UNTRIED

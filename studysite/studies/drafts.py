@@ -1,4 +1,4 @@
-"""Asking for a draft to be brought up to date, or opened, and waiting for that."""
+"""Asks for a draft to be brought up to date or opened, and waits for that."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Rendering a draft's options."""
+"""Preparing a draft, and rendering its options."""
 
 from collections import defaultdict
 from typing import Any

@@ -15,6 +15,7 @@ from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done, once
 from studysite.core.addresses import public_url
+from studysite.core.batches import write_batches
 from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
 from studysite.participation.models import Invitation
@@ -34,6 +35,7 @@ _MAX_INVITATIONS = 5000
 
 
 def studies(request: SignedIn) -> HttpResponse:
+    """Lists the researcher's studies, or the archived ones."""
     filled = Count("places", filter=Q(places__filled_by__isnull=False))
     visible = Study.objects.visible_to(request.user).annotate(filled=filled).order_by("-pk")
     has_photos = ImageSet.objects.filter(members__isnull=False).exists()
@@ -80,6 +82,7 @@ def _plan(form: StudyForm, planner: PlanForm) -> dict[str, Any]:
 
 
 def _starting_point(request: SignedIn) -> dict[str, Any]:
+    """A new form's values: those of the study to clone, or of a preset."""
     if slug := request.GET.get("clone"):
         original = own_study(request, slug)
         return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
@@ -88,11 +91,14 @@ def _starting_point(request: SignedIn) -> dict[str, Any]:
 
 
 def overview(request: SignedIn, slug: str) -> HttpResponse:
+    """Shows how far a study is, and the buttons that suit its state."""
     study = own_study(request, slug)
+    progress = _progress(study)
+    study.refresh_from_db()  # or the page would miss an opening that has just ended, and stay put
     context = {
         "study": study,
         "link": public_url(request, reverse("enter", args=[slug])) + study.service.link_query,
-        **_progress(study),
+        **progress,
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
         "under_way": closing.count_under_way(study),
@@ -160,13 +166,14 @@ def _invite(request: SignedIn, study: Study) -> HttpResponse:
     count = request.POST.get("count", "")
     if not count.isdecimal() or not 0 < int(count) <= _MAX_INVITATIONS:
         raise InputError(f"make from 1 to {_MAX_INVITATIONS:,} links at a time")
-    Invitation.objects.bulk_create(
-        Invitation(study=study, token=secrets.token_hex(16)) for _ in range(int(count))
-    )
+    invitations = (Invitation(study=study, token=secrets.token_hex(16)) for _ in range(int(count)))
+    for batch in write_batches(invitations):
+        Invitation.objects.bulk_create(batch)
     return Done(request, f"Made {counted(int(count), 'new link')}.", "study", study.slug)
 
 
 def share(request: SignedIn, slug: str) -> HttpResponse:
+    """Lets the owner or an admin choose the study's collaborators."""
     study = own_study(request, slug)
     if not request.user.is_staff and study.owner != request.user:
         raise PermissionDenied
@@ -181,6 +188,7 @@ def share(request: SignedIn, slug: str) -> HttpResponse:
 
 
 def codes(request: SignedIn, slug: str) -> HttpResponse:
+    """Corrects the contact and the recruitment codes, which opening does not freeze."""
     study = own_study(request, slug)
     form = CodesForm(request.POST or None, instance=study)
     if form.is_valid():
