@@ -16,7 +16,7 @@ _DESIGN = (
     *("image_sets", "images_per_set", "methods", "participants"),
     *SECTIONS["Design"],
     *SECTIONS["Photos and crops"],
-    *("practice_trials", "checks", "repeats"),
+    *("practice_trials", "checks", "repeats", "task_settings"),
 )
 
 

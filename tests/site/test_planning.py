@@ -1,5 +1,6 @@
 """The study form's planner, with a worker up."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -75,3 +76,13 @@ def test_a_refusal_a_cancellation_and_a_lost_worker_all_end_the_wait(admin):
     assert "data-pending" in panel(admin, form)
     Worker.objects.all().delete()
     assert "Power: " in panel(admin, form)
+
+
+def test_the_tasks_own_settings_reach_the_worker(admin):
+    form, minutes = new_form(admin) | {"methods": ["left", "right", "source"]}, []
+    form.pop("best_and_worst", None)
+    for settings in ({}, {"best_and_worst": "on"}):
+        panel(admin, form, **settings)
+        work()
+        minutes.append(float(re.search(r"([\d.]+) minutes", panel(admin, form, **settings))[1]))
+    assert minutes[0] < minutes[1]
