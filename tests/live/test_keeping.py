@@ -64,6 +64,7 @@ def test_a_backup_of_a_live_study_is_consistent(install):
 
 
 def test_the_first_releases_backup_still_opens(site):
+    site.run("migrate")  # as when the site has been started once
     site.run("restore", FIXTURES / "backup-format-1.zip")
     without_study = [
         line.rpartition(b",")[0] for line in exported(site)[Path("votes.csv")].splitlines()

@@ -162,7 +162,7 @@ def test_every_trial_of_best_and_worst_takes_two_picks(site, tab):
     on_trial(page, 1)
     expect(page.locator(OPTIONS)).to_have_count(2)
     page.locator(OPTIONS).first.tap()
-    expect(page.locator("header.worst h1")).to_have_text("And which looks worst?")
+    expect(page.locator("header.partly-answered h1")).to_have_text("And which looks worst?")
     accessible(page)
     page.get_by_role("button", name="Undo").tap()
     expect(page.get_by_role("heading")).to_have_text("Which looks best?")

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from django.db import migrations, models
+from django.db.migrations.exceptions import IrreversibleError
 
 ROWS_AT_ONCE = 10_000
 
@@ -34,6 +35,12 @@ def restructure(apps: Any, schema_editor: Any) -> None:
         structured.cache_clear()
 
 
+def check_no_answers(apps: Any, schema_editor: Any) -> None:
+    """Going back is only for an empty installation, into which an earlier backup is restored."""
+    if any(apps.get_model("voting", name).objects.exists() for name in ("Vote", "UncountedAnswer")):
+        raise IrreversibleError("stored answers can't go back to their earlier form")
+
+
 def new_columns(model: str) -> list[Any]:
     return [
         migrations.RemoveField(model, "worst"),
@@ -53,7 +60,8 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RenameField("place", "plan", "schedule"),
         migrations.RemoveField("vote", "boxes"),
-        migrations.RunPython(restructure),
+        migrations.RunPython(restructure, migrations.RunPython.noop),
         *new_columns("vote"),
         *new_columns("uncountedanswer"),
+        migrations.RunPython(migrations.RunPython.noop, check_no_answers),
     ]

@@ -17,6 +17,12 @@ def gather(apps: Any, schema_editor: Any) -> None:
         )
 
 
+def spread(apps: Any, schema_editor: Any) -> None:
+    studies = apps.get_model("studies", "Study").objects
+    for pk, of_tasks, of_services in studies.values_list("pk", "task_settings", "service_settings"):
+        studies.filter(pk=pk).update(**of_tasks, **of_services)
+
+
 class Migration(migrations.Migration):
     dependencies = [("studies", "0010_preparations")]
 
@@ -26,6 +32,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             "study", "recruitment", models.CharField(default="link", max_length=10)
         ),
-        migrations.RunPython(gather),
+        migrations.RunPython(gather, spread),
         *(migrations.RemoveField("study", name) for name in (*OF_TASKS, *OF_SERVICES)),
     ]
