@@ -11,7 +11,7 @@ from studysite.core.stored import delete_rows
 
 Item = TypeVar("Item")
 
-ROWS_A_WRITE = 250
+ROWS_A_WRITE = 125
 _LONGEST_PAUSE = 0.2  # seconds
 
 
