@@ -1,13 +1,13 @@
-"""Writers wait on a file lock, which wakes them at once.
+"""Makes SQLite's writers queue on a file lock, which wakes the next one at once.
 
-SQLite itself makes a waiting writer sleep and try again, for up to 100 ms at a time. In a crowd,
-some votes then lose the race for seconds.
+SQLite itself makes a waiting writer sleep and try again, for ever longer. In a crowd, some votes
+then lose the race again and again; the votes benchmark's p99 needs this.
 """
 
 import fcntl
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.db.backends.sqlite3 import base
 
@@ -17,27 +17,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _queue(self) -> IO[bytes]:
         return Path(f"{self.settings_dict['NAME']}.writers").open("ab")
 
-    def _start_transaction_under_autocommit(self) -> None:
-        fcntl.flock(self._queue, fcntl.LOCK_EX)
+    def set_autocommit(self, autocommit: bool, *args: Any, **kwargs: Any) -> None:
+        """Holds the lock while autocommit is off, which is for the length of a transaction."""
+        self.ensure_connection()  # first, because connecting turns autocommit on
+        fcntl.flock(self._queue, fcntl.LOCK_UN if autocommit else fcntl.LOCK_EX)
         try:
-            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+            super().set_autocommit(autocommit, *args, **kwargs)
         except BaseException:
             fcntl.flock(self._queue, fcntl.LOCK_UN)
             raise
 
-    def _commit(self) -> None:
-        super()._commit()  # type: ignore[misc]
-        fcntl.flock(self._queue, fcntl.LOCK_UN)
-
-    def _rollback(self) -> None:
+    def close(self) -> None:
+        """Closes the connection, and gives up the lock if a transaction was cut short."""
         try:
-            super()._rollback()  # type: ignore[misc]
-        finally:
-            fcntl.flock(self._queue, fcntl.LOCK_UN)
-
-    def _close(self) -> None:
-        try:
-            super()._close()  # type: ignore[misc]
+            super().close()
         finally:
             if queue := self.__dict__.pop("_queue", None):
                 queue.close()
