@@ -21,7 +21,8 @@ SECONDS_BETWEEN_REFRESHES, SECONDS_LEFT_OPEN = 1.5, 30
 COPY_VISITS = """
 from django.db import connection, transaction
 first = Visit.objects.exclude(completed=None).first()
-columns = ", ".join(f'"{{f.column}}"' for f in Vote._meta.fields[2:])
+kept = [field for field in Vote._meta.fields if field.name not in ("id", "visit")]
+columns = ", ".join(f'"{{field.column}}"' for field in kept)
 with transaction.atomic(), connection.cursor() as cursor:
     originals = list(Visit.objects.exclude(completed=None).values_list("pk", flat=True)[:32])
     last = Visit.objects.count()

@@ -1,3 +1,5 @@
+"""Backing an installation up, and restoring it."""
+
 from pathlib import Path
 
 import click

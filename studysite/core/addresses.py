@@ -10,7 +10,7 @@ _HOUSEHOLD_BITS = 64  # one connection gets this much of an IPv6 address, and pi
 
 
 def disguised_address(request: HttpRequest) -> str:
-    """A keyed hash, written as an address because that is what the throttle stores."""
+    """A keyed hash of the visitor's address, written as an address, which the throttle stores."""
     text = request.META.get("REMOTE_ADDR", "")
     if settings.BEHIND_PROXY:
         text = request.headers.get("X-Forwarded-For", text).rpartition(",")[2].strip()
@@ -20,7 +20,7 @@ def disguised_address(request: HttpRequest) -> str:
 
 
 def is_trusted(request: HttpRequest) -> bool:
-    """Whether it comes from this machine, or from a network that the operator vouches for."""
+    """Whether a request is from this machine, or from a network that the operator vouches for."""
     address = _parsed(request.META.get("REMOTE_ADDR", ""))
     return address is not None and (
         address.is_loopback or any(address in network for network in settings.TRUSTED_NETWORKS)
@@ -33,6 +33,7 @@ def is_for_participants(path: str) -> bool:
 
 
 def public_url(request: HttpRequest, path: str) -> str:
+    """The address at which participants reach a path."""
     base = settings.PUBLIC_URL or settings.LAN_URL
     return base + path if base else request.build_absolute_uri(path)
 

@@ -44,7 +44,7 @@ _ROWS_AT_ONCE, _MOST_SNAPSHOTS = 2000, 50
 
 
 def back_up(path: Path) -> None:
-    """Where the store has lost files, the rest goes beside `path`, and that is an error."""
+    """Writes a backup. If the store has lost files, the rest goes beside `path`, with an error."""
     incomplete = path.with_name(f"{path.stem}.incomplete{path.suffix}")
     lost: set[str] = set()
     # Only its owner may read it: it holds password hashes and recruitment ids.
@@ -59,7 +59,7 @@ def back_up(path: Path) -> None:
 
 
 def _members(lost: set[str]) -> Iterator[Member]:
-    """Adds to `lost` the files that rows name and the store does not have."""
+    """Yields the backup's files. Adds to `lost` those that rows name and the store lacks."""
     leaves = MigrationExecutor(connection).loader.graph.leaf_nodes()
     kept = [key for key in leaves if key[0] not in _APPS_LEFT_OUT]
     manifest = {"format": FORMAT, "cropstudy": version("cropstudy"), "migrations": kept}
@@ -83,13 +83,13 @@ def _members(lost: set[str]) -> Iterator[Member]:
 
 
 def _named_files() -> list[str]:
-    """Uploads come first, because they are deleted as soon as they are read."""
+    """The files that rows name. Uploads come first, because they are deleted once they are read."""
     ordered = sorted(models_with_files(), key=lambda model: model.FOLDER != "uploads")
     return [name for model in ordered for name in files_of(model.objects.all())]
 
 
 def _unclaimed_files() -> list[str]:
-    """Those in folders of which no model says which files it needs."""
+    """The files in folders of which no model says which files it needs."""
     claimed = {PREVIEWED_IMPORTS, *(model.FOLDER for model in models_with_files())}
     try:
         folders, _ = default_storage.listdir("")
@@ -99,16 +99,19 @@ def _unclaimed_files() -> list[str]:
 
 
 def _files(names: Iterable[str], copied: set[str]) -> Iterator[Member]:
-    for name in (name for name in names if name not in copied):
+    """Yields the files that are not yet in `copied`, and adds them. Skips any that has gone."""
+    for name in names:
+        if name in copied:
+            continue
         try:
             with default_storage.open(name) as file:
                 parts = file.chunks(2**20)
                 first = next(parts, b"")  # a store fetches the file only now
                 yield f"media/{name}", itertools.chain([first], parts)
             copied.add(name)
-        except Exception as error:
+        except Exception:  # each kind of store has errors of its own
             if default_storage.exists(name):
-                raise error from None
+                raise
 
 
 @contextmanager
@@ -126,6 +129,7 @@ def _snapshot() -> Iterator[None]:
 
 
 def _tables(registry: Any) -> list[type[models.Model]]:
+    """The models of that registry whose rows a backup holds."""
     return [
         model
         for model in registry.get_models(include_auto_created=True)
@@ -135,22 +139,22 @@ def _tables(registry: Any) -> list[type[models.Model]]:
 
 
 def _lines(model: type[models.Model]) -> Iterator[bytes]:
+    """Yields a table as JSON, a row a line."""
+
     def text(value: Any) -> str:
-        return (
-            base64.b64encode(value).decode()
-            if isinstance(value, bytes | memoryview)
-            else value.isoformat()
-        )
+        if isinstance(value, bytes | memoryview):
+            return base64.b64encode(value).decode()
+        return value.isoformat()
 
     rows = model._default_manager.order_by("pk").values()
-    some = list(rows[:_ROWS_AT_ONCE])
-    while some:
-        yield "".join(json.dumps(row, default=text) + "\n" for row in some).encode()
-        some = list(rows.filter(pk__gt=some[-1][model._meta.pk.attname])[:_ROWS_AT_ONCE])
+    batch = list(rows[:_ROWS_AT_ONCE])
+    while batch:
+        yield "".join(json.dumps(row, default=text) + "\n" for row in batch).encode()
+        batch = list(rows.filter(pk__gt=batch[-1][model._meta.pk.attname])[:_ROWS_AT_ONCE])
 
 
 def restore(path: Path, allow_missing: bool = False) -> None:
-    """Checks the whole archive before it writes anything."""
+    """Loads a backup into an empty installation, after checking the whole of it."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read("manifest.json"))
@@ -162,7 +166,8 @@ def restore(path: Path, allow_missing: bool = False) -> None:
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
             named = set(_files_named_in(archive))
-            present = {name[6:] for name in archive.namelist() if name.startswith("media/")}
+            media = (name for name in archive.namelist() if name.startswith("media/"))
+            present = {name.removeprefix("media/") for name in media}
             if (missing := sorted(named - present)) and not allow_missing:
                 raise InputError(
                     f"this backup lacks {counted(len(missing), 'file')} that its rows name:"
@@ -208,6 +213,7 @@ def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
 
 
 def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> None:
+    """Builds the schema of those migrations, and fills it."""
     for target in targets:
         MigrationExecutor(connection).migrate([target])
     tables = _tables(MigrationExecutor(connection).loader.project_state(targets).apps)
@@ -219,12 +225,12 @@ def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> N
             for field in fields.values():
                 field.auto_now_add = False  # times are restored, not made anew
             with archive.open(f"tables/{model._meta.db_table}.jsonl") as lines:
-                while some := [json.loads(line) for line in itertools.islice(lines, _ROWS_AT_ONCE)]:
+                while batch := list(map(json.loads, itertools.islice(lines, _ROWS_AT_ONCE))):
                     model._default_manager.bulk_create(
                         model(
                             **{name: fields[name].to_python(value) for name, value in row.items()}
                         )
-                        for row in some
+                        for row in batch
                     )
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)

@@ -26,7 +26,7 @@ def start_django() -> None:
 
 
 def open_database(create: bool = False) -> None:
-    """Only a command that can start from nothing may `create` an installation."""
+    """Starts Django, and migrates. Without an installation, it fails unless it may `create` one."""
     is_local = not os.environ.get("DATABASE_URL")
     if is_local and not create and not (data_folder() / SQLITE_FILE).exists():
         raise _no_installation(is_local)
@@ -47,10 +47,10 @@ def open_database(create: bool = False) -> None:
 
 
 def _no_installation(is_local: bool) -> InputError:
-    remedy = "set CROPSTUDY_DATA to its data folder, or run this where you started it"
-    return InputError(
-        f"there is no installation in {_place(is_local)}; {remedy if is_local else 'check that'}"
-    )
+    remedy = "check that"
+    if is_local:
+        remedy = "set CROPSTUDY_DATA to its data folder, or run this where you started it"
+    return InputError(f"there is no installation in {_place(is_local)}; {remedy}")
 
 
 def _place(is_local: bool) -> str:
@@ -68,6 +68,7 @@ def _keep_a_copy() -> None:
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
+    """Keeps other processes, on any machine, from migrating during the block."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA / "migrate.lock"):
             yield

@@ -20,6 +20,8 @@ UPLOADS, PREVIEWED_IMPORTS = "uploads", "imports"  # folders of files that are k
 
 
 class DurableStorage(FileSystemStorage):
+    """A folder whose files appear whole or not at all, and are on disk when `save` returns."""
+
     def __init__(self) -> None:
         super().__init__(allow_overwrite=True)
 
@@ -51,6 +53,7 @@ def write(name: str, content: bytes) -> str:
 
 
 def keep_upload(file: "File[bytes]") -> str:
+    """Stores an uploaded file under a random name, and gives that name."""
     return default_storage.save(f"{UPLOADS}/{secrets.token_hex(16)}", file)
 
 
@@ -67,7 +70,7 @@ def read(name: str) -> bytes:
 
 
 def image_response(name: str) -> HttpResponse:
-    """Without a date or a tag, which would tell the order that options were made in."""
+    """Serves a stored image. A date or a tag would tell the order that options were made in."""
     try:
         content = read(name)
     except FileNotFoundError as error:

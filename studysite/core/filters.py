@@ -34,4 +34,5 @@ def choices_and_ties(votes: Any) -> str:
 
 @register.filter
 def plain(value: object) -> str:
+    """A setting's value as text, with commas between a list's items."""
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -5,7 +5,7 @@ import re
 
 
 class WithoutTokens(logging.Filter):
-    """A visit's URL is the key to it."""
+    """Cuts tokens out of messages, because a visit's URL is the key to it."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = re.sub(r"\b[0-9a-f]{32}\b", "…", record.getMessage()), ()

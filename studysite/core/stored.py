@@ -17,7 +17,7 @@ class WithFiles:
 
     @staticmethod
     def files_named_by(*values: Any) -> list[str]:
-        """From one row's values of `FILE_FIELDS`."""
+        """The names of a row's files, from its values of `FILE_FIELDS`."""
         return [name for name in values if name]
 
 
@@ -28,8 +28,8 @@ def models_with_files() -> list[Any]:
 def files_of(rows: models.QuerySet[Any]) -> list[str]:
     if not issubclass(rows.model, WithFiles):
         return []
-    found = rows.values_list(*rows.model.FILE_FIELDS)
-    return [name for values in found for name in rows.model.files_named_by(*values)]
+    values_by_row = rows.values_list(*rows.model.FILE_FIELDS)
+    return [name for values in values_by_row for name in rows.model.files_named_by(*values)]
 
 
 def files_under(folder: str) -> Iterator[str]:
@@ -44,14 +44,14 @@ def files_under(folder: str) -> Iterator[str]:
 
 @transaction.atomic
 def delete_rows(rows: models.QuerySet[Any], keep: Collection[str] = ()) -> None:
-    """Deletes them and what depends on them, and then their files, but for those to `keep`."""
+    """Deletes rows and what depends on them, and then their files, but for those to `keep`."""
     names = [name for doomed in _with_dependants(rows) for name in files_of(doomed)]
     rows.delete()
     delete_files([name for name in names if name not in keep])
 
 
 def delete_files(names: Collection[str]) -> None:
-    """Once the transaction has committed, so that no row is ever without its file."""
+    """Deletes files once the transaction has committed, so that no row is ever without its file."""
     for name in names:
         transaction.on_commit(partial(default_storage.delete, name))
 

@@ -23,7 +23,7 @@ def is_storage_failure(error: Exception) -> bool:
 
 
 def will_pass(error: Exception) -> bool:
-    """A full disk or a store that is out of reach will. A refusal of one file will not."""
+    """Whether trying later may help: with a full disk, say, but not with a file that is refused."""
     if answer := _answer_of_s3(error):
         status, code = answer
         return status >= 500 or status in _PASSING_STATUSES or code in _PASSING_CODES
@@ -57,13 +57,13 @@ def in_plain_words(error: Exception) -> str:
 
 
 def without_paths(text: str) -> str:
-    """Leaves the names that a file had within its upload, or within the data folder."""
+    """The text with each path cut to its part within an upload, the data folder or the package."""
     data, package = (re.escape(str(path)) for path in (settings.DATA, settings.PACKAGE.parent))
     return re.sub(rf"{data}/tmp/[^/\s]+/?|{data}/?|{package}/", "", text)
 
 
 def _is_of_s3(error: Exception) -> bool:
-    # By name, so that a site without a store never imports botocore.
+    """Whether boto raised it. This goes by name, so that a site without S3 never imports boto."""
     return type(error).__module__.startswith(("botocore.", "boto3.", "s3transfer."))
 
 

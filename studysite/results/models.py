@@ -1,3 +1,5 @@
+"""What is derived from votes and stored: fitted weights, and snapshots of results."""
+
 from django.db import models
 
 from studysite.crops.models import MethodVersion

@@ -11,6 +11,7 @@ from studysite.core.repeating import repeat
 from studysite.core.stored import files_of, files_under, models_with_files
 from studysite.crops.staging import drop_abandoned_stages
 from studysite.participation.forgetting import forget
+from studysite.results.refreshing import keep_snapshots_fresh
 from studysite.upkeep.clearing import clear_away
 from studysite.work.reconciler import reconcile_on_request
 
@@ -20,7 +21,7 @@ _LEFT_FOR = timedelta(days=1)  # an upload's file is written before its row
 def start_chores() -> None:
     """Starts a web process's threads: those that tidy, and the one that sends its pages' work."""
     threading.Thread(target=reconcile_on_request, daemon=True).start()
-    for chore, seconds in ((forget, 60), (delete_leftovers, 3600)):
+    for chore, seconds in ((forget, 60), (keep_snapshots_fresh, 60), (delete_leftovers, 3600)):
         threading.Thread(
             target=repeat, args=(chore, seconds, threading.Event()), daemon=True
         ).start()
