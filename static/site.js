@@ -10,7 +10,7 @@ document.addEventListener("click", (event) => {
   }
 });
 
-let latest = "";
+let latest = document.querySelector("main").textContent;
 
 async function refresh() {
   const response = await fetch(location.href);
@@ -19,6 +19,9 @@ async function refresh() {
   const isInUse = document.querySelector("main details:not(.note)[open]");
   if (!response.ok || isInUse || main.textContent === latest) return;
   latest = main.textContent;
+  // Figures are loaded first, or the page would shrink under its reader until they came.
+  const figures = document.adoptNode(main).querySelectorAll(".chart img");
+  await Promise.allSettled([...figures].map((figure) => figure.decode()));
   document.querySelector("main").replaceWith(main);
 }
 
