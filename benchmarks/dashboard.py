@@ -87,6 +87,15 @@ def leave_open(admin: httpx.Client) -> None:
         time.sleep(SECONDS_BETWEEN_REFRESHES)
 
 
+def exclude_someone(admin: httpx.Client, reason: str) -> None:
+    """Makes the stored results void, and waits for the dashboard to have numbers again."""
+    exclusion = admin.post(
+        "/studies/test/participants/1/", data={"reason": reason}, follow_redirects=False
+    )
+    assert exclusion.is_redirect
+    show(admin, DASHBOARD, ".verdict")
+
+
 def download(admin: httpx.Client, name: str) -> None:
     with admin.stream("GET", API + name, timeout=600) as response:
         for _ in response.raise_for_status().iter_raw():
@@ -106,6 +115,7 @@ def beside_votes(site: Installation, admin: httpx.Client, label: str) -> None:
         "the dashboard with its figures, again": partial(show, admin, DASHBOARD, ".verdict"),
         "the gallery": partial(show, admin, "/studies/test/photos/", ".gallery"),
         "the dashboard, left open": partial(leave_open, admin),
+        "the dashboard, after an exclusion": partial(exclude_someone, admin, label),
         "results.json": partial(download, admin, "results.json"),
         "votes.csv": partial(download, admin, "votes.csv"),
         "archive.zip": partial(download, admin, "archive.zip"),

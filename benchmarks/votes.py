@@ -11,14 +11,14 @@ import subprocess
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import aiohttp
 import httpx
 import numpy as np
 
-from benchmarks.common import FCDB, installation, measured, row, run_parts
+from benchmarks.common import FCDB, installation, row, run_parts
 from tests.live.crowd import Voter, stalled, stalling_requests, ticket_on, trials_on
 from tests.live.installation import Installation
 from tests.services import QUIET, wait_until
@@ -199,69 +199,11 @@ def beside_stalled() -> None:
         row(f"{_ours(site) / alone:.0%}", "beside 200 votes without a body, and 200 slow readers")
 
 
-COPY_VISITS = """
-from django.db import connection, transaction
-first = Visit.objects.exclude(completed=None).first()
-columns = ", ".join(f'"{{f.column}}"' for f in Vote._meta.fields[2:])
-with transaction.atomic(), connection.cursor() as cursor:
-    originals = list(Visit.objects.exclude(completed=None).values_list("pk", flat=True)[:32])
-    last = Visit.objects.count()
-    for n in range(last, last + ({votes} - Vote.objects.count()) // 100):
-        first.pk, first.number, first.token = None, n + 1, f"{{n:032x}}"
-        first.place = Place.objects.create(study_id=first.study_id, number=n)
-        first.save()
-        Place.objects.filter(pk=first.place_id).update(holder=first, filled_by=first)
-        copied = f"SELECT %s, {{columns}} FROM voting_vote WHERE visit_id = %s"
-        original = originals[n % len(originals)]
-        insert = f"INSERT INTO voting_vote (visit_id, {{columns}}) {{copied}}"
-        cursor.execute(insert, [first.pk, original])
-"""
-
-
-def stored() -> None:
-    """The stored votes are copies of those that the first round cast."""
-    with installation(MANY_VISITS) as site:
-        admin = open_study(site).serve().admin()
-        empty = _ours(site)
-        row("an empty database")
-        admin.post("/studies/test/act/", data={"action": "reveal"})
-        for votes in (100_000, 1_000_000):
-            site.shell(COPY_VISITS.format(votes=votes))
-            pages = [
-                "results/",
-                "results/",
-                "figures/shares-by-dataset.svg",
-                "photos/",
-                "participants/",
-                "",
-            ]
-            for page in [f"/studies/test/{page}" for page in pages] + [
-                "/api/studies/test/votes.csv"
-            ]:
-                with suppress(httpx.ReadTimeout):
-                    row(
-                        f"{votes:,} votes",
-                        page,
-                        f"{admin.get(page).raise_for_status().elapsed.total_seconds():.2f} s",
-                    )
-        row(f"{_ours(site) / empty:.0%} of the empty one's", "with 1,000,000 stored")
-        row(
-            "export",
-            "{:.1f} s | {:.0f} MB".format(*measured("export", "test", "--out=out", site=site)),
-        )
-        row(
-            "analyse on it",
-            "{:.1f} s | {:.0f} MB".format(*measured("analyse", "out", "--json", site=site)),
-        )
-        row("backup", "{:.1f} s | {:.0f} MB".format(*measured("backup", "all.zip", site=site)))
-
-
 if __name__ == "__main__":
     run_parts(
         {
             "beside_otree": beside_otree,
             "crowd": crowd,
             "beside_stalled": beside_stalled,
-            "stored": stored,
         }
     )
