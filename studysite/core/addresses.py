@@ -1,5 +1,6 @@
 """Network addresses: visitors', which must not be kept, and the site's own."""
 
+from collections.abc import Mapping
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.conf import settings
@@ -30,6 +31,11 @@ def is_trusted(request: HttpRequest) -> bool:
 def is_for_participants(path: str) -> bool:
     """Whether a path is under studies' links, where nobody signs in."""
     return path.startswith("/s/")
+
+
+def asks_for_json(environ: Mapping[str, object]) -> bool:
+    """Whether a request with these WSGI variables is from a page's script, and not a plain form."""
+    return environ.get("HTTP_ACCEPT") == "application/json"
 
 
 def public_url(request: HttpRequest, path: str) -> str:

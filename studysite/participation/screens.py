@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.shortcuts import render
 from django.utils import translation
 
+from studysite.core.addresses import asks_for_json
 from studysite.participation.ballots import Ballot, previous_trial
 from studysite.participation.forms import is_of_trial
 from studysite.stats.tables.table import PRACTICE, TIE
@@ -43,7 +44,7 @@ def screen(
 
 def wants_receipt(request: HttpRequest) -> bool:
     """Whether the page's script sent this, and not a plain form."""
-    return request.headers.get("Accept") == "application/json"
+    return asks_for_json(request.META)
 
 
 def receipt(position: Position, ended: bool = False, **more: str) -> HttpResponse:

@@ -3,7 +3,7 @@
 A form is read whole before a thread takes it, and a page is handed over whole. Votes,
 participants' pages, pictures and researchers each have threads of their own. Only a researcher's
 large upload or download is streamed, in a researchers' thread. a2wsgi, a library for this, lets a
-thread wait for the body.
+thread wait for the body. So does granian's own WSGI, where a few stalled phones stop the site.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponseBase
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError
 
+from studysite.core.addresses import asks_for_json, is_for_participants
 from studysite.core.middleware import MAX_FORM_BYTES
 
 SECONDS_FOR_A_FORM, SECONDS_OF_SILENCE = 60, 300
@@ -29,7 +30,8 @@ class Gateway:
 
     def __init__(self, django: WSGIHandler) -> None:
         self.django = django
-        self.votes = ThreadPoolExecutor(_THREADS)  # so that they don't queue behind a joining crowd
+        # So that they don't queue behind those who join. The crowd benchmark's p99 needs this.
+        self.votes = ThreadPoolExecutor(_THREADS)
         self.participants = ThreadPoolExecutor(_THREADS)
         self.pictures = ThreadPoolExecutor(_THREADS)
         self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
@@ -53,9 +55,9 @@ class Gateway:
 
     def _threads_for(self, environ: dict[str, Any]) -> ThreadPoolExecutor:
         path = environ["PATH_INFO"]
-        if path.startswith("/s/") and environ.get("HTTP_ACCEPT") == "application/json":
-            return self.votes
-        if path.startswith(("/s/", "/health/")):
+        if is_for_participants(path):
+            return self.votes if asks_for_json(environ) else self.participants
+        if path.startswith("/health/"):
             return self.participants
         if path.startswith(("/options/", "/static/")):
             return self.pictures
@@ -64,8 +66,9 @@ class Gateway:
     def _answer(
         self, environ: dict[str, Any], protocol: Any, loop: asyncio.AbstractEventLoop
     ) -> None:
+        """Runs Django on the request, in one of the threads, and sends what it answers."""
         headers: list[tuple[str, str]] = []
-        response: Any = self.django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type]
+        response: Any = self.django(environ, lambda _, pairs: headers.extend(pairs))  # type: ignore[arg-type]
         headers = [(name, value.strip()) for name, value in headers]
         try:
             if _is_download(response):
@@ -97,11 +100,12 @@ class _Upload(io.RawIOBase):
 
 
 def _is_download(response: HttpResponseBase) -> bool:
-    """Static files stream too, but they are small, and say how long they are."""
+    """Whether it is made as it is sent. Static files stream too, but say how long they are."""
     return response.streaming and not response.has_header("Content-Length")
 
 
 def _stream(parts: Iterable[bytes], writer: Any, loop: asyncio.AbstractEventLoop) -> None:
+    """Sends a download, no faster than its reader takes it."""
     try:
         for part in filter(None, parts):
             _wait_for(loop, writer.write_bytes, part)

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from typing import Any
 
 from studysite.core.aside import serves_votes
@@ -12,6 +11,7 @@ SECONDS_TO_STOP = 5
 
 
 def _load_site(target: str) -> Any:
+    """Makes one web process ready, and gives the application that it serves."""
     end_with(os.getppid())
     from django.template.loader import render_to_string
 
@@ -25,13 +25,13 @@ def _load_site(target: str) -> Any:
     serves_votes.set()
     start_chores()
     # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
+    # A vote's p99 in the crowd benchmark needs this.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
-    sys.setswitchinterval(0.001)  # a vote waits this long, at each query, behind an export
     return Gateway(application)
 
 
 def run_web(host: str, port: str, processes: str) -> None:
+    """Serves the site with that many processes, until it is stopped."""
     from django.conf import settings
     from granian import Granian
     from granian.constants import Interfaces

@@ -1,7 +1,7 @@
 """Makes SQLite's writers queue on a file lock, which wakes the next one at once.
 
 SQLite itself makes a waiting writer sleep and try again, for ever longer. In a crowd, some votes
-then lose the race again and again; the votes benchmark's p99 needs this.
+then lose the race again and again; the votes benchmark's rate and p99 need this.
 """
 
 import fcntl
