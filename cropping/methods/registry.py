@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TypeVar
 
@@ -52,13 +52,18 @@ def _from_weights(name: str, loader: "Loader") -> Method:
 def names() -> list[str]:
     """The names of the registered methods, and then of installed plug-ins. None is imported."""
     _import_built_ins()
-    return list(dict.fromkeys([*_factories, *sorted(entry_points(group=ENTRY_POINTS).names)]))
+    return list(dict.fromkeys([*_factories, *sorted(_plug_ins())]))
+
+
+def _plug_ins() -> dict[str, EntryPoint]:
+    """The installed ones, by their names in lower case, as all names are looked up."""
+    return {plug_in.name.casefold(): plug_in for plug_in in entry_points(group=ENTRY_POINTS)}
 
 
 def is_plug_in(name: str) -> bool:
     """Whether loading this method would import another package."""
     _import_built_ins()
-    return name not in _factories and name in entry_points(group=ENTRY_POINTS).names
+    return name not in _factories and name in _plug_ins()
 
 
 @contextmanager
@@ -131,7 +136,7 @@ class Loader:
                 f"there is no method named {name!r}; the methods are {', '.join(names())}"
             )
         with blamed_on(name):
-            factory = _factories.get(name) or entry_points(group=ENTRY_POINTS)[name].load()
+            factory = _factories.get(name) or _plug_ins()[name].load()
             method = factory() if isinstance(factory, type) else factory(self)
             if not isinstance(method, Method):
                 raise UnavailableError(name, "it is not a `cropping.Method`")

@@ -17,7 +17,7 @@ declare(
 declare(
     Job(
         name="participation.grant_credit",
-        title="SONA credit",
+        title="Participants' credit",
         number=7,
         rows=lambda: Credit.objects.order_by("pk"),
         run=grant_credit,

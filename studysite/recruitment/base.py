@@ -95,9 +95,9 @@ class Service:
     is_platform: ClassVar[bool] = False  # another site sends people, with ids that are no secret
     replaces_leavers: ClassVar[bool] = False  # it sends someone only when another has left
     grants_credit: ClassVar[bool] = False  # this site has to tell it of each completion
-    lists_submissions: ClassVar[bool] = False  # in an export that `read_submissions` takes
 
     # Sentences for researchers' and participants' pages. An empty one is left out.
+    export_title: ClassVar[str] = ""  # of the file that `read_submissions` takes, if it has one
     test_link: ClassVar[str] = ""
     note_on_test_credit: ClassVar[str] = ""
     note_on_checks: ClassVar[str] = ""
@@ -150,6 +150,7 @@ class Service:
 
 def filled_in(parameters: Parameters, name: str) -> str:
     """A parameter's value. A placeholder that is still there would make everyone one person."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", parameters.get(name, "")):
+    value = parameters.get(name.upper(), "")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", value):
         raise BadLink(f"its {name} is missing, or was not filled in")
-    return parameters[name]
+    return value

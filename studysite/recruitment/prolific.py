@@ -90,8 +90,8 @@ class Prolific(Service):
     link_query = "?" + "&".join(name + "={{%" + name + "%}}" for name in _PARAMETERS)
     is_platform = True
     replaces_leavers = True
-    lists_submissions = True
 
+    export_title = "Prolific's demographic data"
     test_link = "Prolific's preview"
     note_on_checks = (
         "The attention checks are not a kind that Prolific accepts for rejecting a submission."

@@ -18,7 +18,6 @@ from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
 from studysite.stats.estimation.analysis import Rules
 from studysite.stats.exports.archive import DESIGN_FILE, FORMAT, VOTES_FILE
-from studysite.stats.tables.table import read_votes
 from studysite.studies.models import Study
 from studysite.studies.study_files import settings_of
 
@@ -59,7 +58,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
     visits, rules = standings(study), rules_of(study)
     with files.scratch_folder() as folder:
         yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
-        analysis = study.task.analyse(read_votes(folder / VOTES_FILE), rules)
+        analysis = study.task.analyse(study.task.read_table(folder / VOTES_FILE), rules)
     analysis.simulated = study.simulated
     texts = {
         "participants.csv": sheets.participants_csv(study, visits),

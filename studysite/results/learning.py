@@ -20,6 +20,7 @@ from studysite.imagesets.renditions import StoredPhoto
 from studysite.participation.vote_frames import vote_frames
 from studysite.results.models import Fit, SavedFit
 from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
+from studysite.stats.tables.notation import read_option, read_options
 from studysite.stats.tables.table import VOTE
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study
@@ -70,10 +71,10 @@ def _fitted(study: Study) -> tuple[dict[str, Any], list[str]]:
     chosen = np.full(len(votes), -1)
     for row, (image, shown, pick) in enumerate(votes[["image", "shown", "chosen"]].to_numpy()):
         # A finished image has no box to score, so the choice is among the other options.
-        options = [one for one in shown.split("|") if (image, one.split("+")[0]) in known]
-        if pick in options and len(options) > 1:
-            scores[row, : len(options)] = [known[image, one.split("+")[0]] for one in options]
-            chosen[row] = options.index(pick)
+        options = [methods for methods in read_options(shown) if (image, methods[0]) in known]
+        if read_option(pick) in options and len(options) > 1:
+            scores[row, : len(options)] = [known[image, methods[0]] for methods in options]
+            chosen[row] = options.index(read_option(pick))
     votes, usable = votes[chosen >= 0], chosen >= 0
     participant, names = pd.factorize(votes["participant"])
     choices = ScoredChoices(

@@ -1,5 +1,7 @@
 """Who took part: exclusion, erasure and payment."""
 
+from typing import Any
+
 from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -17,6 +19,7 @@ from studysite.participation.models import Visit
 from studysite.participation.resuming import resume_code
 from studysite.participation.standings import Standing, standings, tally
 from studysite.participation.submissions import import_submissions
+from studysite.recruitment.base import Service
 from studysite.stats.wording import counted
 from studysite.studies.access import own_study
 from studysite.studies.models.quality import FLAGS
@@ -24,13 +27,17 @@ from studysite.studies.models.quality import FLAGS
 _PEOPLE_A_PAGE = 100
 
 
-class ProlificExportForm(forms.Form):
-    export = forms.FileField(
-        label="Prolific's demographic data",
-        help_text="The CSV file from the study's page on Prolific. Returned and rejected"
-        " submissions are excluded, and approved ones are marked as paid. Only ids and statuses are"
-        " read, and the file is not kept.",
-    )
+class SubmissionsForm(forms.Form):
+    export = forms.FileField()
+
+    def __init__(self, *args: Any, service: Service) -> None:
+        super().__init__(*args)
+        self.fields["export"].label = service.export_title
+        self.fields["export"].help_text = (
+            f"The CSV file from the study's page on {service.title}. Returned and rejected"
+            " submissions are excluded, and approved ones are marked as paid. Only ids and statuses"
+            " are read, and the file is not kept."
+        )
 
 
 def participants(request: SignedIn, slug: str) -> HttpResponse:
@@ -90,11 +97,13 @@ def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
 
 
 @once
-def prolific_export(request: SignedIn, slug: str) -> HttpResponse:
+def apply_submissions(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    form = ProlificExportForm(request.POST or None, request.FILES or None)
+    if not study.service.export_title:
+        raise InputError(f"the study recruits {study.service.recruited}, so it has no such export")
+    form = SubmissionsForm(request.POST or None, request.FILES or None, service=study.service)
     if form.is_valid():
         export = form.cleaned_data["export"].read()
         return Done(request, import_submissions(study, export, request.user), "participants", slug)
-    page = {"heading": f"Prolific's export for {slug}", "button": "Apply it"}
+    page = {"heading": f"{study.service.title}'s export for {slug}", "button": "Apply it"}
     return render(request, "form.html", {"form": form, **page})

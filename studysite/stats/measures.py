@@ -1,6 +1,7 @@
 """What is measured of a method: how a trial scores it, and what tables and figures call that.
 
-Estimators, the planner and the reports ask a measure, and never which task gave the votes.
+Estimators, the planner and the reports ask a measure, and never which task gave the votes. The
+answers themselves tell the measure, so that `analyse` finds in an export what the site found.
 """
 
 from abc import ABC, abstractmethod
@@ -93,6 +94,10 @@ class Measure(ABC):
         return {}
 
     @abstractmethod
+    def fits(self, votes: Votes) -> bool:
+        """Whether these votes hold the answers that it scores."""
+
+    @abstractmethod
     def scores(self, answers: Answers, method: int) -> Scores:
         """A method's score in each trial. A merged option gives each of its methods all of it."""
 
@@ -128,6 +133,9 @@ class Best(Measure):
     caption = "How often each method was picked, in % of choices."
     axis_label = "Picked (% of choices)"
     win_rule = "A method wins when it is picked while the other has a different crop."
+
+    def fits(self, votes: Votes) -> bool:
+        return True
 
     def net_difference(self, mean_lead: float) -> float | None:
         return None
@@ -173,6 +181,9 @@ class BestAndWorst(Measure):
     _MAX_WITHOUT_WORST = 0.05  # of the choices
     _TIME_FACTOR = 1.5  # assumed
 
+    def fits(self, votes: Votes) -> bool:
+        return votes.has_worst_picks
+
     def usable_votes(self, votes: Votes) -> tuple[Votes, list[str]]:
         if (votes.worst[votes.is_choice] == NONE).mean() <= self._MAX_WITHOUT_WORST:
             return votes, []
@@ -204,16 +215,12 @@ class BestAndWorst(Measure):
 
 
 BEST, BEST_AND_WORST = Best(), BestAndWorst()
-
-
-def measure_for(uses_worst: bool) -> Measure:
-    """The measure that a design's or a stored result's flag stands for."""
-    return BEST_AND_WORST if uses_worst else BEST
+MEASURES = (BEST_AND_WORST, BEST)  # votes have the first that fits them
 
 
 def measure_of(votes: Votes) -> Measure:
     """The measure that fits the answers that these votes hold."""
-    return measure_for(votes.has_worst_picks)
+    return next(measure for measure in MEASURES if measure.fits(votes))
 
 
 def _rates(is_picked: Flags, is_merged: Flags, rows: Flags) -> tuple[float, float]:

@@ -75,6 +75,7 @@ CODES = (*EXIT_CODES, *recruitment.CODES)  # private to the study's researchers
 _CORRECTABLE = ("contact", *CODES)  # after opening, because no trial depends on them
 # The settings that tasks and services declare, by the field of the study that holds their values.
 _DECLARED = {"task_settings": trials.SETTINGS, "service_settings": recruitment.SETTINGS}
+DECLARED_FIELDS = trials.SETTINGS | recruitment.SETTINGS
 
 
 def declared_values(study: Study) -> dict[str, Any]:
@@ -88,7 +89,7 @@ def declared_values(study: Study) -> dict[str, Any]:
 
 def _columns(keys: Sequence[str]) -> list[str]:
     """Those of the keys that are the study's own fields."""
-    return [key for key in keys if not any(key in fields for fields in _DECLARED.values())]
+    return [key for key in keys if key not in DECLARED_FIELDS]
 
 
 class NumbersField(forms.CharField):
@@ -110,8 +111,9 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial = declared_values(self.instance) | dict(self.initial)
-        for fields in _DECLARED.values():
-            self.fields |= {key: copy.deepcopy(fields[key]) for key in fields if key in self.keys}
+        self.fields |= {
+            key: copy.deepcopy(field) for key, field in DECLARED_FIELDS.items() if key in self.keys
+        }
         self.order_fields(self.keys)
 
     def clean(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q
-from django.forms import model_to_dict
+from django.forms import ChoiceField, ModelChoiceField, model_to_dict
 from django.utils.text import slugify
 
 from cropping.common.errors import InputError
@@ -20,14 +20,12 @@ from studysite.crops import catalogue
 from studysite.imagesets.importing import existing_image_set
 from studysite.imagesets.models import ImageSet
 from studysite.studies.drafts import prepare_now
-from studysite.studies.forms import CODES, KEYS, StudyForm, declared_values
+from studysite.studies.forms import CODES, DECLARED_FIELDS, KEYS, StudyForm, declared_values
 from studysite.studies.models import Study
 from studysite.studies.models.study import DELETED, DRAFT
 from studysite.studies.texts import DEFAULT_TITLE
 
 PRESETS = settings.ASSETS / "fixtures" / "presets"
-_LISTS = ("image_sets", "methods", "exclude_studies", "exclude_on", "looks")
-_CHOICES = ("methods", "primary", "exclude_on", "recruitment", "language")
 _UNKNOWN = "unknown"  # what the first release's drafts were made from
 _ORIGIN = "made from"  # among a file's settings; no key of a file has a space
 
@@ -110,15 +108,22 @@ def form_values(file_settings: dict[str, Any]) -> dict[str, Any]:
         if (is_switch := isinstance(values.get(key), bool)) != isinstance(value, bool):
             wanted = "true or false, without quotes" if is_switch else "a value, not true or false"
             raise InputError(f"{key} takes {wanted}")
-        if isinstance(value, dict) or (isinstance(value, list) and key not in _LISTS):
+        is_list = isinstance(values.get(key), list)
+        if isinstance(value, dict) or (isinstance(value, list) and not is_list):
             raise InputError(f"{key} takes one value")
         items = value if isinstance(value, list) else [value]
-        if key in _CHOICES:
+        if _is_choice(key):
             items = [str(item).strip().casefold() for item in items]
         if key in _FINDERS and value is not None:
             items = [_FINDERS[key](str(item)) for item in items]
-        values[key] = items if key in _LISTS else items[0]
+        values[key] = items if is_list else items[0]
     return values
+
+
+def _is_choice(key: str) -> bool:
+    """Whether a setting is one of a list of names, whose letter case does not matter."""
+    field = (StudyForm.base_fields | DECLARED_FIELDS)[key]
+    return isinstance(field, ChoiceField) and not isinstance(field, ModelChoiceField)
 
 
 def draft_for(file_settings: dict[str, Any]) -> Study | None:

@@ -3,15 +3,18 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import pandas as pd
 from django import forms
+from django.core.exceptions import ImproperlyConfigured
 
 from cropping.geometry.boxes import Floats
-from studysite.stats.estimation.analysis import Analysis, Rules
+from cropping.tables.reading import read_table
+from studysite.stats.estimation.analysis import Analysis, Rules, analyse
 from studysite.stats.measures import Measure
-from studysite.stats.tables.table import VoteTable
+from studysite.stats.tables.table import OPTIONAL, VoteTable
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -96,9 +99,18 @@ class Task(ABC):
     def table(self, answers: pd.DataFrame) -> VoteTable:
         """Checks exported answers, and puts them in the form that `analyse` takes."""
 
-    @abstractmethod
+    def read_table(self, path: Path) -> VoteTable:
+        """The same as `table`, from an exported file."""
+        return self.table(read_table(path, ("participant", "image"), (*self.columns, *OPTIONAL)))
+
     def analyse(self, table: VoteTable, rules: Rules) -> Analysis:
         """The estimates and tests, overall and for each dataset."""
+        analysis = analyse(table, rules)
+        if analysis.overall.choices and analysis.overall.measure is not self.measure:
+            raise ImproperlyConfigured(
+                f"the answers of {type(self).__name__} must fit its measure first among MEASURES"
+            )
+        return analysis
 
     def simulator_settings(self) -> dict[str, Any]:
         """The fields of the planner's `Design` that stand for this task."""

@@ -12,7 +12,6 @@ from scipy import special
 
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
-from studysite.stats.estimation.analysis import Analysis, Rules, analyse
 from studysite.stats.measures import BEST, Measure
 from studysite.stats.tables.notation import write_option, write_options
 from studysite.stats.tables.table import REPEAT, VOTE, VoteTable, vote_table
@@ -88,9 +87,6 @@ class Best(Task):
 
     def table(self, answers: pd.DataFrame) -> VoteTable:
         return vote_table(answers)
-
-    def analyse(self, table: VoteTable, rules: Rules) -> Analysis:
-        return analyse(table, rules)
 
 
 def _chance(trial: AnsweredTrial) -> float:

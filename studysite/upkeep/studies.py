@@ -67,8 +67,8 @@ def _check(study: Study) -> None:
         raise InputError(f"people have taken part in {study}; close it before you delete it")
     if owed := Credit.objects.filter(visit__study=study).exclude(state=DONE).count():
         raise InputError(
-            f"SONA has yet to grant {counted(owed, 'credit')} for {study}; retry what failed,"
-            " or grant it by hand and mark it as paid"
+            f"{study.service.title} has yet to grant {counted(owed, 'credit')} for {study}; retry"
+            " what failed, or grant it by hand and mark it as paid"
         )
 
 

@@ -104,3 +104,9 @@ def test_a_plug_in_that_hangs_is_given_up_and_tried_again_later(install, tmp_pat
         assert "did not load within" in catalogue.listing(["late"]).unavailable["late"]
     (tmp_path / "late.py").write_text(SOUND)
     assert catalogue.look_up("late").card.title == "Likes the left"
+
+
+@pytest.mark.one_machine
+def test_a_plug_in_may_have_capitals_in_its_name(admin, install):
+    install(Sound=SOUND)
+    assert "Likes the left" in text(admin.get("/methods/"))

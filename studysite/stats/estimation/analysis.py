@@ -18,7 +18,7 @@ from studysite.stats.estimation.comparisons import (
 from studysite.stats.estimation.shares import MethodResult, shares
 from studysite.stats.estimation.strengths import add_strengths
 from studysite.stats.estimation.verdict import verdict
-from studysite.stats.measures import Measure, measure_for, measure_of
+from studysite.stats.measures import BEST, Measure, measure_of
 from studysite.stats.tables.table import VoteTable
 from studysite.stats.tables.votes import Votes
 
@@ -58,10 +58,7 @@ class Result:
     size: diagnostics.SizeBias | None = None
     verdict: str = "Nothing can be estimated, because there are no votes that count."
     caveats: list[str] = field(default_factory=list)  # they end the verdict too
-
-    @property
-    def measure(self) -> Measure:
-        return measure_for(self.uses_worst)
+    measure: Measure = BEST
 
     def strengths_fit_the_pairs(self) -> bool:
         """Whether no two methods' strengths are in the opposite order to their wins."""
@@ -107,7 +104,12 @@ class Analysis:
         return self.rules.titles.get(method, method)
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """All of it as plain values, but for the measures, which are code."""
+        return asdict(self, dict_factory=_without_measure)
+
+
+def _without_measure(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in items if not isinstance(value, Measure)}
 
 
 def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
@@ -184,6 +186,7 @@ def result_of(votes: Votes, rules: Rules, is_overall: bool = True) -> Result:
         images=votes.images,
         shows_every_method=all(method.shown == len(votes) for method in methods.values()),
         uses_worst=measure.uses_worst,
+        measure=measure,
         methods=methods,
         comparisons=comparisons,
         agreement=diagnostics.agreement(votes),

@@ -8,7 +8,7 @@ import numpy as np
 
 from studysite.stats.arrays import Flags, Floats, finite_or_none
 from studysite.stats.clusters import Means
-from studysite.stats.measures import BEST, Measure, measure_for
+from studysite.stats.measures import BEST, Measure
 from studysite.stats.tables.votes import NONE, Votes
 
 
@@ -43,10 +43,7 @@ class Comparison:
     primary: bool = False
     significant: bool | None = None
     why_no_test: str | None = None
-
-    @property
-    def measure(self) -> Measure:
-        return measure_for(uses_worst=self.net_difference is not None)
+    measure: Measure = BEST
 
     @property
     def winner(self) -> str | None:
@@ -78,7 +75,7 @@ def compare(votes: Votes, measure: Measure, methods: Sequence[str]) -> list[Comp
 def _compare(votes: Votes, measure: Measure, a: int, b: int, was_shown: Flags) -> Comparison:
     """Counts and tests one pair. `was_shown` is (method, vote)."""
     rows = np.flatnonzero(was_shown[a] & was_shown[b])
-    pair = Comparison(votes.methods[a], votes.methods[b], len(rows))
+    pair = Comparison(votes.methods[a], votes.methods[b], len(rows), measure=measure)
     if not len(rows):
         pair.why_no_test = "they were never shown together"
         return pair

@@ -8,7 +8,7 @@ import pandas as pd
 
 from studysite.stats.arrays import Flags, Floats, Ints
 from studysite.stats.design import allocation
-from studysite.stats.measures import Measure, measure_for
+from studysite.stats.measures import BEST, BEST_AND_WORST, Measure
 from studysite.stats.tables import notation
 from studysite.stats.tables.table import ANSWERS
 
@@ -40,7 +40,7 @@ class Design:
 
     @property
     def measure(self) -> Measure:
-        return measure_for(self.best_and_worst)
+        return BEST_AND_WORST if self.best_and_worst else BEST
 
     @property
     def visit(self) -> int:

@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
         migrations.AddField("study", "task_settings", models.JSONField(default=dict)),
         migrations.AddField("study", "service_settings", models.JSONField(default=dict)),
         migrations.AlterField(
-            "study", "recruitment", models.CharField(default="link", max_length=10)
+            "study", "recruitment", models.CharField(default="link", max_length=40)
         ),
         migrations.RunPython(gather, spread),
         *(migrations.RemoveField("study", name) for name in (*OF_TASKS, *OF_SERVICES)),

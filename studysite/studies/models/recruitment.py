@@ -16,7 +16,7 @@ def new_key() -> str:
 
 
 class RecruitmentSettings(models.Model):
-    recruitment = models.CharField(max_length=10, default=OpenLink.name)  # a key of `SERVICES`
+    recruitment = models.CharField(max_length=40, default=OpenLink.name)  # a key of `SERVICES`
     service_settings = models.JSONField(default=dict)  # by the keys that the services declare
     completion_code = models.SlugField(
         blank=True,
