@@ -18,6 +18,7 @@ _SIMULATED = {"slug": "simulated", "title": "Simulated votes", "participants": 1
 
 
 def make_demo(owner: User, simulate: bool, presets: Sequence[str]) -> list[Study]:
+    """Adds the bundled photos, and opens the demo's studies. Returns those."""
     sets = []
     for folder in sorted(path for path in PHOTOS.iterdir() if path.is_dir()):
         sets.append(f"demo {folder.name}")
@@ -26,10 +27,10 @@ def make_demo(owner: User, simulate: bool, presets: Sequence[str]) -> list[Study
             list(import_entries(image_set, entries))
     credits = (PHOTOS / "CREDITS.md").read_text(encoding="utf-8")
 
-    def opened(given: dict[str, Any], simulated: bool = False) -> Study:
-        study = Study.objects.filter(slug=given["slug"]).first()
+    def opened(study_settings: dict[str, Any], simulated: bool = False) -> Study:
+        study = Study.objects.filter(slug=study_settings["slug"]).first()
         study = study or create_study(
-            {**given, "image_sets": sets, "debrief": credits}, owner, simulated
+            {**study_settings, "image_sets": sets, "debrief": credits}, owner, simulated
         )
         return study if study.opened else open_when_ready(study)
 

@@ -26,9 +26,9 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     user = User.objects.filter(username=owner).first()
     if owner and not user:
         raise click.ClickException(f"there is no account named {owner}")
-    given = study_files.read_study_file(study_file)
-    earlier = study_files.draft_for(given)
-    study = study_files.create_study(given, user)
+    file_settings = study_files.read_study_file(study_file)
+    earlier = study_files.draft_for(file_settings)
+    study = study_files.create_study(file_settings, user)
     if earlier:
         note(f"The draft {study} now has this file's settings, in place of its own.")
     study = drafts.open_when_ready(study) if opens else study
@@ -42,7 +42,7 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
         )
     if state.option_counts:
         note(state.describe_options())
-    if not study.contact and not given.get("consent"):
+    if not study.contact and not file_settings.get("consent"):
         note('The consent page names nobody to contact. Add contact = "NAME, E-MAIL" to the file.')
     note(f"{study} is {'open' if opens else 'a draft'}, with {state.trials:,} photos.")
     click.echo(f"{settings.PUBLIC_URL}/s/{study}/")
@@ -105,7 +105,5 @@ def export(slug: str, out: Path, images: bool) -> None:
             file.writelines(zipped(export_files(study, images)))
     else:
         write_files(export_files(study, images), out)
-    note(
-        f"Wrote {out}."
-        + " Tests are held back until the study is full or closed." * (not study.revealed)
-    )
+    held = "" if study.revealed else " Tests are held back until the study is full or closed."
+    note(f"Wrote {out}.{held}")
