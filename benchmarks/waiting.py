@@ -200,6 +200,9 @@ def main(has_worker: bool) -> None:
             "renames that method",
             lambda: press(admin, "/method/mine/describe/", "named ours", **renamed),
         )
+        sheet = partial(admin.post, "/sets/2/crop/", data={"method": ["center", "gaic", "ven"]})
+        measure(site, "asks for three methods' crops of the set", sheet)
+        measure(site, "cancels them", lambda: press(admin, "/status/90/", "cancelled", cancel=""))
         site.shell(ADD_VOTES)
         for what, address in (
             ("that method", "/method/ours/delete/"),

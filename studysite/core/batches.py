@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from studysite.core.stored import delete_rows
@@ -12,6 +13,7 @@ from studysite.core.stored import delete_rows
 Item = TypeVar("Item")
 
 ROWS_A_WRITE = 125
+_UPDATES_A_WRITE = 1000
 _LONGEST_PAUSE = 0.2  # seconds
 
 
@@ -28,6 +30,15 @@ def write_batches(items: Iterable[Item], size: int = ROWS_A_WRITE) -> Iterator[l
         yield batch
         if batch := list(itertools.islice(remaining, size)):
             time.sleep(min(time.monotonic() - started, _LONGEST_PAUSE))
+
+
+def update_in_batches(rows: QuerySet[Any], **values: Any) -> int:
+    """Updates those of the rows there are now that still match in their turn, and counts them."""
+    count = 0
+    for keys in write_batches(rows.values_list("pk", flat=True), _UPDATES_A_WRITE):
+        with transaction.atomic():
+            count += rows.filter(pk__in=keys).update(**values)
+    return count
 
 
 def delete_in_batches(rows: QuerySet[Any], size: int = ROWS_A_WRITE) -> None:

@@ -1,11 +1,12 @@
 """Asks for crops. Each is computed once for a photo, a method version and a shape."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
+from studysite.core.batches import ROWS_A_WRITE, write_batches
 from studysite.crops import catalogue
 from studysite.crops.models import BACKGROUND, COMPUTED, URGENT, Crop, MethodVersion
 from studysite.crops.shapes import are_alike, is_of_shape
@@ -72,6 +73,13 @@ def request_crops(
             waiting = known.filter(Q(state=CANCELLED) | (Q(state=PENDING) & is_behind))
             waiting.update(state=PENDING, **place)
     send_soon()
+
+
+def photo_batches(photos: Iterable[int], methods: Sequence[MethodVersion]) -> Iterator[list[int]]:
+    """Parts a large request, so that asking for each part's crops is one short write."""
+    computed = [method for method in methods if method.kind == COMPUTED]
+    if computed:
+        yield from write_batches(photos, max(1, ROWS_A_WRITE // len(computed)))
 
 
 def crop_new_photos(photos: Sequence[Photo], **signal: Any) -> None:

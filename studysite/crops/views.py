@@ -16,7 +16,7 @@ from studysite.core import files
 from studysite.crops import catalogue
 from studysite.crops.holdings import holdings, versions_of
 from studysite.crops.models import BACKGROUND, COMPUTED, Crop
-from studysite.crops.requesting import crops_of, request_crops
+from studysite.crops.requesting import crops_of, photo_batches, request_crops
 from studysite.imagesets.models import ImageSet
 from studysite.work.models import CANCELLED, DONE, GIVEN_UP, PENDING, Worker
 
@@ -95,7 +95,8 @@ def compute(request: HttpRequest, pk: int) -> HttpResponse:
     photos = get_object_or_404(ImageSet, pk=pk).members.values_list("photo", flat=True)
     versions = [catalogue.current(name) for name in request.POST.getlist("method")]
     aspect = _aspect(request.POST)
-    request_crops(photos, versions, aspect, priority=BACKGROUND)
+    for batch in photo_batches(photos, versions):
+        request_crops(batch, versions, aspect, priority=BACKGROUND)
     query = {"method": [version.name for version in versions], "aspect": aspect}
     page = reverse("image-set", args=[pk], query=query)
     return Done(request, "The missing crops were asked for.", page)

@@ -13,10 +13,10 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from cropping.common.errors import InputError
-from studysite.core.batches import ROWS_A_WRITE, write_batches
+from studysite.core.batches import write_batches
 from studysite.core.stored import delete_rows
-from studysite.crops.models import COMPUTED, MethodVersion
-from studysite.crops.requesting import request_crops
+from studysite.crops.models import MethodVersion
+from studysite.crops.requesting import photo_batches, request_crops
 from studysite.imagesets.models import Member, Photo, Upload
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Arm, Layout, Preparation, Stimulus, Study
@@ -107,13 +107,10 @@ class _Attempt:
         study = self.study
         self._discard(changes.stale)
         # Crops are asked for first, because a stimulus that awaits none is rendered at once.
-        if computed := [method for method in study.methods if method.kind == COMPUTED]:
-            photos_a_write = max(1, ROWS_A_WRITE // len(computed))
-            for photos in write_batches(sorted(changes.photos_to_crop), photos_a_write):
-                with self._writing(photos):
-                    request_crops(
-                        photos, computed, study.aspect, part_of=len(changes.photos_to_crop)
-                    )
+        to_crop = sorted(changes.photos_to_crop)
+        for photos in photo_batches(to_crop, study.methods):
+            with self._writing(photos):
+                request_crops(photos, study.methods, study.aspect, part_of=len(to_crop))
         for keys in write_batches(changes.missing):
             new = [Stimulus(study=study, **key._asdict()) for key in keys]
             with self._writing([key.photo_id for key in keys]):

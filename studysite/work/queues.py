@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from cropping.common.errors import InputError
+from studysite.core.batches import update_in_batches
 from studysite.stats.wording import counted, listed
 from studysite.work.jobs import Job, jobs
 from studysite.work.leases import UNTRIED
@@ -63,13 +64,14 @@ def change_queue(number: int, action: str, row: int | None = None, owner: str = 
 def _apply(action: str, rows: QuerySet[Any], is_single: bool) -> tuple[int, str]:
     """Changes the rows that the action suits. Gives their number, and what became of them."""
     if action == CANCEL:
-        return rows.filter(state=PENDING).update(state=CANCELLED, holder="", error=""), "cancelled"
+        pending = rows.filter(state=PENDING)
+        return update_in_batches(pending, state=CANCELLED, holder="", error=""), "cancelled"
     if action == DISMISS:
-        return rows.filter(state=FAILED).update(state=DISMISSED), "dismissed"
+        return update_in_batches(rows.filter(state=FAILED), state=DISMISSED), "dismissed"
     if action == RETRY_DISMISSED:
         states = [DISMISSED]
     else:
         states = [FAILED, CANCELLED, DISMISSED] if is_single else [FAILED, CANCELLED]
-    count = rows.filter(state__in=states).update(**UNTRIED)
+    count = update_in_batches(rows.filter(state__in=states), **UNTRIED)
     send_soon()
     return count, "will be tried again"
