@@ -16,7 +16,7 @@ from studysite.work.models import Worker
 from tests.site.actors import Participant, content, opened, results, table, text, work
 from tests.site.test_results import crowd
 
-pytestmark = [pytest.mark.usefixtures("photos"), pytest.mark.one_machine]
+pytestmark = pytest.mark.usefixtures("photos")
 DASHBOARD, GALLERY = "/studies/test/results/", "/studies/test/photos/"
 
 
@@ -111,6 +111,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.one_machine
 @pytest.mark.parametrize("change", CHANGES)
 def test_results_that_have_become_wrong_are_not_shown(admin, worker, change):
     opened(participants=3)
