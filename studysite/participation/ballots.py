@@ -24,7 +24,8 @@ from studysite.trials.base import Answer, Shown
 
 visit_completed = Signal()  # with `visit`, inside the transaction of its last vote
 
-# Every vote runs these three, and the ORM takes longer to build them than they take to run.
+# Every vote runs these three. The ORM takes longer to build them than they take to run, which
+# the votes benchmark can't afford.
 _FIND = """
     SELECT id, token, number, browser, study_id, place_id, step, undos, can_undo, has_begun,
         after_close, erased
@@ -135,7 +136,7 @@ def cast(progress: Progress, ballot: Ballot | None) -> Progress:
         study = locked(progress.study) if is_last else None
         if _advance(progress, stored, rows, now):
             if study:
-                _complete(study, Visit.objects.get(pk=progress.visit), now)
+                _complete(study, study.visits.get(pk=progress.visit), now)
             return progress._replace(stored=stored, can_undo=not is_last)
     # A second request, the close or an erasure got there first.
     latest = progress_of(progress.token)
@@ -198,7 +199,8 @@ def _complete(study: Study, visit: Visit, now: datetime) -> None:
         visit.save()
         note_change(study)
     else:
-        visit.flags = flags_of(study, list(visit.votes.order_by("step")), now - visit.consented)
+        votes = list(visit.votes.order_by("step"))
+        visit.flags = flags_of(design_of(study.pk).study, votes, now - visit.consented)
         visit.excluded = visit.excluded or reason_by_rules(study, visit)
         visit.save()
         settle(study, visit.place_id)

@@ -1,4 +1,7 @@
-"""SQLite has one writer. Participants' threads that take turns finish sooner than a scramble."""
+"""Lets participants' threads take turns, because SQLite has one writer.
+
+They then finish sooner than in a scramble, which the votes benchmark's rate and p99 need.
+"""
 
 import threading
 from collections.abc import Callable
@@ -13,7 +16,7 @@ _lock = threading.Lock()
 
 
 def turn() -> AbstractContextManager[object]:
-    """Nothing in a turn may wait for the network."""
+    """Waits for this process's turn. Nothing in a turn may wait for the network."""
     return _lock if connection.vendor == "sqlite" else nullcontext()
 
 

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.metadata import version
 from typing import NamedTuple
 
 from django.conf import settings
@@ -76,8 +75,6 @@ def basis_of(study: Study, time: datetime) -> str:
 def _hash_release() -> str:
     """A hash of the code that computes results. A checkout changes without a new version number."""
     digest = hashlib.sha256()
-    for library in ("matplotlib", "numpy", "pandas", "scipy"):
-        digest.update(version(library).encode())
     for path in sorted(settings.PACKAGE.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
