@@ -27,7 +27,7 @@ services:
     command: worker
   gpu-worker:
     <<: *site
-    command: worker
+    command: worker # with a card, it takes the queues gpu and cpu
     profiles: [gpu]
     gpus: all
   https:

@@ -129,7 +129,7 @@ def _own_address() -> str:
     import psutil
 
     for addresses in psutil.net_if_addrs().values():
-        for one in addresses:
-            if one.family == socket.AF_INET and not one.address.startswith(("127.", "169.254.")):
-                return str(one.address)
+        for family, address, *_ in addresses:
+            if family == socket.AF_INET and not address.startswith(("127.", "169.254.")):
+                return str(address)
     return "127.0.0.1"

@@ -20,8 +20,8 @@ def _on_the_site(command: Callable[..., str | None]) -> Callable[..., None]:
         from studysite.core.database import open_database
 
         open_database()
-        if said := command(**options):
-            note(said)
+        if outcome := command(**options):
+            note(outcome)
 
     return opening
 
@@ -96,17 +96,20 @@ def show_method(name: str) -> None:
     version = catalogue.look_up(name, or_retired=True)
     versions = [
         (
-            one.number,
-            "yes" if one.row.pk in (version.pk, version.origin_id) else "",
-            f"{one.row.created:%Y-%m-%d %H:%M}",
-            one.row.name,
-            one.row.card.title,
-            one.crops,
+            stored.number,
+            "yes" if stored.row.pk in (version.pk, version.origin_id) else "",
+            f"{stored.row.created:%Y-%m-%d %H:%M}",
+            stored.row.name,
+            stored.row.card.title,
+            stored.crops,
         )
-        for one in versions_of(version)
+        for stored in versions_of(version)
     ]
     print_table([("version", "in use", "made (UTC)", "name", "title", "crops"), *versions])
-    held = [(one.image_set.name, one.shape, one.crops, one.photos) for one in holdings(version)]
+    held = [
+        (holding.image_set.name, holding.shape, holding.crops, holding.photos)
+        for holding in holdings(version)
+    ]
     print_table([("set", "shape", "crops", "photos"), *held])
 
 

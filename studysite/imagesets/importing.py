@@ -52,20 +52,23 @@ def checked_set_name(name: str) -> str:
 
 def image_set_named(name: str, holds_crops: bool = False) -> ImageSet:
     name = checked_set_name(name)
-    found = find_image_set(name) or ImageSet.objects.create(name=name, holds_crops=holds_crops)
-    if found.holds_crops != holds_crops:
-        raise InputError(f"the name {found} is taken by another kind of set")
-    return found
+    image_set = find_image_set(name) or ImageSet.objects.create(name=name, holds_crops=holds_crops)
+    if image_set.holds_crops != holds_crops:
+        raise InputError(f"the name {image_set} is taken by another kind of set")
+    return image_set
 
 
 def find_image_set(name: str) -> ImageSet | None:
     wanted = " ".join(name.split()).casefold()
-    return next((one for one in ImageSet.objects.all() if one.name.casefold() == wanted), None)
+    return next(
+        (image_set for image_set in ImageSet.objects.all() if image_set.name.casefold() == wanted),
+        None,
+    )
 
 
 def existing_image_set(name: str) -> ImageSet:
-    if found := find_image_set(name):
-        return found
+    if image_set := find_image_set(name):
+        return image_set
     known = ", ".join(ImageSet.objects.values_list("name", flat=True)) or "none yet"
     raise InputError(f"there is no image set named {name!r}; the sets are: {known}")
 
@@ -86,13 +89,13 @@ def import_entries(
 ) -> Iterator[Arrival]:
     checked = map_ahead(check, entries)
     arrivals = (replace(arrival, folder=folder, replaces=replaces) for arrival in checked)
-    while some := list(itertools.islice(arrivals, _AT_ONCE)):
+    while batch := list(itertools.islice(arrivals, _AT_ONCE)):
         try:
-            admit(image_set, some)
+            admit(image_set, batch)
         except InputError:
-            discard_unsaved(some)
+            discard_unsaved(batch)
             raise
-        yield from some
+        yield from batch
 
 
 def check(entry: Entry) -> Arrival:
@@ -107,22 +110,29 @@ def check(entry: Entry) -> Arrival:
 
 @transaction.atomic
 def admit(image_set: ImageSet, arrivals: list[Arrival]) -> None:
-    """Adding a file again under its name changes nothing, so an import can be repeated."""
+    """Adds checked files to the set, and notes those that were left out.
+
+    Adding a file again under its name changes nothing, so an import can be repeated.
+    """
     if not ImageSet.objects.select_for_update().filter(pk=image_set.pk).first():
         raise InputError(f"the set {image_set} has been deleted")
     _save_photos(arrivals)
-    added = [one.photo for one in arrivals if one.photo and _add_member(image_set, one, one.photo)]
+    added = [
+        arrival.photo
+        for arrival in arrivals
+        if arrival.photo and _add_member(image_set, arrival, arrival.photo)
+    ]
     for notes in (image_set.rejections, image_set.remarks):
         notes.filter(name__in=[arrival.name for arrival in arrivals]).delete()
     Remark.objects.bulk_create(
-        Remark(image_set=image_set, name=one.name, text=one.remark)
-        for one in arrivals
-        if one.remark
+        Remark(image_set=image_set, name=arrival.name, text=arrival.remark)
+        for arrival in arrivals
+        if arrival.remark
     )
     Rejection.objects.bulk_create(
-        Rejection(image_set=image_set, name=one.name, cause=one.cause)
-        for one in arrivals
-        if one.cause
+        Rejection(image_set=image_set, name=arrival.name, cause=arrival.cause)
+        for arrival in arrivals
+        if arrival.cause
     )
     if not image_set.holds_crops:
         photos_added.send(ImageSet, photos=added)
@@ -150,14 +160,16 @@ def _save_photos(arrivals: list[Arrival]) -> None:
             and not default_storage.exists(photo.file(THUMBNAIL))
         ):
             arrival.photo, arrival.cause = None, "it was being deleted just then; add it again"
-    Photo.objects.bulk_create((one.photo for one in arrivals if one.photo), ignore_conflicts=True)
+    Photo.objects.bulk_create(
+        (arrival.photo for arrival in arrivals if arrival.photo), ignore_conflicts=True
+    )
     saved = {photo.digest: photo for photo in rows}
     for arrival in arrivals:
         arrival.photo = arrival.photo and saved[arrival.photo.digest]
 
 
 def _add_member(image_set: ImageSet, arrival: Arrival, photo: Photo) -> bool:
-    """Whether the set has gained the photo."""
+    """Puts the photo in the set under a free name, and says whether the set has gained it."""
     name, members = arrival.name, image_set.members
     spellings = names_meant(name, arrival.folder)
     if same := members.filter(photo=photo).first():
@@ -195,4 +207,4 @@ def _free_name(image_set: ImageSet, name: str) -> str:
     suffix = PurePosixPath(name).suffix
     numbered = (f"{name.removesuffix(suffix)} ({number}){suffix}" for number in itertools.count(2))
     names = itertools.chain([name], numbered)
-    return next(one for one in names if not image_set.members.filter(name=one).exists())
+    return next(free for free in names if not image_set.members.filter(name=free).exists())

@@ -19,8 +19,8 @@ class ImageSetForm(forms.Form):
 
 
 def image_sets(request: SignedIn) -> HttpResponse:
-    found = ImageSet.objects.annotate(photos=Count("members")).order_by("holds_crops", "name")
-    return render(request, "imagesets/list.html", {"image_sets": found, "form": ImageSetForm()})
+    sets = ImageSet.objects.annotate(photos=Count("members")).order_by("holds_crops", "name")
+    return render(request, "imagesets/list.html", {"image_sets": sets, "form": ImageSetForm()})
 
 
 @admin_only

@@ -14,19 +14,29 @@ from studysite.work.models import PENDING
 
 
 def erase_fits(visit: Visit, **signal: Any) -> None:
-    """Their own method goes. The group's and other people's are fitted again without them."""
+    """Erases the weights that hold a visit's votes.
+
+    Their own method goes. The group's and other people's are fitted again without them.
+    """
     fit = Fit.objects.filter(study=visit.study_id).first()
     if fit and (not fit.result or str(visit) in fit.participants):
         fit.delete()  # one that is being worked out may have read their votes
     saved = SavedFit.objects.filter(study=visit.study_id, method__erased=False)
-    affected = {one.method.family: one for one in saved.order_by("pk") if _may_hold(one, visit)}
-    for method, one in affected.items():
+    affected = {
+        saved_fit.method.family: saved_fit
+        for saved_fit in saved.order_by("pk")
+        if _may_hold(saved_fit, visit)
+    }
+    for method, saved_fit in affected.items():
         assert method
         fusions.erase_versions(method)
-        if one.participant != str(visit):
-            unfitted = fusions.add_unfitted(method, one.method)
+        if saved_fit.participant != str(visit):
+            unfitted = fusions.add_unfitted(method, saved_fit.method)
             SavedFit.objects.create(
-                method=unfitted, study_id=one.study_id, participant=one.participant, voters=[]
+                method=unfitted,
+                study_id=saved_fit.study_id,
+                participant=saved_fit.participant,
+                voters=[],
             )
         for draft in Study.objects.filter(state=DRAFT, arms__method__family=method):
             if locked(draft).state == DRAFT:

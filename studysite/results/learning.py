@@ -87,13 +87,13 @@ def _scores(study: Study, images: set[str]) -> dict[tuple[str, str], np.ndarray]
     """By photo and method: the three scores of the box that was shown for it."""
     scorers = [loader().scorer(name) for name in CRITERIA]
     stimuli = [
-        one
-        for one in study.stimuli.filter(role=TRIAL).select_related("photo")
-        if one.name in images
+        stimulus
+        for stimulus in study.stimuli.filter(role=TRIAL).select_related("photo")
+        if stimulus.name in images
     ]
     known: dict[tuple[str, str], np.ndarray] = {}
     for stimulus, photo in zip(
-        stimuli, map_ahead(lambda one: StoredPhoto(one.photo), stimuli), strict=True
+        stimuli, map_ahead(lambda stimulus: StoredPhoto(stimulus.photo), stimuli), strict=True
     ):
         if options := [option for option in stimulus.options if option["box"]]:
             batch = Batch(
@@ -109,7 +109,7 @@ def _scores(study: Study, images: set[str]) -> dict[tuple[str, str], np.ndarray]
 
 
 def recipe(weights: Sequence[float]) -> str:
-    """As `cropping.load` and `--method` take it. Scaling the weights moves no box."""
+    """The weights as `cropping.load` and `--method` take them. Scaling them moves no box."""
     scale = float(np.abs(weights).mean()) or 1
     return ":".join(
         [

@@ -69,7 +69,7 @@ def _start(job: Job[Any], task_id: str, ids: list[int], worker: str) -> Lease[An
 
 def _settle(job: Job[Any], lease: Lease[Any], error: Exception, can_retry: bool) -> Exception:
     """Stores what an error means for the task's rows, and gives what the task should raise."""
-    cause, is_passing = _cause(job, error), will_pass(error)
+    cause, is_passing = _cause(error), will_pass(error)
     if is_passing:
         log.warning("%s must wait: %s", job.title, error)
         connection.close()
@@ -91,7 +91,7 @@ def _settle(job: Job[Any], lease: Lease[Any], error: Exception, can_retry: bool)
     return TaskFailed(cause)
 
 
-def _cause(job: Job[Any], error: Exception) -> str:
+def _cause(error: Exception) -> str:
     if isinstance(error, SoftTimeLimitExceeded):
-        return f"it took longer than its limit of {job.time_limit.total_seconds() / 60:.0f} minutes"
+        return "it ran past its time limit"
     return in_plain_words(error)

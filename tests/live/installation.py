@@ -15,6 +15,7 @@ from tests.helpers import photo_folder
 from tests.services import free_port, wait_until
 
 CROPSTUDY = Path(sys.executable).with_name("cropstudy")
+CELERY = [Path(sys.executable).with_name("celery"), "-A", "studysite"]
 PASSWORD = "a phrase for tests"
 
 
@@ -49,9 +50,21 @@ class Installation:
     def shell(self, code):
         return self.run("shell", "--verbosity=0", "--command", code).stdout.strip()
 
-    def start(self, *arguments):
+    def celery(self, *arguments):
+        return self._run([*CELERY, *arguments]).stdout
+
+    def add_plug_in(self, name, source):
+        """Installs a method from the source of a module that has the class `Name`."""
+        (self.folder / f"{name}.py").write_text(source)
+        (info := self.folder / f"{name}-1.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+        entry = f"{name} = {name}:{name.title()}"
+        (info / "entry_points.txt").write_text(f"[cropping.methods]\n{entry}\n")
+        self.environment["PYTHONPATH"] = str(self.folder)
+
+    def start(self, *arguments, program=(CROPSTUDY,)):
         with (self.folder / "log").open("a") as log:
-            command = [CROPSTUDY, *map(str, arguments)]
+            command = [*program, *map(str, arguments)]
             process = subprocess.Popen(
                 command,
                 env=self.environment,

@@ -1,7 +1,10 @@
 """Each fault is real, and what clients were told is compared with what is stored."""
 
+import json
+import os
 import random
 import resource
+import signal
 import socket
 import threading
 import time
@@ -16,6 +19,7 @@ from django.db import connections
 from tests.environment import SERVICES
 from tests.helpers import encoded, photo_folder, picture
 from tests.live.crowd import Voter, at_once
+from tests.live.installation import CELERY
 from tests.services import wait_until
 
 pytestmark = pytest.mark.two_processes
@@ -26,6 +30,17 @@ class Fragile(cropping.Criterion):
     def judge(self, photo, boxes):
         if photo.size[0] == photo.size[1]:
             os.kill(os.getpid(), signal.SIGKILL)
+        return boxes[:, 0]
+"""
+WAITING_METHOD = """
+import pathlib, time, cropping
+class Patient(cropping.Criterion):
+    card = cropping.Card("Patient", "Waits for as long as there is a file named hold.")
+    uses_network = True
+    def judge(self, photo, boxes):
+        while pathlib.Path("hold").exists():
+            pathlib.Path("waiting").touch()
+            time.sleep(0.1)
         return boxes[:, 0]
 """
 DOUBLING = """
@@ -91,18 +106,27 @@ def test_postgresql_restarts(site):
 @pytest.mark.many_machines
 def test_redis_is_flushed_and_restarted(site):
     admin = site.study(30).serve().admin()
+    wait_until(lambda: site.health()["workers"])
     with voting_throughout(site):
         redis.Redis("127.0.0.1", SERVICES.redis_port).flushall()
         SERVICES.redis.kill()
-        time.sleep(2)
-        SERVICES.start_redis()
+        try:
+            (site.folder / "other.toml").write_text('methods = ["center", "left"]')
+            assert "preparing: 0 of" in site.run("create_study", "other.toml", "--open").stderr
+            wait_until(lambda: "None: no broker" in admin.get("/status/").text)
+        finally:
+            SERVICES.start_redis()
     upload_and_see_it_cropped(admin)
 
 
 @pytest.mark.one_machine
 def test_the_disk_takes_no_more_writes_for_a_while(site):
     """A limit on file size fails writes as a full disk does, and needs no privileges."""
-    admin = site.study(30).serve().admin()
+    site.study(30)
+    for name in ("control/cpu.exchange", "messages/1_a.cpu.msg"):  # as a power cut leaves them
+        (path := site.folder / "data/broker" / name).parent.mkdir(parents=True)
+        path.touch()
+    admin = site.serve().admin()
 
     def limit(size):
         for child in site.children():
@@ -123,14 +147,11 @@ def test_the_disk_takes_no_more_writes_for_a_while(site):
         limit(resource.RLIM_INFINITY)
     assert not list((site.folder / "data/media").glob("uploads/*"))
     upload_and_see_it_cropped(admin)
+    assert "restarting it" not in site.log
 
 
 def test_a_photo_that_kills_its_worker_fails_alone_with_two_workers_and_doubled_tasks(site):
-    (site.folder / "fragile.py").write_text(CRASHING_METHOD)
-    (info := site.folder / "fragile-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: fragile\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[cropping.methods]\nfragile = fragile:Fragile\n")
-    site.environment["PYTHONPATH"] = str(site.folder)
+    site.add_plug_in("fragile", CRASHING_METHOD)
     photo_folder(photo_folder(site.folder / "photos", 9), 1, first=50, size=(300, 300))
     site.run("import_images", "photos", "--name=street")
     admin = site.serve().admin()
@@ -142,6 +163,31 @@ def test_a_photo_that_kills_its_worker_fails_alone_with_two_workers_and_doubled_
     wait_until(lambda: "50.jpg: it stopped its worker 3 times" in admin.get("/status/").text, 90)
     assert crops_of(admin) == 40
     assert site.shell("print(Crop.objects.count())") == "60"
+
+
+@pytest.mark.many_machines
+def test_celerys_own_worker_gets_gpu_work_and_a_cpu_worker_takes_it_over(site):
+    site.add_plug_in("patient", WAITING_METHOD)
+    photo_folder(site.folder / "photos", 2)
+    site.run("import_images", "photos", "--name=street")
+    gpu_worker = site.start("worker", "-Q", "gpu", "-n", "card", program=CELERY)
+    admin = site.serve().admin()
+    wait_until(lambda: site.health()["workers"] == 2 and crops_of(admin) == 8)
+    (site.folder / "hold").touch()
+    admin.post("/sets/1/crop/", data={"method": "patient"})
+    wait_until((site.folder / "waiting").exists)
+    active = json.loads(site.celery("inspect", "active", "--json"))
+    assert [task["name"] for task in active.pop("celery@card")] == ["crops.crop_for_sheets"]
+    assert list(active.values()) == [[]]
+    assert "Crops for sheets: street" in admin.get("/status/").text
+
+    # From now on a task that is held up runs past its limit.
+    site.celery("control", "time_limit", "crops.crop_for_sheets", "1", "30")
+    os.killpg(gpu_worker.pid, signal.SIGKILL)
+    wait_until(lambda: "it ran past its time limit" in admin.get("/status/").text)
+    (site.folder / "hold").unlink()
+    admin.post("/status/90/", data={"retry": ""})
+    wait_until(lambda: crops_of(admin, query="?method=patient") == 2)
 
 
 def test_an_upload_that_is_cut_off_leaves_nothing(site):
