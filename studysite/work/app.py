@@ -22,6 +22,9 @@ app.conf.update(
     worker_redirect_stdouts=False,
 )
 if settings.REDIS_URL:
+    from studysite.work.redis_acks import ignore_closed_channels
+
+    ignore_closed_channels()
     app.conf.update(
         broker_url=settings.REDIS_URL,
         broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2},
@@ -29,5 +32,7 @@ if settings.REDIS_URL:
     )
 else:
     app.conf.update(
-        broker_transport="studysite.work.broker:Transport", worker_enable_remote_control=False
+        broker_url="folder://localhost",
+        broker_transport="studysite.work.broker:Transport",
+        worker_enable_remote_control=False,
     )

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from celery.worker import state
 from django.db import InterfaceError, OperationalError, close_old_connections, connections
 
@@ -139,8 +139,9 @@ def _send_the_next(**signal: Any) -> None:
 
 def run_worker() -> None:
     """Does what `celery -A studysite worker` does, under a name of its own and with no banner."""
-    # It warns of running as root, and advises an option that `cropstudy worker` does not have.
-    warnings.filterwarnings("ignore", category=SecurityWarning)
+    # Both advise options that `cropstudy worker` does not have.
+    for category in (SecurityWarning, CPendingDeprecationWarning):
+        warnings.filterwarnings("ignore", category=category)
     app.Worker(
         hostname=f"cropstudy-{os.getpid()}@{socket.gethostname()}",
         quiet=True,

@@ -117,6 +117,7 @@ def test_redis_is_flushed_and_restarted(site):
         finally:
             SERVICES.start_redis()
     upload_and_see_it_cropped(admin)
+    assert "restarting it" not in site.log
 
 
 @pytest.mark.one_machine
@@ -127,6 +128,7 @@ def test_the_disk_takes_no_more_writes_for_a_while(site):
         (path := site.folder / "data/broker" / name).parent.mkdir(parents=True)
         path.touch()
     admin = site.serve().admin()
+    wait_until(lambda: site.health()["workers"])
 
     def limit(size):
         for child in site.children():
