@@ -146,7 +146,7 @@ def _lines(model: type[models.Model]) -> Iterator[bytes]:
             return base64.b64encode(value).decode()
         return value.isoformat()
 
-    rows = model._default_manager.order_by("pk").values()
+    rows = model._base_manager.order_by("pk").values()
     batch = list(rows[:_ROWS_AT_ONCE])
     while batch:
         yield "".join(json.dumps(row, default=text) + "\n" for row in batch).encode()
@@ -197,7 +197,7 @@ def _files_named_in(archive: zipfile.ZipFile) -> Iterator[str]:
 def _check_empty() -> None:
     present = connection.introspection.table_names()
     for model in _tables(apps):
-        rows = model._default_manager.all()
+        rows = model._base_manager.all()
         if model._meta.db_table == "crops_methodversion":  # looking at methods adds these
             rows = rows.filter(is_built_in=False)
         if model._meta.db_table in present and rows.exists():
@@ -219,14 +219,14 @@ def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> N
     tables = _tables(MigrationExecutor(connection).loader.project_state(targets).apps)
     with transaction.atomic(), connection.cursor() as cursor:
         for model in tables:
-            model._default_manager.all().delete()
+            model._base_manager.all().delete()
         for model in tables:
             fields: dict[str, Any] = {field.attname: field for field in model._meta.concrete_fields}
             for field in fields.values():
                 field.auto_now_add = False  # times are restored, not made anew
             with archive.open(f"tables/{model._meta.db_table}.jsonl") as lines:
                 while batch := list(map(json.loads, itertools.islice(lines, _ROWS_AT_ONCE))):
-                    model._default_manager.bulk_create(
+                    model._base_manager.bulk_create(
                         model(
                             **{name: fields[name].to_python(value) for name, value in row.items()}
                         )

@@ -16,6 +16,7 @@ from studysite.stats.design.looks import look_levels
 from studysite.stats.estimation.analysis import Rules
 from studysite.stats.tables.notation import write_boxes
 from studysite.stats.tables.table import SURPLUS, TIE, VOTE, VoteTable
+from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
 
 _STORED = ("visit", "stimulus", "kind", "shown", "answer")
@@ -38,7 +39,9 @@ def vote_frames(
         min(_MOST_VISITS_AT_ONCE, _ROWS_AT_ONCE // study.photos_per_visit),
     )
     for start in range(0, len(visits) or 1, at_once):
-        yield table.frame(visits[start : start + at_once])
+        frame = table.frame(visits[start : start + at_once])
+        check_not_deleted(study)
+        yield frame
 
 
 class _AnswerTable:

@@ -18,6 +18,7 @@ from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
 from studysite.stats.estimation.analysis import Rules
 from studysite.stats.exports.archive import DESIGN_FILE, FORMAT, VOTES_FILE
+from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
 from studysite.studies.study_files import settings_of
 
@@ -47,7 +48,10 @@ SHEETS: dict[str, Callable[[Study], Iterable[str]]] = {
 
 def sheet(study_id: int, name: str) -> Iterator[bytes]:
     """One of `SHEETS`, in parts."""
-    return map(str.encode, SHEETS[name](Study.objects.get(pk=study_id)))
+    study = Study.objects.get(pk=study_id)
+    for part in SHEETS[name](study):
+        yield part.encode()
+    check_not_deleted(study)
 
 
 def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
@@ -74,6 +78,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
     if with_images:
         for name in files_of(study.stimuli.all()):
             yield name, [files.read(name)]
+    check_not_deleted(study)
 
 
 def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from studysite.participation.models import Visit
 from studysite.results.computing import Results, basis_of, compute_results, progress_of
 from studysite.results.models import Snapshot
-from studysite.studies.lifecycle import locked
+from studysite.studies.lifecycle import StudyDeleted, locked
 from studysite.studies.models import Study
 
 _KEPT = 3  # a page may still ask for the figures of one that has been followed
@@ -42,7 +42,7 @@ def take(study: Study) -> Snapshot:
 @transaction.atomic
 def store(snapshot: Snapshot) -> None:
     """Stores it, unless its study has gone, or an erasure or the like has come in between."""
-    with suppress(Study.DoesNotExist):
+    with suppress(StudyDeleted):
         study = locked(snapshot.study_id)
         if _holds(snapshot, study):
             snapshot.save()

@@ -9,6 +9,17 @@ from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT, OPEN, PAUSED
 
 
+class StudyDeleted(InputError):
+    def __init__(self) -> None:
+        super().__init__("the study has just been deleted")
+
+
+def check_not_deleted(study: Study) -> None:
+    """Refuses a study that has gone. After reading its rows, this shows that they were whole."""
+    if not Study.objects.filter(pk=study.pk).exists():
+        raise StudyDeleted
+
+
 def locked(study: Study | int, *only: str) -> Study:
     """The study as it is now, with all fields or `only` these, locked for this transaction.
 
@@ -16,7 +27,10 @@ def locked(study: Study | int, *only: str) -> Study:
     """
     pk = study if isinstance(study, int) else study.pk
     rows = Study.objects.select_for_update(no_key=True)
-    return (rows.only(*only) if only else rows).get(pk=pk)
+    try:
+        return (rows.only(*only) if only else rows).get(pk=pk)
+    except Study.DoesNotExist as error:
+        raise StudyDeleted from error
 
 
 def check_is_draft(study: Study) -> None:

@@ -18,7 +18,7 @@ from studysite.core.stored import delete_rows
 from studysite.crops.models import MethodVersion
 from studysite.crops.requesting import photo_batches, request_crops
 from studysite.imagesets.models import Member, Photo, Upload
-from studysite.studies.lifecycle import locked
+from studysite.studies.lifecycle import StudyDeleted, locked
 from studysite.studies.models import Arm, Layout, Preparation, Stimulus, Study
 from studysite.studies.models.study import OPEN
 from studysite.studies.readiness import readiness
@@ -75,7 +75,7 @@ class _Attempt:
         """A transaction that holds the study's lock, unless it is overtaken or a photo has gone."""
         step = self.preparation.step
         with transaction.atomic():
-            with suppress(Study.DoesNotExist):  # its preparation has gone with it
+            with suppress(StudyDeleted):  # its preparation has gone with it
                 locked(self.study, "pk")
             if not self.row.filter(step=step, state=PENDING).update(step=step + 1):
                 raise _OvertakenError

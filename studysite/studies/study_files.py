@@ -22,7 +22,7 @@ from studysite.imagesets.models import ImageSet
 from studysite.studies.drafts import prepare_now
 from studysite.studies.forms import CODES, DECLARED_FIELDS, KEYS, StudyForm, declared_values
 from studysite.studies.models import Study
-from studysite.studies.models.study import DELETED, DRAFT
+from studysite.studies.models.study import DRAFT
 from studysite.studies.texts import DEFAULT_TITLE
 
 PRESETS = settings.ASSETS / "fixtures" / "presets"
@@ -161,7 +161,7 @@ def create_study(
 def study_named(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug.lower()).first():
         return study
-    slugs = Study.objects.exclude(state=DELETED).values_list("slug", flat=True)
+    slugs = Study.objects.values_list("slug", flat=True)
     known = ", ".join(slugs) or "none yet"
     raise InputError(f"there is no study {slug!r}; the studies are: {known}")
 

@@ -23,7 +23,7 @@ _VISITS_A_WRITE, _VOTES_A_WRITE, _STIMULI_A_WRITE = 20, 500, 100
 
 def clear_away() -> None:
     """Deletes the rows and files of deleted studies and methods, and photos that nothing holds."""
-    for study in Study.objects.filter(state=DELETED):
+    for study in Study.with_deleted.filter(state=DELETED):
         _clear_study(study)
     for method in Method.objects.filter(name__startswith=DELETED_MARK):
         _clear_method(method)
@@ -42,7 +42,7 @@ def clear_away_if_little(user: User) -> bool:
 
 
 def _is_little() -> bool:
-    studies = Study.objects.filter(state=DELETED)
+    studies = Study.with_deleted.filter(state=DELETED)
     methods = Method.objects.filter(name__startswith=DELETED_MARK)
     limits = (
         (Vote.objects.filter(visit__study__in=studies), 5000),
@@ -64,7 +64,7 @@ def _clear_study(study: Study) -> None:
     delete_in_batches(study.places.all())
     delete_in_batches(study.invitations.all())
     delete_in_batches(study.stimuli.all(), _STIMULI_A_WRITE)
-    delete_rows(Study.objects.filter(pk=study.pk))
+    delete_rows(Study.with_deleted.filter(pk=study.pk))
     transaction.on_commit(empty_the_log)
 
 

@@ -100,7 +100,7 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
     elsewhere = Member.objects.exclude(pk__in=members).values("photo")
     photos = Photo.objects.filter(members__in=members)
     going = photos.exclude(pk__in=elsewhere)
-    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state__in=[DRAFT, DELETED])
+    opened = Study.objects.filter(stimuli__photo__in=going).exclude(state=DRAFT)
     frozen = Stimulus.objects.exclude(study__state__in=[DRAFT, DELETED]).values("photo")
     of_methods = Crop.objects.exclude(method__family__current=None)  # not half made or deleted
     finished = of_methods.filter(image__in=going).exclude(photo__in=going)

@@ -37,7 +37,7 @@ def study_deletion(study: Study) -> Deletion:
 
     def carry_out() -> str:
         with transaction.atomic():
-            if Study.objects.filter(pk=study.pk).exclude(state=DELETED).exists():
+            if Study.objects.filter(pk=study.pk).exists():
                 _check(locked(study))
                 _keep_links_on_record(study)
                 _take_out_of_sight(study)

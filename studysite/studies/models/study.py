@@ -31,11 +31,15 @@ new_key = recruitment.new_key
 default_exclusions = quality.default_exclusions
 
 
-class StudyQuerySet(models.QuerySet["Study"]):
-    def visible_to(self, user: User) -> "StudyQuerySet":
+class StudyManager(models.Manager["Study"]):
+    """Leaves out the studies that are deleted, and whose rows are still being cleared away."""
+
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().exclude(state=DELETED)
+
+    def visible_to(self, user: User) -> models.QuerySet["Study"]:
         shared = Study.collaborators.through.objects.filter(user=user).values("study")
-        studies = self.exclude(state=DELETED)
-        return studies if user.is_staff else studies.filter(Q(owner=user) | Q(pk__in=shared))
+        return self.all() if user.is_staff else self.filter(Q(owner=user) | Q(pk__in=shared))
 
 
 class Study(
@@ -56,7 +60,8 @@ class Study(
     preset = models.CharField(max_length=50, blank=True)  # that its study file started from
     made_from = models.CharField(max_length=64, blank=True)  # a hash of that file's path
 
-    objects = StudyQuerySet.as_manager()
+    objects = StudyManager()
+    with_deleted = models.Manager["Study"]()
 
     def __str__(self) -> str:
         return self.slug
