@@ -120,6 +120,6 @@ def open_when_ready(study: Study) -> Study:
 def _ask(study: Study, opens: bool, opener: User | None) -> None:
     preparation, _ = Preparation.objects.get_or_create(study=study)
     Preparation.objects.filter(pk=preparation.pk).update(
-        **UNTRIED, step=F("step") + 1, opens=opens, opener=opener, refusal=""
+        **UNTRIED, step=F("step") + 1, opens=opens, opener=opener, has_photos=False, refusal=""
     )
     send_soon()

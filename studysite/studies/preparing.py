@@ -57,12 +57,14 @@ class _Attempt:
     def __init__(self, preparation: Preparation) -> None:
         self.preparation, self.study = preparation, preparation.study
         self.row = Preparation.objects.filter(pk=preparation.pk)
+        self.has_photos = False
 
     def run(self) -> None:
         try:
             sources = self._sources_mark()
             self._follow_methods()
             self._apply(changes_needed(self.study))
+            self.has_photos = True
             if self.preparation.opens:
                 self._open(sources)
             else:
@@ -123,7 +125,7 @@ class _Attempt:
 
     def _open(self, sources: object) -> None:
         """Freezes the design, if the `sources` that its photos were drawn from are as they were."""
-        if original := self._of_original().exclude(state=DONE).first():
+        if original := self._of_original().filter(has_photos=False).first():
             raise InputError(
                 f"the study can't open until the draft {original}, whose photos it uses, has them"
             )
@@ -149,7 +151,7 @@ class _Attempt:
 
     def _finish(self, refusal: str = "") -> None:
         with self._writing():
-            self.row.update(state=DONE, error="", refusal=refusal)
+            self.row.update(state=DONE, error="", has_photos=self.has_photos, refusal=refusal)
 
     def _of_original(self) -> QuerySet[Preparation]:
         """The preparation of the draft whose photos this one uses, if it follows one."""

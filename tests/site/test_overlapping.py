@@ -45,3 +45,16 @@ def test_a_deleted_study_is_not_exported_or_brought_back_before_it_is_cleared(cl
         close_study(closed)
     clearing.clear_away()
     assert (Study.with_deleted.count(), Vote.objects.count()) == (0, 0)
+
+
+def test_a_clone_does_not_open_on_part_of_the_photos_of_a_draft_that_was_refused(admin, photos):
+    draft(slug="first", methods=["left", "right", "twin"])
+    clone = draft(methods=["left", "right"], same_photos_as="first")
+    set_retired(Method.objects.get(name="twin"), True)
+    rename_set(photos[0], "roads")
+    work()
+    with pytest.raises(InputError, match="until the draft first"):
+        open_study(clone)
+    draft(slug="first", methods=["left", "right"])
+    open_study(clone)
+    assert clone.stimuli.count() == 8
