@@ -83,7 +83,7 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
         "done": states.get(DONE, 0),
         "pending": states.get(PENDING, 0),
         "unasked": wanted - sum(states.get(state, 0) for state in (DONE, PENDING, *GIVEN_UP)),
-        "has_worker": Worker.objects.alive().exists(),
+        "has_worker": Worker.objects.listening().exists(),
     }
     return render(request, "crops/sheet.html", context)
 

@@ -30,6 +30,7 @@ from studysite.work.reconciler import send_soon
 
 photos_added = Signal()  # with `photos`, inside the transaction that adds them
 _AT_ONCE = 32
+_LARGE_BYTES = 100 * 10**6
 
 
 @dataclass
@@ -77,7 +78,9 @@ def store_upload(image_set: ImageSet, name: str, file: "File[bytes]", replaces: 
     """Keeps a file for a worker to read."""
     stored = files.keep_upload(file)
     try:
-        image_set.uploads.create(name=name, file=stored, replaces=replaces)
+        image_set.uploads.create(
+            name=name, file=stored, replaces=replaces, is_large=file.size > _LARGE_BYTES
+        )
     except IntegrityError as error:
         default_storage.delete(stored)
         raise InputError(f"the set {image_set} has been deleted") from error

@@ -89,6 +89,7 @@ class Upload(WithFiles, Leased):
     image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="uploads")
     name = models.TextField()
     file = models.CharField(max_length=100)
+    is_large = models.BooleanField(default=False)  # for a ZIP: unpacking it is long work
     folder = models.TextField(blank=True)  # the name of the ZIP that it came from
     replaces = models.BooleanField(default=False)  # a photo of the same name
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.db.models import Q
 
 from studysite.imagesets.models import Upload
@@ -17,14 +19,22 @@ declare(
         batch=16,
     )
 )
+_small_zips = Job(
+    name="imagesets.unpack_upload",
+    title="Uploaded ZIPs",
+    number=12,
+    rows=lambda: Upload.objects.filter(_IS_ZIP, is_large=False).order_by("pk"),
+    run=unpack_upload,
+    owner="image_set__name",
+)
+declare(_small_zips)
 declare(
-    Job(
-        name="imagesets.unpack_upload",
-        title="Uploaded ZIPs",
-        number=12,
-        rows=lambda: Upload.objects.filter(_IS_ZIP).order_by("pk"),
-        run=unpack_upload,
-        owner="image_set__name",
+    replace(
+        _small_zips,
+        name="imagesets.unpack_large_upload",
+        title="Large ZIPs",
+        number=13,
+        rows=lambda: Upload.objects.filter(_IS_ZIP, is_large=True).order_by("pk"),
         is_long=True,
     )
 )

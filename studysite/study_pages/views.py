@@ -104,7 +104,7 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
         "under_way": closing.count_under_way(study),
         "cancelled_uploads": Upload.objects.filter(image_set__study=study, state=CANCELLED).count(),
         "stalled_looks": study.taken_looks.exclude(state__in=[PENDING, DONE]),
-        "has_worker": Worker.objects.alive().exists(),
+        "has_worker": Worker.objects.listening().exists(),
         "events": study.events.reverse()[:50],
         "settings": study_files.settings_of(study),
     }

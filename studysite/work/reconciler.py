@@ -10,14 +10,16 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from studysite.core.repeating import outlasting_faults
+from studysite.work.jobs import Job, jobs
 from studysite.work.lanes import Lane, lanes
-from studysite.work.models import CPU, GPU, SentTask, Worker
+from studysite.work.models import CPU, GPU, PENDING, SILENCE, SentTask, Worker
 
 _SECONDS_BETWEEN_REQUESTS = 0.2
 _is_requested = threading.Event()
@@ -45,13 +47,16 @@ def reconcile() -> bool:
     """Sends what is missing or lost, and says whether workers can be reached."""
     widths = _lane_widths()
     is_stranded = Q(worker="") & ~Q(queue__in=[*widths, ""])  # its queue's last worker has gone
-    forget(SentTask.objects.filter(Q(deadline__lt=Now()) | is_stranded))
+    is_overdue, is_queued = Q(deadline__lt=Now()), Q(worker="", queue__in=[*widths])
+    forget(SentTask.objects.filter(is_stranded | (is_overdue & ~is_queued)))
     if not widths:
+        return False
+    if not all(map(_send_again, SentTask.objects.filter(is_overdue & is_queued))):
         return False
     for whole_lane in lanes():
         for queue, lane in _routes(whole_lane, widths):
             while reserved := lane.reserve(queue, widths[queue]):
-                if not _send(lane, queue, *reserved):
+                if not _send(lane.job, queue, *reserved):
                     return False
     return True
 
@@ -86,11 +91,25 @@ def _routes(lane: Lane, widths: Counter[str]) -> Iterator[tuple[str, Lane]]:
         yield CPU, lane
 
 
-def _send(lane: Lane, queue: str, task_id: str, ids: list[int]) -> bool:
+def _send_again(task: SentTask) -> bool:
+    """Repeats a task that has not started, and says whether the broker could be reached.
+
+    It may be lost, or only queueing. Under the same id, whichever copy comes first does the work,
+    so it keeps its turn.
+    """
+    as_read = SentTask.objects.filter(pk=task.pk, worker="", deadline__lt=Now())
+    with transaction.atomic():
+        if not as_read.update(deadline=Now() + SILENCE):
+            return True  # it has just started, or another process has repeated it
+    job = jobs()[task.job]
+    ids = job.rows().filter(holder=task.pk, state=PENDING).values_list("pk", flat=True)
+    return _send(job, task.queue, task.pk, list(ids))
+
+
+def _send(job: Job[Any], queue: str, task_id: str, ids: list[int]) -> bool:
     """Hands a task to the broker, and says whether it took it."""
     from studysite.work.app import app  # most processes never send, and need not load Celery
 
-    job = lane.job
     try:
         app.send_task(job.name, [ids], task_id=task_id, queue=queue, priority=job.priority)
     except Exception as error:  # each broker has errors of its own

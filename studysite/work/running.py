@@ -40,6 +40,9 @@ def run_task(job: Job[Any], task_id: str, ids: list[int], worker: str, can_retry
     try:
         if lease.rows:
             job.run(lease)
+    except KeyboardInterrupt:  # the rows are not to blame
+        lease.postpone(0, "")
+        raise
     except Exception as error:
         raise _settle(job, lease, error, can_retry) from error
     count = len(lease.rows)

@@ -16,7 +16,7 @@ from django.test.utils import CaptureQueriesContext
 from cropping.images.sources import Entry
 from cropping.methods.center import Center
 from studysite.core.stored import files_under
-from studysite.imagesets import uploads
+from studysite.imagesets import importing, uploads
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.imagesets.models import Upload
 from studysite.studies import tasks as studies_tasks
@@ -70,7 +70,7 @@ def test_a_task_that_comes_twice_runs_once(photos, monkeypatch):
     assert set(crops.values_list("state", "attempts")) == {("done", 1)}
 
 
-def test_a_task_that_the_broker_lost_is_sent_again_and_is_void_if_it_turns_up(photos):
+def test_a_task_that_the_broker_lost_is_sent_again_and_keeps_its_turn_if_it_was_only_late(photos):
     listening("cpu")
     crops = ask("center")
     reconcile()
@@ -79,8 +79,9 @@ def test_a_task_that_the_broker_lost_is_sent_again_and_is_void_if_it_turns_up(ph
     assert not take("cpu")
     let_time_pass(25)
     reconcile()
-    assert lost.run().result == 0
-    serve("cpu")
+    (again,) = take("cpu")
+    assert again == lost
+    assert (lost.run().result, again.run().result) == (8, 0)
     assert set(crops.values_list("state", "attempts")) == {("done", 1)}
 
 
@@ -176,7 +177,8 @@ def test_a_small_study_does_not_wait_for_a_large_one_of_the_same_photos(monkeypa
     assert large.stimuli.filter(state="pending").count() > 20
 
 
-def test_long_work_leaves_a_process_free_and_a_draft_goes_first(admin, photos):
+def test_long_work_leaves_a_process_free_and_a_draft_goes_first(admin, photos, monkeypatch):
+    monkeypatch.setattr(importing, "_LARGE_BYTES", 0)
     listening("cpu")
     for image_set in photos:
         upload_zip(admin, image_set, [100])
@@ -189,7 +191,7 @@ def test_long_work_leaves_a_process_free_and_a_draft_goes_first(admin, photos):
     reconcile()
     first, *others = [task.name for task in take("cpu")]
     assert first == "studies.prepare_drafts"
-    assert others[:2] == ["imagesets.unpack_upload", "crops.crop_for_studies"]
+    assert others[:2] == ["imagesets.unpack_large_upload", "crops.crop_for_studies"]
     assert set(others[2:]) <= {"studies.render_options"}
 
 
@@ -254,3 +256,33 @@ def test_work_that_the_broker_refuses_is_left_for_a_command(photos, settings, tm
     assert not reconcile()
     work()
     assert set(crops.values_list("state", "attempts")) == {("done", 1)}
+
+
+def test_a_small_zip_does_not_wait_for_long_work(admin, photos):
+    listening("cpu")
+    admin.post(f"/sets/{photos[0].pk}/crop/", {"method": "center"})
+    reconcile()
+    upload_zip(admin, photos[1], [100])
+    reconcile()
+    assert [task.name for task in take("cpu")] == [
+        "imagesets.unpack_upload",
+        "crops.crop_for_sheets",
+    ]
+
+
+def test_interrupting_a_command_does_not_count_against_its_photos(photos, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    crops = ask("center")
+    before_cropping(monkeypatch, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        work()
+    work()
+    assert set(crops.values_list("state", "attempts")) == {("done", 1)}
+
+
+def test_a_draft_says_so_when_its_worker_has_lost_the_broker(admin, photos):
+    report("cut off", "cpu")
+    create_study({"slug": "test", "methods": ["center", "source"]})
+    assert "No worker" in text(admin.get("/studies/test/"))
