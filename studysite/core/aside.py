@@ -20,6 +20,8 @@ serves_votes = threading.Event()
 
 _NICENESS = 10  # after votes, but before a worker's crops, because a researcher is waiting
 _BYTES_AT_ONCE = 2**18
+_turn = threading.Lock()
+_unfinished: set[tuple[object, ...]] = set()
 
 
 def output_of(function: Callable[..., Iterable[bytes]], *arguments: object) -> Iterator[bytes]:
@@ -33,11 +35,23 @@ def output_of(function: Callable[..., Iterable[bytes]], *arguments: object) -> I
 
 
 def start(function: Callable[..., None], *arguments: object) -> None:
-    """Runs a module's function likewise. A process that serves votes does not wait for it."""
-    if serves_votes.is_set():
-        threading.Thread(target=list, args=[_from_child(function, arguments)], daemon=True).start()
-    else:
+    """Runs a module's function likewise. A process that serves votes does not wait for it.
+
+    It has one such child at a time, and a call that is waiting or running is not made twice.
+    """
+    if not serves_votes.is_set():
         function(*arguments)
+    elif (function, arguments) not in _unfinished:
+        _unfinished.add((function, arguments))
+        threading.Thread(target=_run_in_turn, args=[function, arguments], daemon=True).start()
+
+
+def _run_in_turn(function: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    try:
+        with _turn:
+            list(_from_child(function, arguments))
+    finally:
+        _unfinished.discard((function, arguments))
 
 
 def _from_child(function: Callable[..., object], arguments: Sequence[object]) -> Iterator[bytes]:
