@@ -7,7 +7,7 @@ from studysite.crops.models import Method
 from studysite.participation import vote_frames
 from studysite.participation.closing import close_study
 from studysite.participation.models import Vote
-from studysite.studies.drafts import open_study
+from studysite.studies.drafts import ask_to_prepare, open_study
 from studysite.studies.models import Study
 from studysite.upkeep import clearing
 from studysite.upkeep.methods import set_retired
@@ -56,5 +56,7 @@ def test_a_clone_does_not_open_on_part_of_the_photos_of_a_draft_that_was_refused
     with pytest.raises(InputError, match="until the draft first"):
         open_study(clone)
     draft(slug="first", methods=["left", "right"])
+    ask_to_prepare(clone)
+    work()
     open_study(clone)
     assert clone.stimuli.count() == 8
