@@ -7,6 +7,14 @@ from tests.environment import PLAIN_ENVIRONMENT, SERVICES
 from tests.live.installation import Installation
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A data folder to copy, because migrating a new database takes seconds."""
+    empty = Installation(tmp_path_factory.mktemp("migrated"), PLAIN_ENVIRONMENT)
+    empty.run("migrate")
+    return empty.folder / "data"
+
+
 @pytest.fixture
 def install(tmp_path, request):
     """A second web process takes seconds to start, so only tests of races and faults get one."""
@@ -15,7 +23,8 @@ def install(tmp_path, request):
 
     def new(services=SERVICES):
         environment = PLAIN_ENVIRONMENT | (services.environment() if services else {})
-        made.append(Installation(tmp_path / f"site{len(made)}", environment, processes))
+        migrated = None if services else request.getfixturevalue("migrated")
+        made.append(Installation(tmp_path / f"site{len(made)}", environment, processes, migrated))
         return made[-1]
 
     yield new

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,10 +21,11 @@ PASSWORD = "a phrase for tests"
 
 
 class Installation:
-    def __init__(self, folder, environment, web_processes=2):
+    def __init__(self, folder, environment, web_processes=2, migrated=None):
+        """`migrated` is a data folder with an empty database, which a study can start from."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.port, self.processes = folder, free_port(), []
-        self.web_processes = web_processes
+        self.web_processes, self.migrated = web_processes, migrated
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = environment | {"CROPSTUDY_DATA": str(folder / "data")}
 
@@ -107,6 +109,8 @@ class Installation:
 
     def study(self, photos=6, size=(480, 360), **settings):
         """Opens the study `test`, by default of three quick methods that never merge."""
+        if self.migrated and not (self.folder / "data").exists():
+            shutil.copytree(self.migrated, self.folder / "data")
         photo_folder(self.folder / "photos", photos, size=size)
         (self.folder / "left.csv").write_text(
             "\n".join(f"{n}.jpg,0,0,0.6,1" for n in range(photos))
