@@ -25,7 +25,7 @@ class Job(Generic[Row]):
     owner: str  # the way from a row to the name of its set or study
     lane: str = ""  # the field whose values take turns, if that is not `owner`
     priority: int = NORMAL
-    is_long: bool = False  # one task can take hours, so it must not have a worker's last process
+    is_long: bool = False  # one task can take hours, so it must not have the last free process
     batch: int = 1
     gpu_batch: int | None = None
     is_ready: Q | None = None  # rows that wait for other work are not

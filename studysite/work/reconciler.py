@@ -71,13 +71,14 @@ def forget(tasks: QuerySet[SentTask]) -> None:
 def _lane_widths() -> Counter[str]:
     """For each queue that has workers, how many tasks of one lane it may hold.
 
-    That leaves one process of each worker to the other lanes.
+    That leaves one process to the other lanes. Leaving more would let the broker give all of a
+    lane's tasks to some workers, while others stand idle.
     """
-    widths: Counter[str] = Counter()
+    processes: Counter[str] = Counter()
     for worker in Worker.objects.listening():
         for queue in {CPU, GPU}.intersection(worker.queues):
-            widths[queue] += max(worker.processes - 1, 1)
-    return widths
+            processes[queue] += worker.processes
+    return Counter({queue: max(count - 1, 1) for queue, count in processes.items()})
 
 
 def _routes(lane: Lane, widths: Counter[str]) -> Iterator[tuple[str, Lane]]:

@@ -201,8 +201,8 @@ def test_two_workers_share_one_lane(photos, monkeypatch):
     listening("cpu", "second")
     ask("center")
     reconcile()
-    first, second = take("cpu")
-    assert len({*first.ids, *second.ids}) == 4
+    first, second, third = take("cpu")  # more than one worker can hold
+    assert len({*first.ids, *second.ids, *third.ids}) == 6
 
 
 @pytest.mark.usefixtures("commits")
