@@ -15,7 +15,6 @@ from cropping.methods.acs import CRITERIA
 from cropping.networks.model import CropNet
 from cropping.networks.torch_engine import load_into
 from cropping.weights.files import SHIPPED, Weights
-from tests.services import wait_until
 
 PHOTOS, ROUND = 1000, 20
 
@@ -103,7 +102,7 @@ def gpu() -> None:
 
 
 def job() -> None:
-    """Times the commands and the worker, and measures their memory."""
+    """Times the commands, and measures their memory."""
     paths = sorted((FCDB / "images").iterdir())[:PHOTOS]
     row("crop, one photo", "{:.2f} s | {:.0f} MB".format(*measured("crop", paths[0])))
     with installation() as site:
@@ -136,16 +135,6 @@ def job() -> None:
                 *measured("import_images", small, "--name=small", site=site)
             ),
         )
-        admin = site.serve().admin()
-        started = time.perf_counter()
-        wait_until(lambda: time.sleep(1) or "Nothing is waiting" in admin.get("/status/").text, 900)
-        (worker,) = (child for child in site.children() if "worker" in child.cmdline())
-        row(
-            f"worker, {PHOTOS} photos, five methods",
-            f"{time.perf_counter() - started:.1f} s",
-            f"{worker.memory_info().rss / 1e6:.0f} MB",
-        )
-        site.kill()
         (few := site.folder / "few").mkdir()
         for number in range(20):
             (few / f"{number}.jpg").hardlink_to(large / f"{number}.jpg")

@@ -17,7 +17,7 @@ _for_studies = Job(
     run=compute_crops,
     owner="photo__members__image_set__name",
     lane="request_size",
-    batch=80,
+    batch=80,  # storing more at once holds votes up, because a worker has the processor last
     gpu_batch=640,
     is_ready=~Q(method__in=Refit.objects.filter(state=PENDING).values("method")),
     prefers_gpu=Q(method__uses_network=True),

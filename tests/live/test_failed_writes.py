@@ -152,6 +152,7 @@ def test_an_upload_says_that_the_store_is_down(site):
     assert (refused.status_code, "the file store can" in refused.text) == (503, True)
 
 
+@pytest.mark.one_machine
 def test_a_huge_file_of_boxes_is_refused_unread(site):
     site.study(1)
     with (site.folder / "huge.csv").open("wb") as file:

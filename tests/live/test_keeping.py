@@ -79,6 +79,7 @@ def test_the_first_releases_backup_still_opens(site):
     assert (old["simulated"], old["overall"]["participants"]) == (True, 3)
 
 
+@pytest.mark.one_machine
 def test_the_first_releases_weights_and_saved_fits_crop_new_photos(site):
     # The archive's one weights file is this shipped one, so it is not kept twice.
     weights = (SHIPPED / "gaic.safetensors").read_bytes()

@@ -58,6 +58,7 @@ def test_large_uploads_and_downloads_pass_whole(site):
         admin.get("/api/studies/test/archive.zip?images")
 
 
+@pytest.mark.one_machine
 def test_a_silent_key_server_holds_up_no_other_study(site):
     with mock_service() as keys:
         keys.may_answer.clear()

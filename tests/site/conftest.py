@@ -8,11 +8,16 @@ from studysite.core.locations import SQLITE_FILE
 from studysite.crops import loading
 from studysite.participation import frozen
 from studysite.results import current
+from tests.environment import SERVICES
 from tests.site.actors import add_photos
 
 
 @pytest.fixture(autouse=True)
-def installation(db, settings):
+def installation(db, settings, request):
+    if SERVICES and not request.node.get_closest_marker("stored_files"):
+        # An S3 server makes each test three times as slow. Every live test has one.
+        local = {"BACKEND": "studysite.core.files.DurableStorage"}
+        settings.STORAGES = settings.STORAGES | {"default": local}
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     (settings.DATA / SQLITE_FILE).touch()  # commands look for it, and then use the tests' database
     # A rolled-back database uses its ids again, which a real one never does.

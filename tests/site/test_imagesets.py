@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
@@ -14,6 +15,8 @@ from studysite.crops.requesting import request_crops
 from studysite.imagesets.models import RENDITIONS, ImageSet, Photo, Upload
 from tests.helpers import encoded, picture, turned
 from tests.site.actors import text, work
+
+pytestmark = pytest.mark.stored_files
 
 
 def upload(admin, named, name="street"):

@@ -13,6 +13,8 @@ from django.utils.translation import templatize
 from studysite.participation import views
 from tests.site.actors import Participant, opened, text
 
+pytestmark = pytest.mark.one_machine
+
 KEYWORDS = {"_": None, "gettext": None, "gettext_noop": None, "ngettext": (1, 2)}
 
 

@@ -18,6 +18,8 @@ from tests.helpers import ROOT, encoded, photo_folder, picture
 from tests.library import layouts
 from tests.site.actors import Participant, draft, form_data, opened, submit, table, text, work
 
+pytestmark = pytest.mark.stored_files
+
 BOX = (48, 36, 240, 270)
 
 

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urljoin, urlsplit
 
+import pytest
 from bs4 import BeautifulSoup
 from django.db import connection
 from django.urls import resolve
@@ -12,6 +13,8 @@ from cropping.weights.files import SHIPPED
 from studysite.crops import own_methods, specs
 from studysite.crops.models import MethodVersion
 from tests.site.actors import Participant, draft, opened
+
+pytestmark = pytest.mark.one_machine
 
 WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
 

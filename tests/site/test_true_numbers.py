@@ -30,6 +30,8 @@ from tests.site.actors import (
 )
 from tests.site.test_results import archive_of, crowd
 
+pytestmark = pytest.mark.one_machine
+
 
 def planned(client, page="/new-study/", **changes):
     data = form_data(client.get(page), "#study") | changes | {"plan": "alone"}

@@ -31,6 +31,8 @@ from tests.helpers import command, encoded, picture
 from tests.site.actors import draft, text, work
 from tests.site.workers import listening, serve, take
 
+pytestmark = pytest.mark.stored_files
+
 
 def ask(*names):
     request_crops(
