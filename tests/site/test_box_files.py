@@ -12,6 +12,8 @@ from studysite.crops.matching import UPRIGHT_CORNERS, match_boxes
 from studysite.imagesets.importing import image_set_named, import_entries
 from tests.helpers import encoded, picture, turned
 
+pytestmark = pytest.mark.one_machine
+
 BOX = (48, 36, 240, 270)
 
 

@@ -6,7 +6,7 @@ from django.test import Client
 from studysite.participation.models import Visit, Vote
 from tests.site.actors import Participant, form_data, opened, statuses
 
-pytestmark = pytest.mark.usefixtures("photos")
+pytestmark = [pytest.mark.usefixtures("photos"), pytest.mark.one_machine]
 
 
 def seated(client=None):

@@ -11,6 +11,8 @@ from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE
 from tests.site.actors import Participant, add_photos, draft, opened, text, work
 
+pytestmark = pytest.mark.one_machine
+
 
 def forget_methods():
     for cached in (specs.spec_of, loading.loader, loading.loaded):

@@ -17,7 +17,7 @@ from studysite.studies.models.options import option_file
 from tests.helpers import DEMO
 from tests.site.actors import Participant, opened, pass_minutes, statuses, table, text
 
-pytestmark = pytest.mark.usefixtures("photos")
+pytestmark = [pytest.mark.usefixtures("photos"), pytest.mark.one_machine]
 
 
 def from_address(address):
