@@ -11,6 +11,7 @@ from tests.live.browsing import OPTIONS, accessible, begin, on_trial, small_targ
 from tests.live.installation import PASSWORD
 
 
+@pytest.mark.one_machine
 def test_from_an_empty_installation_to_an_export(site, tab):
     site.serve()
     page = tab()

@@ -20,6 +20,7 @@ def test_one_of_fifty_gets_the_last_place(site):
     assert [bool(voter.trials) for voter in early + racers].count(True) == 3
 
 
+@pytest.mark.one_machine
 def test_a_crowd_with_drop_outs_and_random_clickers_leaves_a_full_balanced_clean_sample(site):
     site.study(6, participants=180, checks=4).serve("--no-worker")
     site.table()

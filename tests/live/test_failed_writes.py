@@ -60,6 +60,7 @@ def test_a_mistyped_command_makes_no_data_folder(site):
     assert not (site.folder / "data").exists()
 
 
+@pytest.mark.one_machine
 def test_a_backup_is_consistent_while_a_set_comes_and_goes(install):
     site, restored = install().study(2), install()
     photo_folder(site.folder / "more", 3, first=70)

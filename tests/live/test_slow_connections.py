@@ -15,6 +15,7 @@ from tests.mock_service import mock_service
 from tests.services import wait_until
 
 
+@pytest.mark.one_machine
 def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
     admin = site.study(6, size=(1600, 1200)).serve("--no-worker").admin()
     first = Voter(site).join()

@@ -33,7 +33,7 @@ from tests.site.actors import (
     work,
 )
 
-pytestmark = [pytest.mark.usefixtures("photos", "commits"), pytest.mark.stored_files]
+pytestmark = pytest.mark.usefixtures("photos", "commits")
 FREE = {f"{n}.jpg": f"0,0,{200 + 30 * n},300" for n in range(8)}
 
 
