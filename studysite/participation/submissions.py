@@ -22,6 +22,7 @@ _EXCLUDING = (Outcome.RETURNED, Outcome.REJECTED)
 def import_submissions(study: Study, export: Path | bytes, user: User | None = None) -> str:
     """Excludes returned and rejected submissions, marks approved ones as paid, and says so."""
     service = study.service
+    service.check_has_export()
     submissions = service.read_submissions(export)
     with transaction.atomic():
         study = locked(study)

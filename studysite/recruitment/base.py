@@ -143,9 +143,14 @@ class Service:
         """Asks the service to credit someone. Returns what went wrong, without any secret."""
         return f"the study does not recruit on a service that grants credit, but {self.recruited}"
 
+    def check_has_export(self) -> None:
+        """Refuses a service that has no export of submissions."""
+        if not self.export_title:
+            raise InputError(f"the study recruits {self.recruited}, so it has no such export")
+
     def read_submissions(self, export: Path | bytes) -> dict[str, Submissions]:
         """Reads the service's export, by participants' ids in lower case."""
-        raise InputError(f"the study recruits {self.recruited}, so it has no such export")
+        raise NotImplementedError  # a service with an `export_title` overrides this
 
 
 def filled_in(parameters: Parameters, name: str) -> str:

@@ -99,8 +99,7 @@ def mark_paid(request: SignedIn, slug: str) -> HttpResponse:
 @once
 def apply_submissions(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    if not study.service.export_title:
-        raise InputError(f"the study recruits {study.service.recruited}, so it has no such export")
+    study.service.check_has_export()
     form = SubmissionsForm(request.POST or None, request.FILES or None, service=study.service)
     if form.is_valid():
         export = form.cleaned_data["export"].read()
