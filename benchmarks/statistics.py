@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import installation, measured, row, run_parts
-from studysite.stats.estimation.analysis import Result, Rules, result_of
+from studysite.stats.estimation.result import Result, result_of
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.power import durations, planner
 from studysite.stats.power.simulation import Design, Tastes, simulate, simulated_table
 from studysite.stats.tables.table import vote_table

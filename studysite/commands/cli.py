@@ -7,7 +7,16 @@ from typing import Any
 
 import click
 
-from studysite.commands import cropper, importing, keeping, running, statistics, studies, upkeep
+from studysite.commands import (
+    analysing,
+    cropper,
+    importing,
+    keeping,
+    planning,
+    running,
+    studies,
+    upkeep,
+)
 from studysite.core.locations import data_folder, data_folder_at
 
 SECTIONS = {
@@ -21,12 +30,12 @@ SECTIONS = {
         importing.import_people,
     ),
     "Studies": (
-        statistics.plan,
+        planning.plan,
         studies.create_study,
         studies.close_study,
         studies.import_prolific,
         studies.export,
-        statistics.analyse,
+        analysing.analyse,
     ),
     "Correct mistakes": (
         upkeep.rename_set,

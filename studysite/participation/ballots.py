@@ -11,7 +11,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from studysite.participation.exclusions import reason_by_rules
-from studysite.participation.frozen import design_of, schedule_of
+from studysite.participation.frozen import design_of, schedule_of, wave_of
 from studysite.participation.models import UncountedAnswer, Visit, Vote
 from studysite.participation.models.visits import LATE, STOPPED
 from studysite.participation.places import settle
@@ -57,6 +57,10 @@ class Progress(NamedTuple):
     has_begun: bool
     after_close: str
     erased: bool
+
+    @property
+    def design(self) -> Design:
+        return design_of(self.study, wave_of(self.place))
 
     @property
     def schedule(self) -> list[Step]:
@@ -123,7 +127,7 @@ def cast(progress: Progress, ballot: Ballot | None) -> Progress:
 
     A ballot for any other trial changes nothing. Without one, only ties that are due are stored.
     """
-    schedule, design = progress.schedule, design_of(progress.study)
+    schedule, design = progress.schedule, progress.design
     if progress.has_ended or progress.stored == len(schedule):
         return progress
     if ballot and not progress.awaits(ballot.step, ballot.undos):
@@ -136,7 +140,7 @@ def cast(progress: Progress, ballot: Ballot | None) -> Progress:
         study = locked(progress.study) if is_last else None
         if _advance(progress, stored, rows, now):
             if study:
-                _complete(study, study.visits.get(pk=progress.visit), now)
+                _complete(study, progress, now)
             return progress._replace(stored=stored, can_undo=not is_last)
     # A second request, the close or an erasure got there first.
     latest = progress_of(progress.token)
@@ -192,15 +196,16 @@ def _keep_uncounted(visit: int, vote: Vote | _Row, **why: Any) -> None:
     )
 
 
-def _complete(study: Study, visit: Visit, now: datetime) -> None:
+def _complete(study: Study, progress: Progress, now: datetime) -> None:
     """Marks a visit as completed, judges it by the study's rules, and settles its place."""
+    visit = study.visits.get(pk=progress.visit)
     visit.completed = now
     if visit.after_close:
         visit.save()
         note_change(study)
     else:
         votes = list(visit.votes.order_by("step"))
-        visit.flags = flags_of(design_of(study.pk).study, votes, now - visit.consented)
+        visit.flags = flags_of(progress.design, progress.schedule, votes, now - visit.consented)
         visit.excluded = visit.excluded or reason_by_rules(study, visit)
         visit.save()
         settle(study, visit.place_id)
@@ -209,9 +214,9 @@ def _complete(study: Study, visit: Visit, now: datetime) -> None:
 
 def _row(design: Design, index: int, step: Step, ballot: Ballot | None) -> _Row:
     """What is stored for a step: the ballot's answer, unless the step is a tie."""
-    shown = design.shown(step)
+    trial = design.trial(step)
     if step.kind == TIE or not ballot:
-        return _Row(index, step.stimulus, step.kind, shown, answer={})
-    answer = design.study.task.checked_answer(ballot.answer, len(shown))
+        return _Row(index, step.stimulus, step.kind, trial.shown, answer={})
+    answer = design.study.task.checked_answer(ballot.answer, trial)
     measurements = (ballot.milliseconds, ballot.window, ballot.displayed)
-    return _Row(index, step.stimulus, step.kind, shown, answer, *measurements)
+    return _Row(index, step.stimulus, step.kind, trial.shown, answer, *measurements)

@@ -6,6 +6,7 @@ from django.utils import timezone
 from studysite.participation.models import Look
 from studysite.participation.standings import standings
 from studysite.participation.vote_frames import rules_of, table_of
+from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.verdict import is_decisive
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
@@ -16,7 +17,7 @@ def take_look(lease: Lease[Look]) -> None:
     (look,) = lease.rows
     study = look.study
     rules = rules_of(study, look.participants)
-    result = study.task.analyse(table_of(study, standings(study, look.visits)), rules).overall
+    result = analyse(table_of(study, standings(study, look.visits)), rules).overall
     with transaction.atomic():
         study = locked(study)
         stops = not study.revealed and is_decisive(result.comparisons, bool(study.primary))

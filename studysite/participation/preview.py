@@ -26,7 +26,7 @@ from studysite.studies.texts import fill_in_texts
 def previewed_design(study: Study) -> Design:
     """A design to preview, with the study as it is now: its codes can change after opening."""
     if study.opened:
-        return replace(design_of(study.pk), study=study)
+        return replace(design_of(study.pk, study.wave), study=study)
     check_is_prepared(study)
     design = Design.of(study, one_visit=True)
     if not design.roles[TRIAL]:

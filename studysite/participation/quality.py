@@ -7,19 +7,21 @@ from statistics import median
 
 from studysite.participation.models import Vote
 from studysite.stats.tables.table import CHECK, PRACTICE, TIE
-from studysite.studies.models import Study
-from studysite.studies.rendering import INTACT
+from studysite.studies.schedules import Design, Step
 from studysite.trials.base import AnsweredTrial
 
 
-def flags_of(study: Study, votes: Sequence[Vote], duration: timedelta) -> list[str]:
+def flags_of(
+    design: Design, schedule: Sequence[Step], votes: Sequence[Vote], duration: timedelta
+) -> list[str]:
     """The flags of a visit that took `duration` from consent to its end, by the server's clock."""
-    task = study.task
+    study, task = design.study, design.study.task
     answered = [vote for vote in votes if vote.kind not in (TIE, PRACTICE)]
     failed_checks = [
         vote
         for vote in answered
-        if vote.kind == CHECK and not task.passes_check(vote.answer, vote.shown.index([INTACT]) + 1)
+        if vote.kind == CHECK
+        and not task.passes_check(vote.answer, design.trial(schedule[vote.step]))
     ]
     flags = []
     if len(failed_checks) > study.allowed_failed_checks:

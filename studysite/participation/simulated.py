@@ -16,7 +16,7 @@ _SLOWEST_MILLISECONDS = 6000
 
 def simulate_crowd(study: Study) -> None:
     """Fills the places that are left with visits whose tastes differ only by photo."""
-    design, rng = design_of(study.pk), np.random.default_rng(study.seed)
+    design, rng = design_of(study.pk, study.wave), np.random.default_rng(study.seed)
     appeal = {
         pk: rng.normal(0, _TASTE_BY_PHOTO, len(options))
         for pk, (_, options) in design.pictures.items()
@@ -31,6 +31,6 @@ def simulate_crowd(study: Study) -> None:
         while progress.step < len(progress.schedule):
             step = progress.schedule[progress.step]
             liking = appeal[step.stimulus][list(step.order)] + rng.gumbel(size=len(step.order))
-            answer = study.task.simulated_answer(liking)
+            answer = study.task.simulated_answer(liking, design.trial(step), rng)
             milliseconds = int(rng.uniform(2000, _SLOWEST_MILLISECONDS))
             progress = cast(progress, Ballot(progress.step, answer, milliseconds))

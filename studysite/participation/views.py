@@ -12,7 +12,6 @@ from studysite.participation.access import for_participants
 from studysite.participation.ballots import Progress, cast, progress_of, undo
 from studysite.participation.erasure import erase
 from studysite.participation.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
-from studysite.participation.frozen import design_of
 from studysite.participation.models import Visit
 from studysite.participation.models.visits import STOPPED
 from studysite.participation.resuming import resume_code
@@ -44,7 +43,7 @@ def visit_page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
             request, study, "participation/instructions.html", form=form, resume_code=code
         )
     if not progress.has_ended and progress.step < len(progress.schedule):
-        trial = design_of(progress.study), progress.schedule, _position(progress)
+        trial = progress.design, progress.schedule, _position(progress)
         return screens.trial_screen(request, *trial)
     cast(progress, None)  # a visit of nothing but ties has no vote to complete it
     return _ending(request, Visit.objects.select_related("study").get(pk=progress.visit))
@@ -52,7 +51,7 @@ def visit_page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
 
 def _find(slug: str, token: str) -> tuple[Progress, Study]:
     progress = progress_of(token)
-    if not progress or (study := design_of(progress.study).study).slug != slug:
+    if not progress or (study := progress.design.study).slug != slug:
         raise Http404
     return progress, study
 

@@ -13,9 +13,9 @@ from studysite.participation.models import Vote
 from studysite.participation.models.visits import early_stop, pseudonym
 from studysite.participation.standings import Standing, standings
 from studysite.stats.design.looks import look_levels
-from studysite.stats.estimation.analysis import Rules
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.tables.notation import write_boxes
-from studysite.stats.tables.table import SURPLUS, TIE, VOTE, VoteTable
+from studysite.stats.tables.table import SURPLUS, TIE, VOTE, VoteTable, vote_table
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
 
@@ -110,7 +110,7 @@ class _AnswerTable:
 
 def table_of(study: Study, people: dict[int, Standing] | None = None) -> VoteTable:
     """The answers of these visits, or of all, as the study's task analyses them."""
-    return study.task.table(pd.concat(vote_frames(study, people), ignore_index=True))
+    return vote_table(pd.concat(vote_frames(study, people), ignore_index=True))
 
 
 def rules_of(study: Study, look: int | None = None) -> Rules:

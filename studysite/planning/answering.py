@@ -78,7 +78,7 @@ def _known_merging(study: Study, photos: list[int]) -> Merging:
     sample = random.Random(0).sample(photos, min(len(photos), _PHOTOS_TO_MERGE))
     names = {method.pk: method.name for method in study.methods}
     crops: dict[int, dict[str, Crop]] = defaultdict(dict)
-    done = crops_of(study.methods, study.aspect).filter(photo__in=sample, state=DONE)
+    done = crops_of(study.methods, study.shapes[0]).filter(photo__in=sample, state=DONE)
     for crop in done.select_related("photo"):
         crops[crop.photo_id][names[crop.method_id]] = crop
     merging = tuple(

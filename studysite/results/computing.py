@@ -12,7 +12,7 @@ from studysite.participation.standings import Tally, standings, tally
 from studysite.participation.vote_frames import rules_of, table_of
 from studysite.results.gallery import PhotoVotes, count_by_photo
 from studysite.results.reports import figures
-from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.analysis import Analysis, analyse
 from studysite.studies.models import Study
 
 
@@ -39,7 +39,7 @@ class Results:
 def compute_results(study: Study) -> Results:
     visits = standings(study)
     table = table_of(study, visits)
-    return Results(study.task.analyse(table, rules_of(study)), tally(visits), count_by_photo(table))
+    return Results(analyse(table, rules_of(study)), tally(visits), count_by_photo(table))
 
 
 class Progress(NamedTuple):

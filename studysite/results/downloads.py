@@ -1,16 +1,12 @@
 """Files for the researcher: from a button with a login, or from the API with a token."""
 
-import base64
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
-from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import translation
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -18,22 +14,16 @@ from django.views.decorators.http import require_safe
 
 from studysite.accounts.access import SignedIn
 from studysite.accounts.models import Token
-from studysite.core import aside, files
+from studysite.core import aside
 from studysite.core.addresses import public_url
-from studysite.participation.ballots import next_trial
 from studysite.participation.bars import barred_among
-from studysite.participation.forms import BackgroundForm
-from studysite.participation.preview import previewed_design
 from studysite.participation.vote_frames import rules_of
-from studysite.results import exports, methods_paragraph, sheets
+from studysite.results import exports, sheets
 from studysite.results.current import is_large, results_of
 from studysite.results.reports import spreadsheets
 from studysite.studies.access import own_study
-from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
-from studysite.studies.models.options import option_file
 
-_PICTURE_SIDE = 160  # in the ethics packet, each picture has the area of this square
 _TYPES = {
     "csv": "text/csv; charset=utf-8",
     "json": "application/json",
@@ -77,26 +67,26 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
     study = own_study(request, slug)
     match name:
         case "shares.csv":
-            return _attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
+            return attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
         case "comparisons.csv":
-            return _attachment(name, [spreadsheets.comparisons_csv(results_of(study).analysis)])
+            return attachment(name, [spreadsheets.comparisons_csv(results_of(study).analysis)])
         case "results.json":
             return JsonResponse(results_of(study).analysis.as_json())
         case "design.json":
             return JsonResponse(exports.frozen_design(study, rules_of(study)))
         case "archive.zip":  # even a small one has figures to draw
             archive = aside.output_of(exports.archive, study.pk, "images" in request.GET)
-            return _attachment(f"{slug}.zip", archive)
+            return attachment(f"{slug}.zip", archive)
     if name not in exports.SHEETS:
         raise Http404
     if is_large(study):
-        return _attachment(name, aside.output_of(exports.sheet, study.pk, name))
-    return _attachment(name, exports.sheet(study.pk, name))
+        return attachment(name, aside.output_of(exports.sheet, study.pk, name))
+    return attachment(name, exports.sheet(study.pk, name))
 
 
 @never_cache
 def payments(request: SignedIn, slug: str) -> HttpResponseBase:
-    return _attachment(f"{slug}-payments.csv", [sheets.payments_csv(own_study(request, slug))])
+    return attachment(f"{slug}-payments.csv", [sheets.payments_csv(own_study(request, slug))])
 
 
 @never_cache
@@ -106,39 +96,10 @@ def links(request: SignedIn, slug: str) -> HttpResponseBase:
     tokens = study.invitations.order_by("pk").values_list("token", flat=True)
     used = set(study.visits.values_list("recruit", flat=True)) | barred_among(study, tokens)
     rows = [(f"{start}?invite={token}", token in used) for token in tokens]
-    return _attachment(f"{slug}-links.csv", [spreadsheets.csv_text([("link", "used"), *rows])])
+    return attachment(f"{slug}-links.csv", [spreadsheets.csv_text([("link", "used"), *rows])])
 
 
-def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
-    """The study as an ethics board needs it, in one file that can be printed or attached."""
-    design = previewed_design(own_study(request, slug))
-    study, plan = design.study, design.schedule(0)
-    step = plan[min(next_trial(plan, 0), len(plan) - 1)]
-    pictures = [design.pictures[step.stimulus][0], *design.options(step)]
-    context = {
-        "study": study,
-        "style": (settings.ASSETS / "static" / "packet.css").read_text(encoding="utf-8"),
-        "design": " ".join(
-            [*methods_paragraph.materials(study), *methods_paragraph.procedure(study)]
-        ),
-        "rules": methods_paragraph.exclusion_rules(study),
-        "form": BackgroundForm(),
-        "pictures": [
-            (
-                base64.b64encode(files.read(option_file(picture["file"]))).decode(),
-                round(_PICTURE_SIDE * (picture["size"][0] / picture["size"][1]) ** 0.5),
-            )
-            for picture in pictures
-        ],
-        "minutes": minutes_a_visit(study),
-    }
-    with translation.override(study.language):
-        return _attachment(
-            f"{slug}-ethics.html", [render_to_string("results/ethics.html", context)]
-        )
-
-
-def _attachment(name: str, content: Iterable[str] | Iterable[bytes]) -> StreamingHttpResponse:
+def attachment(name: str, content: Iterable[str] | Iterable[bytes]) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
     return StreamingHttpResponse(
         filter(None, content), content_type=_TYPES[name.rpartition(".")[2]], headers=headers

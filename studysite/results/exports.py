@@ -16,8 +16,10 @@ from studysite.participation.vote_frames import rules_of, vote_frames
 from studysite.results import sheets
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
-from studysite.stats.estimation.analysis import Rules
+from studysite.stats.estimation.analysis import analyse
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import DESIGN_FILE, FORMAT, VOTES_FILE
+from studysite.stats.tables.table import read_votes
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
 from studysite.studies.study_files import settings_of
@@ -62,7 +64,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
     visits, rules = standings(study), rules_of(study)
     with files.scratch_folder() as folder:
         yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
-        analysis = study.task.analyse(study.task.read_table(folder / VOTES_FILE), rules)
+        analysis = analyse(read_votes(folder / VOTES_FILE, rules.by), rules)
     analysis.simulated = study.simulated
     texts = {
         "participants.csv": sheets.participants_csv(study, visits),

@@ -71,8 +71,8 @@ def materials(study: Study) -> Iterator[str]:
         )
     if study.keep_trained_photos:
         yield TRAINED_PHOTOS
-    if study.aspect:
-        yield f"All crops had the aspect ratio {study.aspect}; the uncropped source kept its own."
+    if aspect := study.shapes[0]:
+        yield f"All crops had the aspect ratio {aspect}; the uncropped source kept its own."
     yield (
         f"Crops that all overlapped at IoU {study.merge_iou:g} or more were shown as one option."
         " A trial whose options all merged was not shown, and counted as a tie."

@@ -1,11 +1,11 @@
 from django.urls import include, path
 
-from studysite.results import downloads, people_views, views
+from studysite.results import downloads, ethics, gallery_views, people_views, views
 
 of_a_study = [
     path("results/", views.dashboard, name="results"),
     path("figures/<slug:name>.<slug:kind>", views.figure, name="figure"),
-    path("photos/", views.photos, name="gallery"),
+    path("photos/", gallery_views.photos, name="gallery"),
     path("tastes/", views.tastes, name="tastes"),
     path("participants/", people_views.participants, name="participants"),
     path("participants/<int:number>/", people_views.change_participant, name="participant"),
@@ -13,7 +13,7 @@ of_a_study = [
     path("participants/prolific/", people_views.apply_submissions, name="prolific-export"),
     path("payments.csv", downloads.payments, name="payments"),
     path("links.csv", downloads.links, name="links"),
-    path("ethics.html", downloads.ethics_packet, name="ethics"),
+    path("ethics.html", ethics.ethics_packet, name="ethics"),
 ]
 urlpatterns = [
     path("studies/<slug:slug>/", include(of_a_study)),

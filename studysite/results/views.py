@@ -11,7 +11,7 @@ from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done
 from studysite.crops.colours import colours
-from studysite.results import gallery, learning, snapshots
+from studysite.results import learning, snapshots
 from studysite.results.computing import Results
 from studysite.results.current import results_of, results_to_show
 from studysite.results.models import Fit
@@ -20,13 +20,11 @@ from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.estimation.verdict import head_to_head
 from studysite.studies.access import own_study
-from studysite.studies.drafts import check_is_prepared
 from studysite.studies.models import Study
-from studysite.studies.models.options import TRIAL
 from studysite.work.leases import UNTRIED
 from studysite.work.reconciler import send_soon
 
-_PHOTOS_A_PAGE, _PEOPLE_A_PAGE = 20, 100
+_PEOPLE_A_PAGE = 100
 
 
 def dashboard(request: SignedIn, slug: str) -> HttpResponse:
@@ -120,22 +118,6 @@ def _results_named(request: SignedIn, study: Study) -> Results:
     if key.isdecimal() and (snapshot := snapshots.find(study, int(key))):
         return snapshots.results_in(snapshot.content)
     raise Http404  # other results would not be those of the page's tables
-
-
-def photos(request: SignedIn, slug: str) -> HttpResponse:
-    study = own_study(request, slug)
-    check_is_prepared(study)
-    orders, showing = gallery.orders(study), results_to_show(study)
-    order = request.GET["order"] if request.GET.get("order") in orders else gallery.DISAGREEMENT
-    context = {"study": study, "showing": showing, "orders": orders, "order": order}
-    if results := showing.results:
-        stimuli = study.stimuli.filter(role=TRIAL).order_by("name")
-        names = list(stimuli.values_list("name", flat=True))
-        votes = results.by_photo.of(names, list(study.titles))
-        page = Paginator(votes.ranked(order), _PHOTOS_A_PAGE).get_page(request.GET.get("page"))
-        rows = gallery.rows(study, votes, list(page))
-        context |= {"analysis": results.analysis, "page": page, "rows": rows}
-    return render(request, "results/gallery.html", context)
 
 
 def tastes(request: SignedIn, slug: str) -> HttpResponse:

@@ -106,7 +106,7 @@ def open_when_ready(study: Study) -> Study:
         state=PENDING,
         priority=URGENT,
         method__arm__study=study,
-        aspect=study.aspect,
+        aspect=study.shapes[0],
         photo__in=stimuli.values("photo"),
     )
     for _ in range(2):  # a photo whose crop failed is replaced in the second round, if allowed

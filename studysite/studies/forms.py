@@ -2,7 +2,6 @@
 
 import copy
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,20 +10,21 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from cropping.common.errors import InputError
-from cropping.geometry.candidates import parse_aspect
 from studysite import recruitment, trials
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
 from studysite.recruitment import SERVICES
+from studysite.studies.design_fields import GroupsField, NumbersField, ShapesField
 from studysite.studies.drafts import ask_to_prepare
 from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Study
 from studysite.studies.models.quality import FLAGS
 from studysite.studies.models.recruitment import EXIT_CODES
+from studysite.studies.models.trials import MAX_OPTIONS
 from studysite.studies.preparing import set_methods
 from studysite.studies.sampling import names_today
 
-MAX_OPTIONS, MAX_METHODS, MAX_LOOKS = 9, 40, 10
+MAX_METHODS, MAX_LOOKS = 40, 10
 SECTIONS = {
     "": ("title", "slug", "image_sets", "images_per_set", "methods", "participants", "contact"),
     "Design": (
@@ -32,11 +32,12 @@ SECTIONS = {
         "shared_photos",
         "options_per_trial",
         *trials.SETTINGS,
+        "groups",
         "primary",
         "looks",
     ),
     "Photos and crops": (
-        "aspect",
+        "aspects",
         "merge_iou",
         "leave_out_missing",
         "keep_trained_photos",
@@ -92,17 +93,6 @@ def _columns(keys: Sequence[str]) -> list[str]:
     return [key for key in keys if key not in DECLARED_FIELDS]
 
 
-class NumbersField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(map(str, value)) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> Any:
-        words = re.findall(r"[^\s,;]+", super().clean(self.prepare_value(value)))
-        if not all(word.isdecimal() for word in words):
-            raise forms.ValidationError("Write whole numbers, like 20, 30.")
-        return sorted(set(map(int, words)))
-
-
 class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     """A form for some of a study's settings, its own and those of tasks and services alike."""
 
@@ -151,6 +141,8 @@ class StudyForm(SettingsForm):
     methods = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     primary = forms.ChoiceField(required=False)
     looks = NumbersField(required=False)
+    aspects = ShapesField(required=False)
+    groups = GroupsField(required=False)
     exclude_on = forms.MultipleChoiceField(
         choices=FLAGS, required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -190,7 +182,7 @@ class StudyForm(SettingsForm):
                     f"{attributes.get('data-services', '')} {service.name}"
                 )
         fields["seed"].show_hidden_initial = False
-        for name in ("primary", "looks", "exclude_on"):
+        for name in ("primary", "looks", "aspects", "groups", "exclude_on"):
             described: Any = Study._meta.get_field(name)
             fields[name].label, fields[name].help_text = described.verbose_name, described.help_text
         if self.instance.pk:
@@ -205,14 +197,6 @@ class StudyForm(SettingsForm):
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
-
-    def clean_aspect(self) -> str:
-        aspect: str = self.cleaned_data["aspect"].replace(" ", "")
-        try:
-            parse_aspect(aspect or None)
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        return aspect
 
     def clean_methods(self) -> list[str]:
         names = list(dict.fromkeys(self.cleaned_data["methods"]))
@@ -242,6 +226,8 @@ class StudyForm(SettingsForm):
                 "same_photos_as",
                 "These settings need photos that it did not use. Empty this to draw anew.",
             )
+        if data["groups"]:
+            data["participants"] = sum(places for _, places in data["groups"])
         looks, planned = data["looks"], data["participants"] or 0
         if looks and not (len(looks) <= MAX_LOOKS and looks[0] >= 3 and looks[-1] < planned):
             self.add_error(

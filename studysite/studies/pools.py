@@ -86,8 +86,8 @@ def _lacking(study: Study, members: QuerySet[Member]) -> dict[str, set[int]]:
     lacking = {}
     for method in study.methods:
         if method.kind == COMPUTED:
-            failed = crops_of([method], study.aspect).filter(state__in=GIVEN_UP)
+            failed = crops_of([method], study.shapes[0]).filter(state__in=GIVEN_UP)
             lacking[method.name] = set(failed.values_list("photo", flat=True))
         else:
-            lacking[method.name] = photos - photos_served_by(method, study.aspect)
+            lacking[method.name] = photos - photos_served_by(method, study.shapes[0])
     return lacking

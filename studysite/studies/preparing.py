@@ -19,7 +19,7 @@ from studysite.crops.models import MethodVersion
 from studysite.crops.requesting import photo_batches, request_crops
 from studysite.imagesets.models import Member, Photo, Upload
 from studysite.studies.lifecycle import StudyDeleted, locked
-from studysite.studies.models import Arm, Layout, Preparation, Stimulus, Study
+from studysite.studies.models import Arm, Preparation, Stimulus, Study, Wave
 from studysite.studies.models.study import OPEN
 from studysite.studies.readiness import readiness
 from studysite.studies.sampling import Changes, changes_needed, methods_today
@@ -112,9 +112,9 @@ class _Attempt:
         to_crop = sorted(changes.photos_to_crop)
         for photos in photo_batches(to_crop, study.methods):
             with self._writing(photos):
-                request_crops(photos, study.methods, study.aspect, part_of=len(to_crop))
+                request_crops(photos, study.methods, study.shapes[0], part_of=len(to_crop))
         for keys in write_batches(changes.missing):
-            new = [Stimulus(study=study, **key._asdict()) for key in keys]
+            new = [Stimulus(study=study, aspect=study.shapes[0], **key._asdict()) for key in keys]
             with self._writing([key.photo_id for key in keys]):
                 Stimulus.objects.bulk_create(new)
                 send_soon()
@@ -142,10 +142,11 @@ class _Attempt:
             has_same_methods = list(methods_today(study).values()) == study.methods
             if not has_same_methods or self._sources_mark() != sources:
                 raise InputError(CHANGED_MEANWHILE)
-            Layout.objects.create(study=study, roles=roles)
             fill_in_texts(study)
             study.state, study.opened, study.archived = OPEN, timezone.now(), False
             study.save()
+            places = list(study.first_places.items())
+            Wave.objects.create(study=study, places=places, roles=roles, opened=study.opened)
             study.log("Opened.", self.preparation.opener)
             self.row.delete()
 

@@ -20,10 +20,10 @@ from studysite.studies.merging import merged
 from studysite.studies.models import Stimulus, Study
 from studysite.studies.models.options import Option, Picture, option_file
 from studysite.studies.scrambling import scrambled
+from studysite.trials.base import INTACT
 from studysite.work.models import DONE
 
 MIN_PIXELS, MAX_PIXELS = 90_000, 1_200_000
-INTACT = "intact"
 OUTDATED = "the draft changed while it was being rendered"
 
 
@@ -42,7 +42,7 @@ class Cutting(NamedTuple):
 def recipe_of(study: Study, role: str) -> str:
     """A hash of all the settings that a stimulus of this role is rendered by."""
     versions = [(method.name, method.digest) for method in study.methods]
-    settings: tuple[object, ...] = (versions, study.aspect, study.merge_iou, study.seed)
+    settings: tuple[object, ...] = (versions, study.shapes[0], study.merge_iou, study.seed)
     if role == CHECK:
         settings += (study.trial_size,)
     return hashlib.sha256(repr(settings).encode()).hexdigest()
@@ -89,7 +89,11 @@ def _problem(method: MethodVersion, crop: Crop | None, study: Study) -> str:
     if not crop or crop.state != DONE:
         cause = f" ({crop.trouble})" if crop and crop.trouble else ""
         return f"{method} has no crop{cause}"
-    return "" if is_usable(crop, method, study.aspect) else f"{method}'s crop is not {study.aspect}"
+    return (
+        ""
+        if is_usable(crop, method, study.shapes[0])
+        else f"{method}'s crop is not {study.shapes[0]}"
+    )
 
 
 def _overlap(first: Crop, second: Crop) -> float:

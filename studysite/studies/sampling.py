@@ -78,7 +78,9 @@ def methods_today(study: Study) -> dict[str, MethodVersion]:
 
 def _fully_served(study: Study) -> set[int]:
     """The photos that no method lacks a crop of, as after a retry or a further import."""
-    return set.intersection(*(photos_served_by(method, study.aspect) for method in study.methods))
+    return set.intersection(
+        *(photos_served_by(method, study.shapes[0]) for method in study.methods)
+    )
 
 
 def _roles(study: Study, pool: Pool) -> Iterator[tuple[str, Candidate]]:

@@ -16,8 +16,9 @@ from studysite.stats.design.meetings import Block
 from studysite.stats.power.simulation import Merging
 from studysite.stats.tables.table import CHECK, PRACTICE, REPEAT, TIE, VOTE
 from studysite.studies.merging import option_numbers
-from studysite.studies.models import Study
+from studysite.studies.models import Study, Wave
 from studysite.studies.models.options import TRIAL, Option, Picture
+from studysite.trials.base import Trial
 from studysite.work.models import DONE
 
 Roles = dict[str, list[tuple[int, list[int]]]]  # each stimulus, with its options' balanced order
@@ -38,11 +39,12 @@ class Design:
     pictures: dict[int, tuple[Picture, list[Option]]]
     datasets: dict[int, str]
     roles: Roles
+    frames: dict[int, tuple[tuple[int, int], str]]
 
     @classmethod
-    def of(cls, study: Study, roles: Roles | None = None, one_visit: bool = False) -> "Design":
-        """Loads a study's pictures: all, or enough for `one_visit`. Balances them if no `roles`."""
-        ready = study.stimuli.filter(state=DONE, problem="").order_by("pk")
+    def of(cls, study: Study, wave: Wave | None = None, one_visit: bool = False) -> "Design":
+        """Loads a study's pictures: all, or enough for `one_visit`. Balances them if no `wave`."""
+        ready = study.wave_stimuli.filter(state=DONE, problem="").order_by("pk")
         if one_visit:
             rank = Window(RowNumber(), partition_by=["role", "dataset"], order_by="pk")
             first = ready.annotate(rank=rank).filter(
@@ -52,7 +54,11 @@ class Design:
         rows = list(ready.values_list("pk", "reference", "options", "role", "dataset"))
         pictures = {pk: (reference, options) for pk, reference, options, _, _ in rows}
         datasets = {pk: dataset for pk, *_, dataset in rows}
-        return cls(study, pictures, datasets, roles or _balanced(study, rows))
+        sizes = ready.values_list("pk", "photo__width", "photo__height", "aspect")
+        frames = {pk: ((width, height), aspect) for pk, width, height, aspect in sizes}
+        return cls(
+            study, pictures, datasets, wave.roles if wave else _balanced(study, rows), frames
+        )
 
     def options(self, step: Step) -> list[Option]:
         """What a step shows, in order, each option with only those methods that are on trial."""
@@ -64,13 +70,18 @@ class Design:
             for option in options
         ]
 
-    def shown(self, step: Step) -> list[list[str]]:
-        """The methods of each of a step's options."""
-        return [option["methods"] for option in self.options(step)]
+    def trial(self, step: Step) -> Trial:
+        """What a step is about, as its task has to know it."""
+        options = self.options(step)
+        shown, boxes = (
+            [option["methods"] for option in options],
+            [option["box"] for option in options],
+        )
+        return Trial(shown, boxes, *self.frames[step.stimulus])
 
-    def schedule(self, place: int) -> list[Step]:
+    def schedule(self, place: int, group: str = "") -> list[Step]:
         """The steps of the place with this number: practice, then votes, repeats and checks."""
-        study, rng = self.study, random.Random(f"{self.study.seed} {place}")
+        study, rng = self.study, random.Random(f"{self.study.seed} {place}{group}")
         photos, earlier = allocation.photos_of_place(
             place, len(self.roles[TRIAL]), study.photos_per_visit, study.photos_for_everyone
         )
@@ -142,7 +153,7 @@ class Design:
 
 def merging_of(study: Study) -> Merging:
     """For each of the study's photos that is ready, the number of each method's option."""
-    ready = study.stimuli.filter(role=TRIAL, state=DONE, problem="").order_by("pk")
+    ready = study.wave_stimuli.filter(role=TRIAL, state=DONE, problem="").order_by("pk")
     names = list(study.titles)
     return tuple(
         option_numbers([option["methods"] for option in options], names)

@@ -83,6 +83,7 @@ def settings_of(study: Study) -> dict[str, Any]:
     }
     return values | {
         "methods": list(study.titles),
+        "groups": dict(study.groups),
         "image_sets": [image_set.name for image_set in study.image_sets.all()],
         "same_photos_as": study.same_photos_as and study.same_photos_as.slug,
         "exclude_studies": sorted(study.exclude_studies.values_list("slug", flat=True)),
@@ -99,6 +100,11 @@ def form_values(file_settings: dict[str, Any]) -> dict[str, Any]:
     )
     for key, value in file_settings.items():
         if key == _ORIGIN:
+            continue
+        if key == "aspect":  # one shape
+            key = "aspects"
+        if key == "groups":
+            values[key] = value
             continue
         if key not in KEYS:
             near = "".join(

@@ -27,7 +27,7 @@ def render_options(lease: Lease[Stimulus]) -> None:
     crops: dict[tuple[int, int], dict[str, Crop]] = defaultdict(dict)
     for study in studies.values():
         names = {method.pk: method.name for method in study.methods}
-        of_photos = crops_of(study.methods, study.aspect).filter(photo__in=photos)
+        of_photos = crops_of(study.methods, study.shapes[0]).filter(photo__in=photos)
         for crop in of_photos.select_related("image", "photo"):
             crops[study.pk, crop.photo_id][names[crop.method_id]] = crop
 
@@ -65,7 +65,7 @@ _awaited_crops = Crop.objects.filter(
     priority=URGENT,
     photo=OuterRef("photo"),
     method__arm__study=OuterRef("study"),
-    aspect=OuterRef("study__aspect"),
+    aspect=OuterRef("aspect"),
 )
 declare(
     Job(

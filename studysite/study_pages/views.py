@@ -20,13 +20,11 @@ from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
 from studysite.participation.models import Invitation
 from studysite.participation.standings import standings, tally
-from studysite.planning.asking import ask
-from studysite.planning.forms import PlanForm
 from studysite.stats.wording import counted, listed
 from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
-from studysite.studies.cloning import clone_settings, newer_methods
-from studysite.studies.forms import CodesForm, SharingForm, StudyForm
+from studysite.studies.cloning import newer_methods
+from studysite.studies.forms import CodesForm, SharingForm
 from studysite.studies.models import Preparation, Study
 from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
@@ -45,49 +43,6 @@ def studies(request: SignedIn) -> HttpResponse:
         "has_photos": has_photos,
     }
     return render(request, "studies/list.html", context)
-
-
-def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
-    """Shows the form of a new study or a draft, and plans or saves what it sends."""
-    study = own_study(request, slug) if slug else Study(owner=request.user)
-    if slug:
-        lifecycle.check_is_draft(study)
-    initial = {} if slug or request.POST else _starting_point(request)
-    form = StudyForm(request.POST or None, instance=study, initial=initial, user=request.user)
-    planner = PlanForm(request.POST or None, user=request.user)
-    context = {"form": form, "planner": planner, "presets": study_files.presets()}
-    if "plan" not in request.POST:
-        return _save_if_valid(request, form, context)
-    template = "studies/plan.html" if request.POST["plan"] == "alone" else "studies/edit.html"
-    return render(request, template, context | _plan(form, planner))
-
-
-@once
-def _save_if_valid(request: SignedIn, form: StudyForm, context: dict[str, Any]) -> HttpResponse:
-    if not form.is_valid():
-        return render(request, "studies/edit.html", context)
-    study = form.save_draft()
-    drafts.prepare_if_small(study)
-    return Done(request, "The draft was saved.", "study", study.slug)
-
-
-def _plan(form: StudyForm, planner: PlanForm) -> dict[str, Any]:
-    """The planner's panel: the request, answered or not, and what is wrong with the design."""
-    try:
-        question = planner.question(form)
-    except InputError as error:
-        return {"plan_problem": str(error)}
-    plan = ask(planner.identity, question)
-    return {"plan": plan, "plan_problem": plan.refusal}
-
-
-def _starting_point(request: SignedIn) -> dict[str, Any]:
-    """A new form's values: those of the study to clone, or of a preset."""
-    if slug := request.GET.get("clone"):
-        original = own_study(request, slug)
-        return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
-    preset = study_files.preset_settings(request.GET.get("preset", "recommended"))
-    return study_files.form_values(preset)
 
 
 def overview(request: SignedIn, slug: str) -> HttpResponse:

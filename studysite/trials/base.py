@@ -3,18 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import pandas as pd
+import numpy as np
 from django import forms
-from django.core.exceptions import ImproperlyConfigured
 
 from cropping.geometry.boxes import Floats
-from cropping.tables.reading import read_table
-from studysite.stats.estimation.analysis import Analysis, Rules, analyse
 from studysite.stats.measures import Measure
-from studysite.stats.tables.table import OPTIONAL, VoteTable
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -22,6 +17,16 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]  # stored as JSON, and empty for a tie. It names options by position, from 1
 Shown = Sequence[Sequence[str]]  # the methods of each option, in the order on the screen
 FormData = Mapping[str, Any]
+INTACT = "intact"  # in a check, what stands in place of a method for the option that is not ruined
+
+
+class Trial(NamedTuple):
+    """What one step is about."""
+
+    shown: Shown
+    boxes: Sequence[Sequence[int] | None]  # of each option, in the photo's pixels
+    photo_size: tuple[int, int]
+    aspect: str  # empty for a free shape
 
 
 class AnsweredTrial(NamedTuple):
@@ -32,7 +37,15 @@ class AnsweredTrial(NamedTuple):
 
 
 class Task(ABC):
+    name: ClassVar[str]  # the value of `task` in a study file
+    title: ClassVar[str]  # for the researcher
     settings: ClassVar[Mapping[str, forms.Field]] = {}  # its own, by their keys in a study file
+
+    fewest_methods: ClassVar[int] = 2
+    skips_ties: ClassVar[bool] = True  # a trial with one option is not shown
+    shows_options: ClassVar[bool] = True  # if not, the photo alone is shown, and large
+    shows_one_at_a_time = False  # each option is a step of its own, and a check is a ruined one
+    scale: Sequence[str] = ()  # the labels of its ratings, worst first
 
     template: str  # extends participation/trial.html
     script: str  # a static module that calls `run` of trial.js
@@ -72,16 +85,16 @@ class Task(ABC):
         return {}
 
     @abstractmethod
-    def checked_answer(self, answer: Answer, option_count: int) -> Answer:
+    def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
         """The answer as it is stored. Raises `InputError` if it does not fit the trial."""
 
     @abstractmethod
-    def simulated_answer(self, appeal: Floats) -> Answer:
+    def simulated_answer(self, appeal: Floats, trial: Trial, rng: np.random.Generator) -> Answer:
         """The answer of someone to whom the options appeal this much."""
 
     @abstractmethod
-    def passes_check(self, answer: Answer, intact: int) -> bool:
-        """Whether an answer shows attention, where only the option at `intact` is not ruined."""
+    def passes_check(self, answer: Answer, trial: Trial) -> bool:
+        """Whether an answer shows attention, where all options but the `INTACT` one are ruined."""
 
     def habits_of(self, trials: Sequence[AnsweredTrial]) -> list[str]:
         """The flags of `habits` that a completed visit's trials raise."""
@@ -91,26 +104,13 @@ class Task(ABC):
         """The threshold, in words, of each flag that a visit with so many repeats can raise."""
         return {}
 
+    def split(self, shown: Shown, answer: Answer) -> list[tuple[Shown, Answer]]:
+        """The part of a trial that each of its rows in the table of answers is about."""
+        return [(shown, answer)]
+
     @abstractmethod
     def cells(self, shown: Shown, answer: Answer) -> tuple[object, ...]:
         """An answer's values of `columns`, and then of `detail_columns`."""
-
-    @abstractmethod
-    def table(self, answers: pd.DataFrame) -> VoteTable:
-        """Checks exported answers, and puts them in the form that `analyse` takes."""
-
-    def read_table(self, path: Path) -> VoteTable:
-        """The same as `table`, from an exported file."""
-        return self.table(read_table(path, ("participant", "image"), (*self.columns, *OPTIONAL)))
-
-    def analyse(self, table: VoteTable, rules: Rules) -> Analysis:
-        """The estimates and tests, overall and for each dataset."""
-        analysis = analyse(table, rules)
-        if analysis.overall.choices and analysis.overall.measure is not self.measure:
-            raise ImproperlyConfigured(
-                f"the answers of {type(self).__name__} must fit its measure first among MEASURES"
-            )
-        return analysis
 
     def simulator_settings(self) -> dict[str, Any]:
         """The fields of the planner's `Design` that stand for this task."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Any, ClassVar
 
-import pandas as pd
+import numpy as np
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from scipy import special
@@ -14,8 +14,17 @@ from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from studysite.stats.measures import BEST, Measure
 from studysite.stats.tables.notation import write_option, write_options
-from studysite.stats.tables.table import REPEAT, VOTE, VoteTable, vote_table
-from studysite.trials.base import Answer, AnsweredTrial, FormData, Shown, Task, whole_number
+from studysite.stats.tables.table import REPEAT, VOTE
+from studysite.trials.base import (
+    INTACT,
+    Answer,
+    AnsweredTrial,
+    FormData,
+    Shown,
+    Task,
+    Trial,
+    whole_number,
+)
 
 NOT_AN_OPTION = "that choice is not one of this trial's options"
 _POSITION_P = 0.001
@@ -23,6 +32,8 @@ _FEWEST_REPEATS = 3
 
 
 class Best(Task):
+    name, title = "choose", "Pick the best"
+
     template = "trials/best.html"
     script = "trials/best.js"
     question = _("Which looks best?")
@@ -52,16 +63,16 @@ class Best(Task):
             raise InputError(NOT_AN_OPTION)
         return {"best": best}
 
-    def checked_answer(self, answer: Answer, option_count: int) -> Answer:
-        if not 1 <= answer["best"] <= option_count:
+    def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
+        if not 1 <= answer["best"] <= len(trial.shown):
             raise InputError(NOT_AN_OPTION)
         return answer
 
-    def simulated_answer(self, appeal: Floats) -> Answer:
+    def simulated_answer(self, appeal: Floats, trial: Trial, rng: np.random.Generator) -> Answer:
         return {"best": int(appeal.argmax()) + 1}
 
-    def passes_check(self, answer: Answer, intact: int) -> bool:
-        return bool(answer["best"] == intact)
+    def passes_check(self, answer: Answer, trial: Trial) -> bool:
+        return bool(INTACT in trial.shown[answer["best"] - 1])
 
     def habits_of(self, trials: Sequence[AnsweredTrial]) -> list[str]:
         flags = []
@@ -84,9 +95,6 @@ class Best(Task):
 
     def worst_cell(self, shown: Shown, answer: Answer) -> str:
         return ""
-
-    def table(self, answers: pd.DataFrame) -> VoteTable:
-        return vote_table(answers)
 
 
 def _chance(trial: AnsweredTrial) -> float:

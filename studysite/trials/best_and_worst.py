@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.utils.translation import gettext
 
@@ -10,7 +11,7 @@ from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from studysite.stats.measures import BEST_AND_WORST
 from studysite.stats.tables.notation import write_option
-from studysite.trials.base import Answer, FormData, Shown, whole_number
+from studysite.trials.base import Answer, FormData, Shown, Trial, whole_number
 from studysite.trials.best import NOT_AN_OPTION, Best
 
 
@@ -56,16 +57,16 @@ class BestAndWorst(Best):
         best = whole_number(query, "best")
         return {"best": best} if self.asks_for_worst and best else {}
 
-    def checked_answer(self, answer: Answer, option_count: int) -> Answer:
-        best = super().checked_answer(answer, option_count)["best"]
-        others = [position for position in range(1, option_count + 1) if position != best]
+    def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
+        best = super().checked_answer(answer, trial)["best"]
+        others = [position for position in range(1, len(trial.shown) + 1) if position != best]
         worst = others[0] if len(others) == 1 else answer["worst"]
         if worst not in others:
             raise InputError(NOT_AN_OPTION)
         return {"best": best, "worst": worst}
 
-    def simulated_answer(self, appeal: Floats) -> Answer:
-        return super().simulated_answer(appeal) | {"worst": int(appeal.argmin()) + 1}
+    def simulated_answer(self, appeal: Floats, trial: Trial, rng: np.random.Generator) -> Answer:
+        return super().simulated_answer(appeal, trial, rng) | {"worst": int(appeal.argmin()) + 1}
 
     def worst_cell(self, shown: Shown, answer: Answer) -> str:
         return write_option(shown[answer["worst"] - 1]) if answer else ""

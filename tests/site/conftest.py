@@ -21,7 +21,13 @@ def installation(db, settings, request):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     (settings.DATA / SQLITE_FILE).touch()  # commands look for it, and then use the tests' database
     # A rolled-back database uses its ids again, which a real one never does.
-    for cached in (frozen._design_of, frozen.schedule_of, loading.loaded, current._results):
+    for cached in (
+        frozen._design_of,
+        frozen.wave_of,
+        frozen.schedule_of,
+        loading.loaded,
+        current._results,
+    ):
         cached.cache_clear()
     cache.clear()
 

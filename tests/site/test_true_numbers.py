@@ -58,7 +58,7 @@ def test_every_set_meets_every_rival_equally_often():
     methods = ["left", "right", "source", "center", "twin"]
     design = {"options_per_trial": 2, "participants": 13, "photos_per_visit": 8}
     study = opened(methods=methods, primary="left", **design)
-    design = design_of(study.pk)
+    design = design_of(study.pk, 1)
     steps = [step for place in range(13) for step in design.schedule(place)]
     met = Counter((design.datasets[step.stimulus], frozenset(step.methods)) for step in steps)
     for name in "abcd":

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 from studysite.results.reports import figures, latex
-from studysite.stats.estimation.analysis import Rules, analyse
+from studysite.stats.estimation.analysis import analyse
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.power.simulation import Design, Tastes, simulated_table
 from studysite.stats.tables.table import vote_table

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from studysite.stats.design.looks import look_levels
-from studysite.stats.estimation.analysis import Rules, result_of
+from studysite.stats.estimation.result import result_of
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
 from studysite.stats.power.pilot import tastes_of
 from studysite.stats.power.planner import findings

@@ -13,13 +13,17 @@ class Place(models.Model):
     """One participant's share of the balanced design. It is offered until someone fills it."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="places")
-    number = models.PositiveIntegerField()
+    wave = models.PositiveSmallIntegerField(default=1)
+    group = models.CharField(max_length=40, blank=True)
+    number = models.PositiveIntegerField()  # from 0, within its wave and group
     schedule = models.JSONField(null=True)  # its steps, once a visit has needed them
     holder = models.ForeignKey("Visit", models.SET_NULL, null=True, related_name="+")
     filled_by = models.ForeignKey("Visit", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_place")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "wave", "group", "number"], name="one_place")
+        ]
 
 
 class Visit(models.Model):
@@ -40,6 +44,7 @@ class Visit(models.Model):
     completed = models.DateTimeField(null=True)
     flags = models.JSONField(default=list)
     excluded = models.CharField(max_length=200, blank=True)
+    screened_out = models.BooleanField(default=False)  # by an answer before the trials
     erased = models.BooleanField(default=False)
     had_completed = models.BooleanField(default=False)  # when it was erased, so it earned its pay
     paid = models.BooleanField(default=False)

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from studysite.stats.estimation.analysis import Analysis, Result
+from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.estimation.result import Result
 from studysite.stats.wording import choices_and_ties, counted, listed
 
 _MOST_CAVEATS = 3

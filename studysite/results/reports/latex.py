@@ -10,8 +10,9 @@ import numpy as np
 from pylatexenc.latexencode import unicode_to_latex
 
 from studysite.results.reports import captions
-from studysite.stats.estimation.analysis import Analysis, Result
+from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.estimation.result import Result
 from studysite.stats.wording import p_value, side_of_half
 
 NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have 229 to 252

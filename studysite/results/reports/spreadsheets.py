@@ -7,7 +7,8 @@ from dataclasses import astuple, fields
 from datetime import datetime
 
 from cropping.tables.formulas import as_text_cell
-from studysite.stats.estimation.analysis import Analysis, Result
+from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.result import Result
 from studysite.stats.measures import Picks
 
 _SHARE_COLUMNS = (

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from studysite.stats.estimation.analysis import Result
 from studysite.stats.estimation.diagnostics import Agreement, Merging, PositionBias, SizeBias
+from studysite.stats.estimation.result import Result
 from studysite.stats.wording import decimal, listed, p_is, percent
 
 

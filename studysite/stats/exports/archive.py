@@ -12,8 +12,8 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.tables.reading import MAX_TABLE_BYTES, read_text
-from studysite.stats.estimation.analysis import Rules
 from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.tables.columns import read_frame
 
 FORMAT = 2

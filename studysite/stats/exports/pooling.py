@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from cropping.common.errors import InputError
-from studysite.stats.estimation.analysis import Rules
+from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import Source, read_source
 from studysite.stats.tables.table import ONE_DATASET, OPTIONAL, PHOTO, VoteTable, vote_table
 from studysite.stats.wording import listed

@@ -1,6 +1,7 @@
 """Reads and checks the vote table: a row a vote, as the site exports it or as people type it."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from cropping.common.errors import InputError
 from cropping.tables.reading import BLANKS, read_table
 from studysite.stats.arrays import Flags, Ints, first_rows, joint_codes
 from studysite.stats.tables import notation
-from studysite.stats.tables.votes import NONE, Votes, box_keys
+from studysite.stats.tables.votes import NONE, Factor, Votes, box_keys
 
 REQUIRED = ("participant", "image", "shown", "chosen")
-OPTIONAL = ("study", "dataset", "kind", "excluded", "simulated", "worst", "boxes")
+ASPECT, GROUP, WAVE = FACTORS = ("aspect", "group", "wave")
+FREE = "free"  # in place of an aspect ratio
+OPTIONAL = ("study", "dataset", "kind", "excluded", "simulated", "worst", "boxes", *FACTORS)
 ANSWERS = ("chosen", "worst")
 VOTE, TIE = "vote", "tie"
 PRACTICE, CHECK, REPEAT, SURPLUS = "practice", "check", "repeat", "surplus"
@@ -45,17 +48,20 @@ class VoteTable:
     set_aside: dict[str, int]  # how many rows don't count, by the reason
 
 
-def read_votes(source: Path | bytes) -> VoteTable:
+def read_votes(source: Path | bytes, by: Sequence[str] = ()) -> VoteTable:
     """Reads and checks a vote table, from a file or its bytes."""
-    return vote_table(read_table(source, REQUIRED, OPTIONAL))
+    return vote_table(read_table(source, REQUIRED, (*OPTIONAL, *by)), by)
 
 
-def vote_table(frame: pd.DataFrame) -> VoteTable:
-    """Checks columns of text, indexed by row number, and makes votes of the rows that count."""
+def vote_table(frame: pd.DataFrame, by: Sequence[str] = ()) -> VoteTable:
+    """Checks columns of text, indexed by row number, and makes votes of the rows that count.
+
+    The votes can be split by those of `FACTORS` that the table has, and by the columns in `by`.
+    """
     blank = pd.Categorical.from_codes(np.zeros(len(frame), dtype=int), pd.Index([""]))
     frame = pd.DataFrame(
         {name: frame[name].astype("category") if name in frame else blank
-         for name in (*REQUIRED, *OPTIONAL, PHOTO)},
+         for name in (*REQUIRED, *OPTIONAL, PHOTO, *by)},
         index=frame.index,
     )  # fmt: skip
     refuse_rows(
@@ -75,7 +81,7 @@ def vote_table(frame: pd.DataFrame) -> VoteTable:
     is_excluded = _is_excluded(frame)
     set_aside["excluded"] = int(is_excluded.sum())
     set_aside = {reason: count for reason, count in set_aside.items() if count}
-    return VoteTable(_votes(frame), is_excluded, all_are_simulated, set_aside)
+    return VoteTable(_votes(frame, by), is_excluded, all_are_simulated, set_aside)
 
 
 def _is_unanswered(frame: pd.DataFrame) -> Flags:
@@ -118,7 +124,7 @@ def _is_excluded(frame: pd.DataFrame) -> Flags:
     return is_excluded
 
 
-def _votes(frame: pd.DataFrame) -> Votes:
+def _votes(frame: pd.DataFrame, by: Sequence[str]) -> Votes:
     """The rows as arrays. Refuses the first row that is incomplete or contradicts itself."""
     for name in ("participant", "image", "shown"):
         refuse_rows(frame, is_among(frame[name], ""), name, "every vote needs one")
@@ -137,7 +143,8 @@ def _votes(frame: pd.DataFrame) -> Votes:
     refuse_rows(frame, (worst == chosen) & ~is_tie, "worst", "it was also chosen as the best")
     study = _codes(frame["study"])[0]
     image_name, image_names = _codes(frame["image"])
-    stimulus = joint_codes(study, image_name)
+    factors = {name: _factor(frame[name]) for name in (*FACTORS, *by)}
+    stimulus = joint_codes(study, image_name, factors[ASPECT].codes, factors[WAVE].codes)
     dataset, datasets = _datasets(frame, stimulus)
     photo, digests = _codes(frame[PHOTO])
     members = options.members()
@@ -155,7 +162,19 @@ def _votes(frame: pd.DataFrame) -> Votes:
         chosen=chosen,
         worst=np.where(is_tie, NONE, worst),
         boxes=_boxes(frame, stimulus, shown, len(members)),
+        factors={name: factor for name, factor in factors.items() if factor.values or name in by},
     )
+
+
+def _factor(column: "pd.Series[str]") -> Factor:
+    """A column's values, whatever their letter case."""
+    codes, texts = _codes(column)
+    spellings: dict[str, str] = {}
+    for text in filter(None, texts):
+        spellings.setdefault(text.casefold(), text)
+    numbers = {folded: number for number, folded in enumerate(spellings)}
+    of_texts = np.array([numbers.get(text.casefold(), NONE) for text in texts], dtype=int)
+    return Factor(of_texts[codes], list(spellings.values()))
 
 
 class _Options(dict[str, int]):

@@ -1,7 +1,8 @@
 """The votes that count, as arrays: what every statistic starts from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,13 @@ from studysite.stats.clusters import Clusters
 
 NONE = -1  # in place of an option or a position
 _BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
+
+
+class Factor(NamedTuple):
+    """A column that votes can be split by."""
+
+    codes: Ints  # each vote's value, or NONE where its cell is empty
+    values: list[str]  # as they were first spelled
 
 
 @dataclass(frozen=True)
@@ -28,19 +36,24 @@ class Votes:
     members: Flags  # (option, method)
     participant: Ints
     image: Ints  # the photo, which is one cluster however many studies show it
-    stimulus: Ints  # a photo in one study, which has its own crops of it
+    stimulus: Ints  # a photo at one shape, in one wave of a study, with crops of its own
     dataset: Ints
     shown: Ints  # (vote, position): an option, or NONE past the last
     chosen: Ints  # a position
     worst: Ints  # a position, or NONE
     boxes: "pd.DataFrame | None" = None  # by `box_keys`
+    factors: dict[str, Factor] = field(default_factory=dict)  # by column
 
     def __len__(self) -> int:
         return len(self.chosen)
 
     def where(self, rows: Flags | Ints) -> "Votes":
         """These votes alone. Everything keeps its number."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_VOTE})
+        factors = {
+            name: Factor(factor.codes[rows], factor.values) for name, factor in self.factors.items()
+        }
+        columns = {name: getattr(self, name)[rows] for name in _BY_VOTE}
+        return replace(self, factors=factors, **columns)
 
     @cached_property
     def clusters(self) -> Clusters:

@@ -1,5 +1,6 @@
-from studysite.studies.models.options import Layout, Stimulus
+from studysite.studies.models.options import Stimulus
 from studysite.studies.models.preparations import Preparation
 from studysite.studies.models.study import Arm, Event, Source, Study
+from studysite.studies.models.waves import Wave
 
-__all__ = ["Arm", "Event", "Layout", "Preparation", "Source", "Stimulus", "Study"]
+__all__ = ["Arm", "Event", "Preparation", "Source", "Stimulus", "Study", "Wave"]

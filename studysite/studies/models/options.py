@@ -28,7 +28,7 @@ class Option(Picture):
 
 
 class Stimulus(WithFiles, Leased):
-    """One photo of a study, with its rendered options."""
+    """One photo of a study, at one shape and in one wave, with its rendered options."""
 
     FOLDER, FILE_FIELDS = "options", ("reference", "options")
 
@@ -38,6 +38,8 @@ class Stimulus(WithFiles, Leased):
     recipe = models.CharField(max_length=64)  # a hash of the settings that it is rendered by
     name = models.TextField()  # unlike any other photo's in the study
     dataset = models.CharField(max_length=100)
+    aspect = models.CharField(max_length=20, blank=True)  # empty for a free shape
+    wave = models.PositiveSmallIntegerField(default=1)
     reference = models.JSONField(default=dict)
     options = models.JSONField(default=list)
     problem = models.TextField(blank=True)  # why it has no options
@@ -53,10 +55,3 @@ class Stimulus(WithFiles, Leased):
     def files_named_by(*values: Any) -> list[str]:
         reference, options = values
         return [option_file(picture["file"]) for picture in (reference, *options) if picture]
-
-
-class Layout(models.Model):
-    """For each role, its stimuli in order, each with its options' order. Opening fixes it."""
-
-    study = models.OneToOneField(Study, models.CASCADE, related_name="layout")
-    roles = models.JSONField()

@@ -20,6 +20,7 @@ class PageSettings(models.Model):
     debrief = fields.text("Markdown, shown at the end. Empty for a default text.")
     ask_background = fields.switch("Ask for age band and experience with photography")
     ask_comments = fields.switch("Ask for comments at the end")
+    questions = models.JSONField(default=list, blank=True)
     min_window_width = fields.count(
         "Least window width", 0, 0, 4000, "In CSS pixels. 0 lets phones in."
     )

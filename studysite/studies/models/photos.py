@@ -6,11 +6,16 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from studysite.imagesets.models import ImageSet
+from studysite.stats.tables.table import FREE
 from studysite.studies.models import fields
 
 
 def new_seed() -> int:
     return secrets.randbelow(10**9)
+
+
+def one_free_shape() -> list[str]:
+    return [FREE]
 
 
 class PhotoSettings(models.Model):
@@ -26,11 +31,12 @@ class PhotoSettings(models.Model):
         related_name="clones",
         help_text="From that study's sets, use only the photos that it drew. Empty to draw anew.",
     )
-    aspect = models.CharField(
-        "Aspect ratio",
-        max_length=20,
+    aspects = models.JSONField(
+        "Shapes",
+        default=one_free_shape,
         blank=True,
-        help_text="Like 16:9, for all crops. Empty for any shape.",
+        help_text="Like 16:9, or free for any shape. With several, like free, 1:1, 16:9, each photo"
+        " is cropped to each.",
     )
     merge_iou = models.FloatField(
         "Merge crops at IoU",
@@ -50,3 +56,8 @@ class PhotoSettings(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def shapes(self) -> list[str]:
+        """Its shapes as a crop or a stimulus names them, where a free one is empty."""
+        return ["" if aspect == FREE else aspect for aspect in self.aspects]

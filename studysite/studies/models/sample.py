@@ -9,6 +9,11 @@ class SampleSettings(models.Model):
     participants = fields.count(
         "Participants", None, 1, 100_000, "Completed, usable visits. Empty to run until closed."
     )
+    groups = models.JSONField(  # pairs of a name and its places, as PostgreSQL keeps no keys' order
+        default=list,
+        blank=True,
+        help_text="Like expert = 10, novice = 30. Each group has its own link and its own places.",
+    )
     primary = models.CharField(
         "Main method",
         max_length=40,
@@ -21,8 +26,16 @@ class SampleSettings(models.Model):
         blank=True,
         help_text="Numbers of participants at which a clear result stops the study, like 20, 30.",
     )
+    wave = models.PositiveSmallIntegerField(default=1)  # the latest that has opened
+    # These three start afresh with each wave.
     was_filled = models.BooleanField(default=False)  # its planned sample was in, at some time
     revealed = models.DateTimeField(null=True)  # when tests stopped being held back
+    were_tests_seen = models.BooleanField(default=False)
 
     class Meta:
         abstract = True
+
+    @property
+    def first_places(self) -> dict[str, int | None]:
+        """How many people the first wave needs of each group. Without groups, one has no name."""
+        return dict(self.groups) or {"": self.participants}

@@ -4,6 +4,7 @@ A setting's name is its key in a study file, and its help is the form's.
 """
 
 from functools import cached_property
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -18,7 +19,7 @@ from studysite.studies.models.photos import PhotoSettings
 from studysite.studies.models.quality import QualitySettings
 from studysite.studies.models.recruitment import RecruitmentSettings
 from studysite.studies.models.sample import SampleSettings
-from studysite.studies.models.trials import TrialSettings
+from studysite.studies.models.trials import MAX_OPTIONS, TrialSettings
 from studysite.trials.base import Task
 
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
@@ -68,7 +69,9 @@ class Study(
 
     @cached_property
     def methods(self) -> list[MethodVersion]:
-        return [arm.method for arm in self.arms.select_related("method").order_by("position")]
+        """Those of its latest wave, which has all that earlier waves had."""
+        arms = self.arms.filter(wave__lte=self.wave).select_related("method")
+        return [arm.method for arm in arms.order_by("position")]
 
     @property
     def titles(self) -> dict[str, str]:
@@ -76,11 +79,21 @@ class Study(
 
     @property
     def trial_size(self) -> int:
-        return min(self.options_per_trial or len(self.methods), len(self.methods))
+        return min(self.options_per_trial or MAX_OPTIONS, len(self.methods))
 
     @cached_property
     def task(self) -> Task:
         return trials.task_for(self.task_settings, self.trial_size)
+
+    @property
+    def wave_stimuli(self) -> models.QuerySet[Any]:
+        """The stimuli of its latest wave alone."""
+        return self.stimuli.filter(wave=self.wave)
+
+    def as_in_wave(self, number: int) -> "Study":
+        """A copy to read, whose methods, task and stimuli are those of an earlier or later wave."""
+        values = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
+        return Study(**values | {"wave": number})
 
     def set_names_at_opening(self) -> list[str]:
         """The names that its image sets had then, in order."""
@@ -109,6 +122,7 @@ class Arm(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="arms")
     method = models.ForeignKey(MethodVersion, models.PROTECT)
     position = models.PositiveSmallIntegerField()
+    wave = models.PositiveSmallIntegerField(default=1)  # the first that has it
 
 
 class Event(models.Model):

@@ -4,6 +4,8 @@ from django.db import models
 
 from studysite.studies.models import fields
 
+MAX_OPTIONS = 9
+
 
 class TrialSettings(models.Model):
     photos_per_visit = fields.count(
@@ -25,7 +27,7 @@ class TrialSettings(models.Model):
         "Options a trial",
         None,
         2,
-        9,
+        MAX_OPTIONS,
         "Empty for all methods. Use 2 for your method against each rival: similar crops can't"
         " split votes there.",
     )

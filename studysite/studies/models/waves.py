@@ -1,0 +1,25 @@
+"""The rounds in which a study recruits."""
+
+from django.db import models
+
+from studysite.studies.models.study import Study
+
+
+class Wave(models.Model):
+    """A round with people and options of its own. Its opening makes this row, and fixes it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="waves")
+    number = models.PositiveSmallIntegerField(default=1)
+    places = models.JSONField(default=list)  # pairs of a group and its places, or None for no limit
+    roles = models.JSONField()  # for each role, its stimuli in order, each with its options' order
+    opened = models.DateTimeField(null=True)
+    follows_a_look = models.BooleanField(default=False)  # at the tests of the waves before it
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_wave")]
+
+    @property
+    def participants(self) -> int | None:
+        """How many it planned for, in all groups together."""
+        return sum(count or 0 for _, count in self.places) or None

@@ -1,0 +1,60 @@
+"""The form that makes a study, or changes a draft."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from cropping.common.errors import InputError
+from studysite.accounts.access import SignedIn
+from studysite.accounts.actions import Done, once
+from studysite.planning.asking import ask
+from studysite.planning.forms import PlanForm
+from studysite.studies import drafts, lifecycle, study_files
+from studysite.studies.access import own_study
+from studysite.studies.cloning import clone_settings
+from studysite.studies.forms import StudyForm
+from studysite.studies.models import Study
+
+
+def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
+    """Shows the form of a new study or a draft, and plans or saves what it sends."""
+    study = own_study(request, slug) if slug else Study(owner=request.user)
+    if slug:
+        lifecycle.check_is_draft(study)
+    initial = {} if slug or request.POST else _starting_point(request)
+    form = StudyForm(request.POST or None, instance=study, initial=initial, user=request.user)
+    planner = PlanForm(request.POST or None, user=request.user)
+    context = {"form": form, "planner": planner, "presets": study_files.presets()}
+    if "plan" not in request.POST:
+        return _save_if_valid(request, form, context)
+    template = "studies/plan.html" if request.POST["plan"] == "alone" else "studies/edit.html"
+    return render(request, template, context | _plan(form, planner))
+
+
+@once
+def _save_if_valid(request: SignedIn, form: StudyForm, context: dict[str, Any]) -> HttpResponse:
+    if not form.is_valid():
+        return render(request, "studies/edit.html", context)
+    study = form.save_draft()
+    drafts.prepare_if_small(study)
+    return Done(request, "The draft was saved.", "study", study.slug)
+
+
+def _plan(form: StudyForm, planner: PlanForm) -> dict[str, Any]:
+    """The planner's panel: the request, answered or not, and what is wrong with the design."""
+    try:
+        question = planner.question(form)
+    except InputError as error:
+        return {"plan_problem": str(error)}
+    plan = ask(planner.identity, question)
+    return {"plan": plan, "plan_problem": plan.refusal}
+
+
+def _starting_point(request: SignedIn) -> dict[str, Any]:
+    """A new form's values: those of the study to clone, or of a preset."""
+    if slug := request.GET.get("clone"):
+        original = own_study(request, slug)
+        return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
+    preset = study_files.preset_settings(request.GET.get("preset", "recommended"))
+    return study_files.form_values(preset)
