@@ -28,7 +28,11 @@ class Design:
     photos_per_visit: int | None = None  # all of them, if None
     shared_photos: int = 0
     options_per_trial: int | None = None
+    task: str = "choose"  # as a study file names it. The next four are the tasks' own settings
     best_and_worst: bool = False
+    no_preference: bool = False
+    scale_points: int = 5
+    one_at_a_time: bool = False
     has_primary: bool = False  # the first method is compared with each other one
     looks: tuple[int, ...] = ()
     practice_trials: int = 0
