@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from studysite.crops.models import MethodVersion
-from studysite.crops.shapes import FREE
 from studysite.imagesets.models import ImageSet
+from studysite.stats.tables.table import FREE
 from studysite.work.models import DONE
 
 

@@ -15,6 +15,7 @@ from studysite.crops.matching import Matches, match_people
 from studysite.crops.models import COMPUTED, Crop, Method, MethodVersion, People
 from studysite.crops.staging import staged
 from studysite.imagesets.models import ImageSet, Member
+from studysite.stats.tables.table import FREE
 from studysite.stats.wording import counted, listed
 
 
@@ -168,7 +169,7 @@ def _likely_shape(new: Sequence[Crop], earlier: Sequence[Crop]) -> str:
         if len(others) <= len(new) / 4:
             raise InputError(
                 f"most of these crops are {shape}, like some that the method has, but that of"
-                f" {others[0].photo} is not; mend it, or give their shape as {shapes.FREE}"
+                f" {others[0].photo} is not; mend it, or give their shape as {FREE}"
             )
     return ""
 
@@ -176,7 +177,7 @@ def _likely_shape(new: Sequence[Crop], earlier: Sequence[Crop]) -> str:
 def _stated_shape(crops: Sequence[Crop], aspect: str) -> str:
     """The shape that was asked for, as it is stored. It refuses crops that don't have it."""
     aspect = aspect.replace(" ", "").casefold()
-    if aspect == shapes.FREE:
+    if aspect == FREE:
         return ""
     parse_aspect(aspect)
     if others := [crop for crop in crops if not _serves(crop, aspect)]:

@@ -7,7 +7,6 @@ from statistics import median
 from cropping.geometry.boxes import Size
 from cropping.geometry.candidates import MAX_ASPECT, parse_aspect
 
-FREE = "free"  # how users write the shape that is stored as ""
 _TOLERANCE, _TOLERANCE_TO_GUESS = 0.03, 0.005
 _COMMON = (
     "1:1", "5:4", "4:5", "4:3", "3:4", "7:5", "5:7", "3:2", "2:3", "16:10", "10:16", "16:9", "9:16",
