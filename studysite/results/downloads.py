@@ -20,6 +20,7 @@ from studysite.participation.bars import barred_among
 from studysite.participation.vote_frames import rules_of
 from studysite.results import exports, sheets
 from studysite.results.current import is_large, results_of
+from studysite.results.design import frozen_design
 from studysite.results.reports import spreadsheets
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
@@ -73,7 +74,7 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
         case "results.json":
             return JsonResponse(results_of(study).analysis.as_json())
         case "design.json":
-            return JsonResponse(exports.frozen_design(study, rules_of(study)))
+            return JsonResponse(frozen_design(study, rules_of(study)))
         case "archive.zip":  # even a small one has figures to draw
             archive = aside.output_of(exports.archive, study.pk, "images" in request.GET)
             return attachment(f"{slug}.zip", archive)

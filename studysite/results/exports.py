@@ -1,10 +1,7 @@
 """Everything about a study's results, as files."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 
@@ -14,15 +11,14 @@ from studysite.core.zipping import Member, zipped
 from studysite.participation.standings import standings
 from studysite.participation.vote_frames import rules_of, vote_frames
 from studysite.results import sheets
+from studysite.results.design import exported_stimuli, frozen_design
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
 from studysite.stats.estimation.analysis import analyse
-from studysite.stats.estimation.rules import Rules
-from studysite.stats.exports.archive import DESIGN_FILE, FORMAT, VOTES_FILE
+from studysite.stats.exports.archive import DESIGN_FILE, VOTES_FILE
 from studysite.stats.tables.table import read_votes
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
-from studysite.studies.study_files import settings_of
 
 
 def archive(study_id: int, with_images: bool) -> Iterable[bytes]:
@@ -78,52 +74,9 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
         yield name, [text.encode()]
     yield from report_files(analysis)
     if with_images:
-        for name in files_of(study.stimuli.all()):
+        for name in files_of(exported_stimuli(study)):
             yield name, [files.read(name)]
     check_not_deleted(study)
-
-
-def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
-    """The content of design.json: all that was fixed at opening, and the study's log."""
-    stimuli = study.stimuli.order_by("role", "name")
-    columns = (
-        "name",
-        "dataset",
-        "role",
-        "photo__digest",
-        "photo__width",
-        "photo__height",
-        "reference",
-        "options",
-    )
-    return {
-        "format": FORMAT,
-        "cropstudy": version("cropstudy"),
-        "simulated": study.simulated,
-        "opened": study.opened,
-        "settings": _settings_at_opening(study),
-        "rules": asdict(rules),
-        "left_out": study.left_out,
-        "methods": {
-            method.name: {"version": method.digest, "card": asdict(method.card)}
-            for method in study.methods
-        },
-        "events": list(study.events.values("time", "text")),
-        "photos": [
-            dict(zip((name.removeprefix("photo__") for name in columns), row, strict=True))
-            for row in stimuli.values_list(*columns)
-        ],
-    }
-
-
-def _settings_at_opening(study: Study) -> dict[str, Any]:
-    """The settings, naming sets and studies as they were before any rename or deletion."""
-    now, deleted = settings_of(study), study.deleted_links
-    return now | {
-        "image_sets": study.set_names_at_opening(),
-        "same_photos_as": deleted.get("same_photos_as", now["same_photos_as"]),
-        "exclude_studies": sorted([*now["exclude_studies"], *deleted.get("exclude_studies", [])]),
-    }
 
 
 def _also_into(path: Path, parts: Iterable[str]) -> Iterator[bytes]:
