@@ -15,7 +15,7 @@ from studysite.stats.arrays import Floats
 
 LEVEL = 0.05
 FEW = 10  # people or photos; up to this many, the t test alone can't be trusted
-_NO_SPREAD, _NO_LEAN = 1e-20, 1e-12  # a variance, and a mean, that only rounding left
+NO_SPREAD, NO_LEAN = 1e-20, 1e-12  # a variance, and a mean, that only rounding left
 _CAPS = 25  # how many caps `_capped` tries
 
 
@@ -77,9 +77,7 @@ class Means:
         lean, error, freedom = self._leans
         by_t = 2 * special.stdtr(freedom, -lean.clip(min=0) / error).min(axis=0)
         is_unanimous = np.isnan(self.error) & (self.value != 0)
-        disagreeing = (
-            0 if self.subset_leans is None else (self.subset_leans <= _NO_LEAN).sum(axis=0)
-        )
+        disagreeing = 0 if self.subset_leans is None else (self.subset_leans <= NO_LEAN).sum(axis=0)
         by_signs = np.minimum((1 + disagreeing) * least_p(self.fewest_clusters), 1)
         return np.maximum(np.where(is_unanimous, 0, by_t), by_signs)
 
@@ -97,6 +95,15 @@ def least_p(clusters: int) -> float:
 def clusters_needed(level: float, comparisons: int) -> int:
     """The fewest people, and photos, with which any of these comparisons can be a finding."""
     return math.floor(math.log2(comparisons / max(level, 1e-300))) + 2
+
+
+def two_way_variance(
+    by_person: Floats | float, by_photo: Floats | float, by_both: Floats | float
+) -> Floats:
+    """The variance clustered both ways, from the three that are each clustered one way."""
+    variance = np.maximum(by_person + by_photo - by_both, np.maximum(by_person, by_photo))
+    # People and photos that agree better than chance make votes no surer than separate ones.
+    return np.asarray(np.maximum(variance, by_both))
 
 
 class Clusters:
@@ -147,15 +154,13 @@ class Clusters:
         self, by_person: Floats, by_photo: Floats, by_both: Floats
     ) -> tuple[Floats, Floats]:
         """The two-way standard error, and its degrees of freedom after Satterthwaite."""
-        variance = np.maximum(by_person + by_photo - by_both, np.maximum(by_person, by_photo))
-        # People and photos that agree better than chance make votes no surer than separate ones.
-        variance = np.maximum(variance, by_both)
-        variance[variance < _NO_SPREAD] = np.nan
+        variance = two_way_variance(by_person, by_photo, by_both)
+        variance[variance < NO_SPREAD] = np.nan
         noise = by_person**2 / (self.participants - 1) + by_photo**2 / (self.images - 1)
         # A few people who agree by chance would otherwise get the certainty of their many photos.
         most_freedom = 1.5 * (self.fewest - 1) if self.fewest <= FEW else len(self.participant) - 1
         return np.sqrt(variance), np.minimum(
-            variance**2 / noise.clip(min=_NO_SPREAD**2), most_freedom
+            variance**2 / noise.clip(min=NO_SPREAD**2), most_freedom
         )
 
     def variances(self, residuals: Floats) -> list[Floats]:

@@ -1,6 +1,7 @@
 """All the numbers of a vote table. The dashboard, the exports, the API and `analyse` call this."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,17 @@ from studysite.stats.estimation.comparisons import (
 )
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
+from studysite.stats.estimation.split_limits import columns_to_split
+from studysite.stats.estimation.splits import Split, headlines, split_of
+from studysite.stats.estimation.waves import (
+    UNKNOWN_LOOKS,
+    Stage,
+    pooled_result,
+    stage_caveat,
+    stages_of,
+)
 from studysite.stats.measures import Measure, measure_of
-from studysite.stats.tables.table import VoteTable
+from studysite.stats.tables.table import WAVE, VoteTable
 from studysite.stats.tables.votes import Votes
 
 MAX_DATASETS = 1000
@@ -23,7 +33,7 @@ _WITH_EXCLUDED = "Includes people who were excluded or did not finish."
 
 @dataclass
 class Analysis:
-    """A table's results, overall and by dataset, with the rules that they were reached by."""
+    """A table's results, overall and in parts, with the rules that they were reached by."""
 
     overall: Result
     datasets: dict[str, Result]
@@ -33,10 +43,18 @@ class Analysis:
     caveats: list[str]  # all that has to go with each of its tables and figures
     includes_excluded: bool = False
     with_excluded: "Analysis | None" = None
+    splits: dict[str, Split] = field(default_factory=dict)  # by column
+    unsplit: dict[str, str] = field(default_factory=dict)  # by column, a sentence on why
+    stages: list[Stage] = field(default_factory=list)  # only if it was extended after a look
 
     @property
     def planned(self) -> list[Comparison]:
-        """The overall comparisons that the study set out to make."""
+        """The comparisons that the study set out to make, each with its primary test.
+
+        With stages, each is its own stage's, and so may rest on fewer votes than the overall one.
+        """
+        if by_stage := [pair for stage in self.stages for pair in stage.planned]:
+            return by_stage
         return planned_among(self.overall.comparisons)
 
     @property
@@ -48,6 +66,13 @@ class Analysis:
         """Each dataset's result if there are several, and then the overall one."""
         datasets = list(self.datasets.items()) if len(self.datasets) > 1 else []
         return [*datasets, ("Overall", self.overall)]
+
+    def results(self) -> Iterator[Result]:
+        """Each of its results, once."""
+        in_splits = [result for split in self.splits.values() for result in split.results.values()]
+        in_stages = [stage.result for stage in self.stages]
+        results = [self.overall, *self.datasets.values(), *in_splits, *in_stages]
+        yield from {id(result): result for result in results}.values()
 
     def title(self, method: str) -> str:
         """What readers see in place of a method's name."""
@@ -85,18 +110,43 @@ def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
 
 
 def _analysis_of(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
-    """The result of these votes of the table, overall and in each dataset."""
+    """The result of these votes of the table, overall and in each dataset, split and stage."""
     datasets = {
         votes.datasets[index]: result_of(
             votes.where(votes.dataset == index), rules, is_overall=False
         )
         for index in sorted(np.unique(votes.dataset), key=lambda index: votes.datasets[index])
     }
-    overall = result_of(votes, rules)
-    if table.simulated:
-        for result in (overall, *datasets.values()):
-            result.verdict = f"Simulated votes. {result.verdict}"
+    stages = stages_of(votes, rules)
+    overall = pooled_result(votes, rules, stages) if stages else result_of(votes, rules)
+    columns, unsplit = columns_to_split(votes, len(overall.comparisons), rules)
+    splits = {
+        column: split_of(votes, column, overall.comparisons, rules, _known(column, stages))
+        for column in columns
+    }
+    remarks = list(headlines(list(splits.values()), rules))
+    if WAVE in splits and not rules.titles:
+        remarks.append(UNKNOWN_LOOKS)
+    overall.caveats = [*overall.caveats, *remarks]
+    overall.verdict = " ".join([overall.verdict, *remarks])
     caveats = [*rules.caveats, *overall.caveats]
+    if stages:
+        caveats.insert(0, stage_caveat(stages))
     if rules.held:
         caveats.insert(0, _INTERIM)
-    return Analysis(overall, datasets, table.simulated, table.set_aside, rules, caveats)
+    analysis = Analysis(
+        overall, datasets, table.simulated, table.set_aside, rules, caveats,
+        splits=splits, unsplit=unsplit, stages=stages,
+    )  # fmt: skip
+    if table.simulated:
+        parts: list[Result | Split] = [*analysis.results(), *splits.values()]
+        for part in parts:
+            part.verdict = f"Simulated votes. {part.verdict}"
+    return analysis
+
+
+def _known(column: str, stages: Sequence[Stage]) -> dict[str, Result]:
+    """By value, the results that a split takes over: a wave that is a stage has only one."""
+    if column != WAVE:
+        return {}
+    return {str(stage.waves[0]): stage.result for stage in stages if len(stage.waves) == 1}

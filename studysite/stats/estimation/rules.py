@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from studysite.stats.clusters import LEVEL
 
+HELD = "tests are held back until the planned sample is in"
+
 
 @dataclass(frozen=True)
 class WaveRules:
@@ -27,3 +29,10 @@ class Rules:
     scale: list[str] = field(default_factory=list)  # the labels of its ratings, worst first
     by: list[str] = field(default_factory=list)  # the columns of its closed questions
     waves: list[WaveRules] = field(default_factory=list)  # empty if there is only one
+    column_titles: dict[str, str] = field(default_factory=dict)  # its closed questions, by column
+    # By column, the order of its shapes, groups or answers.
+    column_values: dict[str, list[str]] = field(default_factory=dict)
+
+    def is_planned(self, first: str) -> bool:
+        """Whether it set out to make a comparison. The primary method is always a pair's first."""
+        return self.primary in ("", first)

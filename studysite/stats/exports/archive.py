@@ -13,10 +13,10 @@ import pandas as pd
 from cropping.common.errors import InputError
 from cropping.tables.reading import MAX_TABLE_BYTES, read_text
 from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
-from studysite.stats.estimation.rules import Rules
+from studysite.stats.estimation.rules import Rules, WaveRules
 from studysite.stats.tables.columns import read_frame
 
-FORMAT = 2
+FORMAT = 3
 VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
 
 
@@ -77,6 +77,7 @@ def _source_fields(design: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Source` that an export's design gives."""
     titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
     rules = design["rules"] | {"titles": titles}
+    rules["waves"] = [WaveRules(**wave) for wave in rules.get("waves", [])]
     if design["format"] == 1:
         rules["caveats"] = list(_format_1_caveats(design))
     return {

@@ -1,0 +1,155 @@
+"""Results by shape, group, wave or any other column, with tests of whether they differ."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.estimation.contrasts import Contrast, contrasts_of
+from studysite.stats.estimation.result import Result, result_of
+from studysite.stats.estimation.rules import HELD, Rules
+from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
+from studysite.stats.tables.votes import NONE, Factor, Votes
+from studysite.stats.wording import counted, listed, p_is
+
+_TITLES = {ASPECT: "Shape", GROUP: "Group", WAVE: "Wave", "dataset": "Dataset"}
+_MOST_NAMED = 3
+
+
+@dataclass
+class Split:
+    """The results under each value of one column. Its contrasts are always exploratory."""
+
+    column: str
+    title: str  # like "Shape", or a question's own words
+    results: dict[str, Result]  # by value, in the order to show them
+    contrasts: list[Contrast]  # in the order of the overall comparisons
+    verdict: str = ""  # what the contrasts show, and whom the split leaves out
+    participants_left_out: int = 0  # they have no value
+    votes_left_out: int = 0
+
+    @property
+    def subject(self) -> str:
+        """What it splits by, for a sentence."""
+        return self.title.lower() if self.column in _TITLES else f"“{self.title}”"
+
+    @property
+    def findings(self) -> list[Contrast]:
+        """The comparisons that are shown to differ, the surest first."""
+        differing = [contrast for contrast in self.contrasts if contrast.significant]
+        return sorted(differing, key=lambda contrast: contrast.p or 0)
+
+    def label(self, value: str) -> str:
+        """A value as a heading, like `Wave 2` or `expert`."""
+        return f"Wave {value}" if self.column == WAVE and value.isdecimal() else value
+
+
+def title_of(column: str, rules: Rules) -> str:
+    return _TITLES.get(column) or rules.column_titles.get(column, column)
+
+
+def values_of(votes: Votes, column: str, rules: Rules) -> Factor:
+    """A column with only the values that these votes have, in the order to show them.
+
+    That is the study's own order, and otherwise that of the alphabet and of numbers.
+    """
+    factor = votes.factors[column]
+    own_order = [value.casefold() for value in rules.column_values.get(column, [FREE])]
+
+    def place(code: int) -> tuple[int, list[str | int]]:
+        value = factor.values[code].casefold()
+        parts = re.split(r"(\d{1,18})", value)
+        in_words = [int(part) if index % 2 else part for index, part in enumerate(parts)]
+        return own_order.index(value) if value in own_order else len(own_order), in_words
+
+    used = sorted(np.flatnonzero(np.bincount(factor.codes[factor.codes != NONE])), key=place)
+    numbers = np.full(len(factor.values) + 1, NONE)  # the last is for NONE
+    numbers[used] = np.arange(len(used))
+    return Factor(numbers[factor.codes], [factor.values[code] for code in used])
+
+
+def split_of(
+    votes: Votes,
+    column: str,
+    comparisons: Sequence[Comparison],
+    rules: Rules,
+    known: Mapping[str, Result],
+) -> Split:
+    """Splits the votes by a column. `known` has the results of any values that are made already."""
+    factor = values_of(votes, column, rules)
+    has_value = factor.codes != NONE
+    with_value = votes if has_value.all() else votes.where(has_value)
+    split = Split(
+        column,
+        title_of(column, rules),
+        results={
+            value: known.get(value)
+            or result_of(votes.where(factor.codes == code), rules, is_overall=False)
+            for code, value in enumerate(factor.values)
+        },
+        contrasts=contrasts_of(
+            with_value, factor._replace(codes=factor.codes[has_value]), comparisons, rules
+        ),
+        participants_left_out=votes.clusters.participants - with_value.clusters.participants,
+        votes_left_out=len(votes) - len(with_value),
+    )
+    return replace(split, verdict=" ".join([*_what_differs(split, rules), *_limits(split)]))
+
+
+def headlines(splits: Sequence[Split], rules: Rules) -> Iterator[str]:
+    """What the overall verdict must say of the splits, lest it hide a difference.
+
+    Among many splits some differ by chance, so all but the groups are corrected for their number.
+    """
+    for split in splits:
+        level = rules.level if split.column == GROUP else rules.level / len(splits)
+        if split.findings and (split.findings[0].p_adjusted or 0) < level:
+            example = _in_words(split.findings[0], split, rules)
+            yield f"But the result differs by {split.subject} (exploratory): {example}."
+        if split.column == GROUP and len(split.results) > 1:
+            sizes = [f"{name} {result.participants:,}" for name, result in split.results.items()]
+            yield f"The overall result weighs the groups by their size ({listed(sizes, 6)})."
+
+
+def _what_differs(split: Split, rules: Rules) -> Iterator[str]:
+    if rules.held:
+        yield f"No test by {split.subject} yet: {HELD}."
+    elif findings := split.findings:
+        examples = [
+            f"{_in_words(contrast, split, rules)} (adjusted {p_is(contrast.p_adjusted or 0)})"
+            for contrast in findings[:_MOST_NAMED]
+        ]
+        yield f"Exploratory: the result differs by {split.subject}: {'; '.join(examples)}."
+        if more := len(findings[_MOST_NAMED:]):
+            yield f"It also does in {counted(more, 'other comparison')}."
+    elif any(contrast.p is not None for contrast in split.contrasts):
+        yield (
+            f"Exploratory: no comparison is shown to differ by {split.subject}. A gap that is a"
+            " finding in one part and not in another may still be the same in both."
+        )
+    else:
+        reason = split.contrasts[0].why_no_test if split.contrasts else "only one method was shown"
+        yield f"Nothing can be tested by {split.subject}, because {reason}."
+
+
+def _in_words(contrast: Contrast, split: Split, rules: Rules) -> str:
+    """Which way a comparison differs. It claims no winner under either value."""
+    a, b = (rules.titles.get(name, name) for name in (contrast.a, contrast.b))
+    higher, lower = (split.label(value or "") for value in (contrast.higher, contrast.lower))
+    return f"{a} does better against {b} for {higher} than for {lower}"
+
+
+def _limits(split: Split) -> Iterator[str]:
+    """Says what the tests leave out, and what else may make the values differ."""
+    tested = {value for contrast in split.contrasts for value in contrast.tested}
+    if tested and (untested := [value for value in split.results if value not in tested]):
+        names = listed(map(split.label, untested), 6)
+        yield f"Not tested, for too few participants or photos: {names}."
+    if tested and len({frozenset(result.methods) for result in split.results.values()}) > 1:
+        yield "The parts did not all have the same methods, and another rival alone can move a gap."
+    if split.participants_left_out:
+        yield f"Left out, with no answer: {counted(split.participants_left_out, 'participant')}."
+    elif split.votes_left_out:
+        yield f"Left out, with no value: {counted(split.votes_left_out, 'trial')}."
