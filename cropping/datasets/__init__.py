@@ -29,7 +29,7 @@ def read_dataset(
     )
     layout = None
     if source.is_file():
-        dataset = Dataset(source.name, own.read_tables(source, None, None))
+        dataset = own.read_files(source.name, source)
     else:
         files = PhotoFolder(source, MAX_DATASET_FILES).files if images else photos.files
         dataset, layout = _read_folder(source, files)
@@ -53,11 +53,11 @@ def read_dataset(
 
 
 def _read_folder(folder: Path, files: published.Files) -> tuple[Dataset, published.Layout | None]:
-    crops, pairs, people = (
-        next(iter(published.matching(files, name)), None) for name in own.TABLES
+    crops, pairs, people, about = (
+        next(iter(published.matching(files, name)), None) for name in own.FILES
     )
     if crops or pairs:
-        return Dataset(folder.resolve().name, own.read_tables(crops, pairs, people)), None
+        return own.read_files(folder.resolve().name, crops, pairs, people, about), None
     for layout in published.LAYOUTS:
         if published.matching(files, layout.marker):
             try:

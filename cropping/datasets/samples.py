@@ -1,6 +1,6 @@
 """What a dataset holds, whichever layout it was read from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from cropping.geometry.boxes import Floats, Size
 
-TRAIN, TEST = "train", "test"
+TRAIN, VALIDATION, TEST = "train", "val", "test"
 
 
 @dataclass(eq=False)
@@ -26,6 +26,8 @@ class Sample:
     votes: Floats = field(default_factory=partial(np.empty, (0, 2)))  # for each side of a pair
     people: Floats = field(default_factory=partial(np.empty, (0, 4)))
     labels: Floats | None = None  # of the whole photo: AVA's rating counts, or KU-PCP's classes
+    # For `crops`, `rated` and `pairs`, the shape that each was asked for at. It is empty if free.
+    aspects: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def best_crop(self) -> Floats | None:
@@ -39,6 +41,38 @@ class Sample:
         """Whether it has crops, ratings or voted pairs to measure a method by."""
         return bool(len(self.crops) or len(self.rated) or len(self.pairs))
 
+    def by_shape(self) -> dict[str, "Sample"]:
+        """What people said of the photo at each shape, of which the free one is the empty text."""
+        shapes = sorted({aspect for aspects in self.aspects.values() for aspect in aspects})
+        return {aspect: self._at(aspect) for aspect in shapes} if any(shapes) else {"": self}
+
+    def _at(self, aspect: str) -> "Sample":
+        crops, rated, pairs = (
+            np.flatnonzero([its == aspect for its in self.aspects.get(kind, ())])
+            for kind in ("crops", "rated", "pairs")
+        )
+        return replace(
+            self,
+            crops=self.crops[crops],
+            rated=self.rated[rated],
+            ratings=self.ratings[rated],
+            pairs=self.pairs[pairs],
+            votes=self.votes[pairs],
+            aspects={},
+        )
+
+    def rated_by_votes(self) -> "Sample":
+        """A copy in which each box of a pair is rated by the share of its votes that it won.
+
+        Half a vote for and against it keeps a box with few votes from the ends of the scale.
+        """
+        boxes, places = np.unique(self.pairs.reshape(-1, 4), axis=0, return_inverse=True)
+        won, cast = (
+            np.bincount(places.ravel(), votes, len(boxes))
+            for votes in (self.votes.ravel(), self.votes.sum(axis=1).repeat(2))
+        )
+        return replace(self, rated=boxes, ratings=(won + 0.5) / (cast + 1), aspects={})
+
 
 @dataclass
 class Dataset:
@@ -46,6 +80,13 @@ class Dataset:
     samples: list[Sample]
     skipped: dict[str, str] = field(default_factory=dict)  # the cause, by the photo's name
     same_annotators: bool = False  # each photo's nth crop is by the same person
+    origin: str = ""  # who labelled it, in a sentence, if it was collected in a study
+    is_simulated: bool = False  # no person gave its labels
+
+    @property
+    def marked_title(self) -> str:
+        """Its title, with a warning if its labels are simulated."""
+        return f"{self.title} (simulated labels)" if self.is_simulated else self.title
 
     def split(self, name: str) -> list[Sample]:
         """The samples of one split, or of `all`. A dataset without splits gives all for each."""

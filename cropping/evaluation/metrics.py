@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from cropping.geometry.boxes import Floats, Size, area, to_fractions
+from cropping.geometry.boxes import Floats, Size, area, iou, to_fractions
 
 EQUAL_AREA = 0.02
 
@@ -36,6 +36,12 @@ def top_accuracy(scores: Floats, ratings: Floats, k: int, n: int, weighted: bool
 def boundary_displacement(box: ArrayLike, truths: ArrayLike, size: Size) -> Floats:
     """How far the box's edges are from those of each true box, on average, in fractions."""
     return np.asarray(np.abs(to_fractions(truths, size) - to_fractions(box, size)).mean(axis=-1))
+
+
+def mutual_iou(crops: Floats) -> float:
+    """The mean IoU of two different ones of these crops."""
+    first, second = np.triu_indices(len(crops), k=1)
+    return float(iou(crops[first], crops[second]).mean())
 
 
 def pair_credit(scores: Floats, votes: Floats) -> Floats:

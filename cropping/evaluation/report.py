@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import bootstrap
@@ -14,7 +14,8 @@ from cropping.common.errors import InputError
 from cropping.datasets import Dataset, Sample
 from cropping.evaluation import metrics
 from cropping.evaluation.floors import floors
-from cropping.geometry.boxes import Floats, area, as_boxes, iou
+from cropping.geometry.boxes import Floats, Size, area, as_boxes, iou, reshaped, whole_pixels
+from cropping.geometry.candidates import parse_aspect
 from cropping.images.fingerprints import fingerprint, was_trained_on
 from cropping.images.photos import Photo
 from cropping.methods.base import Batch, Method, Scorer
@@ -23,7 +24,13 @@ from cropping.methods.batches import open_many
 RESAMPLES, RESAMPLES_AT_ONCE = 2000, 100
 IOU, DISPLACEMENT, AREA = "IoU", "boundary displacement", "crop area"
 EQUAL_PAIRS, ALL_PAIRS = "equal-area pairs", "all pairs"
-HEADLINES = (IOU, DISPLACEMENT, AREA, EQUAL_PAIRS, ALL_PAIRS, "PLCC", "SROCC", "Acc1/5", "Acc1/10")
+MEAN_IOU, BEST_BOX = "mean IoU", "Acc1/1"
+HEADLINES = (
+    IOU, MEAN_IOU, DISPLACEMENT, AREA, EQUAL_PAIRS, ALL_PAIRS, "PLCC", "SROCC", BEST_BOX, "Acc1/5",
+    "Acc1/10",
+)  # fmt: skip
+PEOPLE = "people with each other"  # a row that is neither a method nor a floor
+TOP_RANKS = (5, 10)  # the N of Acc K/N
 
 
 class Estimate(NamedTuple):
@@ -41,7 +48,8 @@ class Estimate(NamedTuple):
 class Report:
     """What each row, a method or a floor, scored on each photo.
 
-    `tallies[row][metric][photo]` is a total and the count of things that it adds up.
+    `tallies[row][metric][photo]` is a total and the count of things that it adds up. A
+    photo's shapes add up too, so that they are resampled together.
     """
 
     tallies: dict[str, dict[str, dict[str, tuple[float, int]]]] = field(
@@ -50,6 +58,17 @@ class Report:
     floors: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     boxes: dict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))
+    same_annotators: bool = False
+    has_several_shapes: bool = False
+
+    def tally(self, row: str, metric: str, photo: str, aspect: str, values: Floats | float) -> None:
+        """Adds values to a metric, and to its figure for this shape if that is a headline."""
+        names = [metric]
+        if self.has_several_shapes and metric in HEADLINES:
+            names.append(f"{metric}, {aspect or 'free shape'}")
+        for name in names if np.size(values) else ():
+            total, count = self.tallies[row][name].get(photo, (0, 0))
+            self.tallies[row][name][photo] = total + float(np.sum(values)), count + np.size(values)
 
     def estimates(self, row: str) -> dict[str, Estimate]:
         """A row's value and interval on each metric."""
@@ -92,7 +111,8 @@ def evaluate(
         raise InputError(
             f"this split of {dataset.title} has no crops, ratings or pairs to judge by"
         )
-    report = Report()
+    shapes = {aspect for sample in samples for aspect in sample.by_shape()}
+    report = Report(same_annotators=dataset.same_annotators, has_several_shapes=len(shapes) > 1)
     opened = open_many(samples if methods else (), lambda sample: sample.path or b"")
     for outcome in tqdm(opened, "evaluating", len(samples), leave=False, disable=None):
         sample, photo = outcome.source, outcome.photo
@@ -101,20 +121,32 @@ def evaluate(
         elif not keep_trained and (seen := _trained_on(photo, methods)):
             report.left_out[sample.name] = f"{seen} was trained on it"
         else:
-            _judge_methods(report, methods, sample, photo, dataset.same_annotators)
+            _judge_methods(report, methods, sample, photo)
     samples = [sample for sample in samples if sample.name not in report.left_out]
     if not samples:
         name, cause = next(iter(report.left_out.items()))
         raise InputError(f"no photo is left to judge by; {name}, for one: {cause}")
-    for floor, sample in itertools.product(floors(dataset), samples):
-        box = None if floor.box is None else floor.box * (*sample.size, *sample.size)
+    at_shapes = [at_shape for sample in samples for at_shape in sample.by_shape().items()]
+    for floor, (aspect, sample) in itertools.product(floors(dataset), at_shapes):
+        box = None
+        if floor.box is not None and sample.path:
+            box = _in_shape(floor.box * (*sample.size, *sample.size), aspect, sample.size)
         annotated = _annotated_boxes(sample)
         scores = floor.score(sample, annotated) if floor.score and len(annotated) else None
-        _record(report, floor.name, sample, box, scores, dataset.same_annotators)
+        _record(report, floor.name, sample, aspect, box, scores)
     report.floors = [
         row for row in report.tallies if row not in {method.name for method in methods}
     ]
+    for aspect, sample in at_shapes:
+        if len(sample.crops) > 1:
+            report.tally(PEOPLE, MEAN_IOU, sample.name, aspect, metrics.mutual_iou(sample.crops))
     return report
+
+
+def _in_shape(box: Floats, aspect: str, size: Size) -> Floats:
+    """The box itself if the shape is free, and else the most similar box of that shape."""
+    ratio = parse_aspect(aspect or None)
+    return as_boxes(reshaped(whole_pixels(box, size), ratio, size)) if ratio else box
 
 
 def _trained_on(photo: Photo, methods: Sequence[Method]) -> str:
@@ -130,49 +162,50 @@ def _annotated_boxes(sample: Sample) -> Floats:
     return np.concatenate([sample.rated, sample.pairs.reshape(-1, 4)])
 
 
-def _judge_methods(
-    report: Report, methods: Sequence[Method], sample: Sample, photo: Photo, by_annotator: bool
-) -> None:
-    annotated = _annotated_boxes(sample)
+def _judge_methods(report: Report, methods: Sequence[Method], sample: Sample, photo: Photo) -> None:
     if len(sample.people):
         photo.people = sample.people
-    cropping = Batch([photo])
-    scoring = Batch([photo], given_boxes=[annotated], features=cropping.features)
-    for method in methods:
-        box = as_boxes(method.crop_batch(cropping)[0][0].box) if len(sample.crops) else None
-        scores = (
-            method.score_batch(scoring)[0]
-            if isinstance(method, Scorer) and len(annotated)
-            else None
-        )
-        _record(report, method.name, sample, box, scores, by_annotator)
+    features: dict[str, Any] = {}
+    for aspect, at_shape in sample.by_shape().items():
+        annotated = _annotated_boxes(at_shape)
+        cropping = Batch([photo], parse_aspect(aspect or None), features=features)
+        scoring = Batch([photo], given_boxes=[annotated], features=features)
+        for method in methods:
+            box = as_boxes(method.crop_batch(cropping)[0][0].box) if len(at_shape.crops) else None
+            scores = (
+                method.score_batch(scoring)[0]
+                if isinstance(method, Scorer) and len(annotated)
+                else None
+            )
+            _record(report, method.name, at_shape, aspect, box, scores)
 
 
 def _record(
     report: Report,
     row: str,
     sample: Sample,
+    aspect: str,
     box: Floats | None,
     scores: Floats | None,
-    by_annotator: bool,
 ) -> None:
-    """Tallies every metric that a row's box and scores allow on this photo."""
+    """Tallies every metric that a row's box and scores allow on this photo, at this shape."""
     measures: list[tuple[str, Floats | float]] = []
     if box is not None and len(sample.crops) and sample.path:
         report.boxes[row][sample.name] = box
-        measures += _measure_box(sample, box, by_annotator)
+        measures += _measure_box(sample, box, report.same_annotators)
     if scores is not None:
         measures += _measure_ratings(sample, scores[: len(sample.rated)])
         measures += _measure_pairs(sample, scores[len(sample.rated) :].reshape(-1, 2))
     for metric, values in measures:
-        if count := np.size(values):
-            report.tallies[row][metric][sample.name] = (float(np.sum(values)), count)
+        report.tally(row, metric, sample.name, aspect, values)
 
 
 def _measure_box(sample: Sample, box: Floats, by_annotator: bool) -> Iterator[tuple[str, float]]:
     overlaps = iou(sample.crops, box)
     shifts = metrics.boundary_displacement(box, sample.crops, sample.size)
     yield IOU, overlaps.max()
+    if len(overlaps) > 1:  # the nearest of many people's crops is near any box
+        yield MEAN_IOU, overlaps.mean()
     yield DISPLACEMENT, shifts[overlaps.argmax()]
     yield AREA, float(area(box) / np.prod(sample.size))
     if by_annotator:
@@ -182,11 +215,15 @@ def _measure_box(sample: Sample, box: Floats, by_annotator: bool) -> Iterator[tu
 
 
 def _measure_ratings(sample: Sample, scores: Floats) -> Iterator[tuple[str, float]]:
-    if len(scores) < 2:
+    if len(np.unique(sample.ratings)) < 2:  # there is no order to find
         return
     yield "PLCC", metrics.plcc(scores, sample.ratings)
     yield "SROCC", metrics.srocc(scores, sample.ratings)
-    for weighted, n, k in itertools.product((False, True), (5, 10), (1, 2, 3, 4)):
+    # Of no more than N boxes, any is among the best N.
+    ranks = [n for n in TOP_RANKS if n < len(scores)]
+    if len(ranks) < len(TOP_RANKS):
+        yield BEST_BOX, metrics.top_accuracy(scores, sample.ratings, 1, 1)
+    for weighted, n, k in itertools.product((False, True), ranks, (1, 2, 3, 4)):
         accuracy = metrics.top_accuracy(scores, sample.ratings, k, n, weighted)
         prefix = "weighted " if weighted else ""
         yield f"{prefix}Acc{k}/{n}", accuracy

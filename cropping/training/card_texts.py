@@ -90,6 +90,8 @@ def distilled(
     """
     is_drawn = any(len(sample.crops) for sample in run.training)
     crop = "the one that a person drew" if is_drawn else "the box that people rated highest"
+    if run.has_only_pairs:
+        crop = "the box that won the largest share of its votes"
     fitted_to = ", and to ".join(_TEACHER_SOURCES[source] for source in sources[name])
     imitation = ", and to imitate DINOv2's patches" if settings.imitation else ""
     training = (

@@ -82,6 +82,8 @@ class Cropper:
         weights = {"smooth L1": settings.regression, "a listwise loss": settings.listwise}
         used = [loss for loss, weight in weights.items() if weight]
         aim = "people's ratings" if is_rated else "overlap with a person's crop"
+        if self.run.has_only_pairs:
+            aim = "the share of people's votes on its pairs that each box won"
         has_pairs = settings.pairs and any(len(sample.pairs) for sample in self.samples)
         return (
             f"Trained to crop on {len(self.samples):,} photos of {self.run.dataset.title},"

@@ -14,7 +14,7 @@ from cropping.common.errors import InputError
 from cropping.datasets import Sample
 from cropping.datasets.published import AVA_RATINGS, COMPOSITION_CLASSES
 from cropping.evaluation import metrics
-from cropping.geometry.boxes import Floats, to_fractions
+from cropping.geometry.boxes import Floats, centres, iou, sides, to_fractions
 from cropping.networks.model import ViewNet
 from cropping.training import composition_labels, losses
 from cropping.training.encoder import View
@@ -24,6 +24,8 @@ from cropping.weights.cards import Card
 from cropping.weights.files import BACKBONE
 
 WHOLE = np.array([[0.0, 0, 1, 1]])
+VIEWS_A_PHOTO = 4  # of those that people drew, rated or voted on
+MAX_RIVALS_OVERLAP = 0.9
 
 
 @dataclass
@@ -96,6 +98,41 @@ def _voted_pairs(sample: Sample) -> tuple[Floats, Floats] | None:
     return to_fractions(sample.pairs.reshape(-1, 4), sample.size), sample.votes
 
 
+def _rated_pairs(sample: Sample) -> tuple[Floats, Floats] | None:
+    """The photo's best boxes, each against one of its worst."""
+    order = np.argsort(-sample.ratings, kind="stable")
+    better, worse = order[:VIEWS_A_PHOTO], order[::-1][:VIEWS_A_PHOTO]
+    boxes = to_fractions(sample.rated, sample.size)
+    differ = sample.ratings[better] > sample.ratings[worse]
+    return _won_pairs(boxes[better[differ]], boxes[worse[differ]])
+
+
+def _drawn_pairs(sample: Sample) -> tuple[Floats, Floats] | None:
+    """People's crops, each against a box of its size in the farthest corner."""
+    crops = to_fractions(sample.crops[:VIEWS_A_PHOTO], sample.size)
+    near = np.where(centres(crops) < 0.5, 1 - sides(crops), 0)
+    rivals = np.hstack([near, near + sides(crops)])
+    differ = iou(crops, rivals) < MAX_RIVALS_OVERLAP
+    return _won_pairs(crops[differ], rivals[differ])
+
+
+def _won_pairs(winners: Floats, losers: Floats) -> tuple[Floats, Floats] | None:
+    if not len(winners):
+        return None
+    return np.hstack([winners, losers]).reshape(-1, 4), np.tile([1.0, 0], (len(winners), 1))
+
+
+# What stands in for AVA, best first: what the backbone learns to tell, and what it is judged by.
+_PAIRS = {
+    _voted_pairs: ("which of two views people voted more pleasing", "majority's choice of a pair"),
+    _rated_pairs: ("which of two views people rated higher", "higher rated view of a pair"),
+    _drawn_pairs: (
+        "telling a person's crop from a box of its size in the farthest corner",
+        "drawn view of a pair",
+    ),
+}
+
+
 def _aesthetic_task(run: Run) -> Task:
     if _has_labels(run, AVA_RATINGS):
         return Task(
@@ -106,19 +143,21 @@ def _aesthetic_task(run: Run) -> Task:
             "SROCC of the mean rating",
             _mean_rating_srocc,
         )
-    if any(len(sample.pairs) for sample in run.training):
-        return Task(
-            "which of two views people voted more pleasing",
-            1,
-            _voted_pairs,
-            lambda outputs, votes: losses.vote_shares(outputs.view(-1, 2), votes),
-            "majority's choice of a pair",
-            lambda outputs, votes: metrics.pair_credit(outputs.view(-1, 2).numpy(), votes).mean(),
-        )
+    for pairs_of, (description, measure) in _PAIRS.items():
+        if any(map(pairs_of, run.training)):
+            return Task(description, 1, pairs_of, _pair_loss, measure, _pair_accuracy)
     raise InputError(
-        "aesthetic pretraining needs AVA's ratings or a pairs.csv, and this dataset has neither;"
+        "aesthetic pretraining needs AVA's ratings, or boxes that people voted on, rated or drew;"
         " give --backbone from `cropstudy train aesthetic-backbone`, or train `semantic` alone"
     )
+
+
+def _pair_loss(outputs: Tensor, votes: Tensor) -> Tensor:
+    return losses.vote_shares(outputs.view(-1, 2), votes)
+
+
+def _pair_accuracy(outputs: Tensor, votes: Floats) -> float:
+    return float(metrics.pair_credit(outputs.view(-1, 2).numpy(), votes).mean())
 
 
 def _mean_rating_srocc(logits: Tensor, counts: Floats) -> float:
@@ -146,8 +185,8 @@ def _composition_task(run: Run) -> Task:
 
 
 def _views_to_label(sample: Sample) -> Floats:
-    """The whole photo, people's crops of it and a few of its voted views, as fractions."""
-    parts = np.concatenate([sample.crops, sample.pairs[:4, 0]])
+    """The whole photo, and a few of people's crops of it and of its voted views, as fractions."""
+    parts = np.concatenate([sample.crops[:VIEWS_A_PHOTO], sample.pairs[:VIEWS_A_PHOTO, 0]])
     return np.concatenate([WHOLE, to_fractions(parts, sample.size)])
 
 

@@ -1,6 +1,6 @@
 """The recipes of `cropstudy train`, by name. Each writes weights and their card."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from torch import nn
 from cropping.common.errors import InputError
 from cropping.datasets import Sample
 from cropping.geometry.boxes import Floats, to_fractions
-from cropping.geometry.candidates import candidates
+from cropping.geometry.candidates import candidates, parse_aspect
 from cropping.images.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.images.photos import Photo
 from cropping.methods import people
@@ -127,22 +127,26 @@ def _fusion(run: Run) -> None:
     samples = run.with_crops()
     scores, targets = [], []
     for sample in samples[:: max(1, len(samples) // PHOTOS_TO_FIT_FUSION_ON)]:
-        boxes, wanted = _fusion_targets(sample, scorers[0].grid)
-        batch = Batch([Photo(sample.path or b"")], given_boxes=[boxes])
-        scores.append(np.stack([scorer.score_batch(batch)[0] for scorer in scorers], axis=1))
-        targets.append(wanted)
+        photo = Photo(sample.path or b"")
+        for boxes, wanted in _fusion_targets(sample, scorers[0].grid):
+            batch = Batch([photo], given_boxes=[boxes])
+            scores.append(np.stack([scorer.score_batch(batch)[0] for scorer in scorers], axis=1))
+            targets.append(wanted)
     digests = {criterion: Weights(run.path(criterion)).digest for criterion in CRITERIA}
     fit = FusionFit(digests, least_squares_weights(scores, targets))
     fit.write(run.out)
     replace(fit, scores=run.scores([loader.load(name) for name in FUSIONS])).write(run.out)
 
 
-def _fusion_targets(sample: Sample, grid: str) -> tuple[Floats, Floats]:
-    if len(sample.rated):
-        return sample.rated, sample.ratings
-    boxes = candidates(sample.size, grid=grid)
-    crops = to_fractions(sample.crops, sample.size)
-    return boxes, overlap_targets(to_fractions(boxes, sample.size), crops)
+def _fusion_targets(sample: Sample, grid: str) -> Iterator[tuple[Floats, Floats]]:
+    """For each of a photo's shapes, boxes and the scores that they should get."""
+    for aspect, at_shape in sample.by_shape().items():
+        if len(at_shape.rated):
+            yield at_shape.rated, at_shape.ratings
+        elif len(at_shape.crops):
+            boxes = candidates(sample.size, parse_aspect(aspect or None), grid)
+            crops = to_fractions(at_shape.crops, sample.size)
+            yield boxes, overlap_targets(to_fractions(boxes, sample.size), crops)
 
 
 def _gaic(run: Run) -> None:

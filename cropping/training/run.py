@@ -21,6 +21,7 @@ from cropping.methods.batches import open_many
 from cropping.networks.model import Trunk
 from cropping.networks.torch_engine import torch_device
 from cropping.training.encoder import Encoder, FrozenEncoder, learning_encoder
+from cropping.training.origins import with_origin
 from cropping.training.settings import PRESETS, Settings
 from cropping.weights.cards import Card
 from cropping.weights.files import SUFFIX, save_weights
@@ -51,17 +52,24 @@ class Run:
 
     @property
     def preset_name(self) -> str:
-        """The preset that was asked for, or else the paper's for data of the paper's kinds."""
+        """The preset that was asked for, or else the paper's for its kinds of data and a study's."""
         is_papers_kind = any(
             sample.labels is not None or len(sample.rated) for sample in self.dataset.samples
         )
-        return self.preset or ("paper" if is_papers_kind else "light")
+        return self.preset or ("paper" if is_papers_kind or self.dataset.origin else "light")
+
+    @cached_property
+    def has_only_pairs(self) -> bool:
+        """Whether nobody drew or rated a box, so that the votes on pairs have to rate them."""
+        return all(sample.best_crop is None for sample in self.dataset.samples)
 
     @cached_property
     def training(self) -> list[Sample]:
         """The training photos that can be read, without those that are held out."""
         held_out = set(self.judged) if self.holdout else set()
         samples = [sample for sample in self.dataset.split(TRAIN) if sample not in held_out]
+        if self.has_only_pairs:
+            samples = [sample.rated_by_votes() for sample in samples]
         opened = open_many(samples, lambda sample: sample.path or b"")
         for outcome in tqdm(opened, "checking photos", len(samples), leave=False, disable=None):
             if outcome.photo:
@@ -84,7 +92,7 @@ class Run:
     @cached_property
     def judged_title(self) -> str:
         part = "held-out training photos" if self.holdout else "test split"
-        return f"{self.dataset.title}, {part}"
+        return f"{self.dataset.marked_title}, {part}"
 
     def judge_only_people(self) -> None:
         self.judged = [sample for sample in self.judged if len(sample.people)]
@@ -134,7 +142,11 @@ class Run:
         earlier_photos: Fingerprints = NO_PHOTOS,
         **metadata: str,
     ) -> Path:
-        """Writes a weights file, with the fingerprints of all the photos that it learned from."""
+        """Writes a weights file, with the fingerprints of all the photos that it learned from.
+
+        Its card is told who labelled them, where the dataset says.
+        """
+        card = with_origin(card, self.dataset)
         marks = np.array([self._marks[sample] for sample in samples], dtype=np.uint64)
         arrays = {key: value.cpu().numpy() for key, value in net.state_dict().items()}
         save_weights(self.path(name), arrays, card, np.union1d(marks, earlier_photos), **metadata)

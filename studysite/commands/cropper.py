@@ -4,11 +4,15 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from studysite.commands.output import FILE, PATH, as_json, note, print_csv, print_json, print_table
+
+if TYPE_CHECKING:
+    from cropping.datasets import Dataset
 
 _methods = click.option(
     "--method",
@@ -165,7 +169,7 @@ def methods(name: str | None) -> None:
 @click.option(
     "--preset",
     type=click.Choice(["paper", "light"]),
-    help="Default: paper for AVA, KU-PCP and rated boxes.",
+    help="Default: paper for AVA, KU-PCP, rated boxes and a study's export.",
 )
 @click.option(
     "--backbone", type=FILE, help="From a *-backbone recipe; for a2rl, its reward's network."
@@ -208,8 +212,9 @@ def train(
     named = [
         f"{key}={value}" for key, value in (("epochs", epochs), ("seed", seed)) if value is not None
     ]
-    overrides, data = parse_overrides([*changes, *named]), read_dataset(dataset, images)
+    overrides, data = parse_overrides([*changes, *named]), read_dataset(_unpacked(dataset), images)
     data.title = title or data.title
+    _warn_if_simulated(data)
     for name, cause in data.skipped.items():
         note(f"{name}: {cause}")
     from cropping.training import recipes
@@ -245,11 +250,16 @@ def evaluate(
     from cropping.evaluation import report as evaluation
     from cropping.methods.registry import Loader
 
-    loader, data = Loader(**loading), read_dataset(dataset, images, with_photos=not floors_only)
+    loader = Loader(**loading)
+    data = read_dataset(_unpacked(dataset), images, with_photos=not floors_only)
+    _warn_if_simulated(data)
     judged = [] if floors_only else list(dict.fromkeys(map(loader.load, names)))
     report = evaluation.evaluate(judged, data, data.split(split), keep_trained)
     for name, cause in (data.skipped | report.left_out).items():
         note(f"{name} is left out: {cause}")
+    for method in judged:
+        if method.name not in report.tallies:
+            note(f"{method.name} has no figures: only a scorer can be judged by ratings or pairs.")
     estimates = {row: report.estimates(row) for row in list(report.tallies)}
     if as_json:
         plain = {
@@ -257,7 +267,9 @@ def evaluate(
             for row, by_metric in estimates.items()
         }
         floors = {row: plain.pop(row) for row in report.floors}
-        print_json({"dataset": data.title, "split": split, "methods": plain, "floors": floors})
+        people = plain.pop(evaluation.PEOPLE, {})
+        about = {"dataset": data.marked_title, "split": split, "simulated": data.is_simulated}
+        print_json({**about, "methods": plain, "floors": floors, "people": people})
         return
     for metric in dict.fromkeys(metric for by_metric in estimates.values() for metric in by_metric):
         rows = [
@@ -269,7 +281,25 @@ def evaluate(
             for row, by_metric in estimates.items()
             if metric in by_metric
         ]
-        print_table([(metric, "value (95% interval)", "n"), *rows])
+        heading = f"{metric} (simulated labels)" if data.is_simulated else metric
+        print_table([(heading, "value (95% interval)", "n"), *rows])
+
+
+def _unpacked(dataset: Path) -> Path:
+    """The dataset's own path or, if it is a ZIP, a folder that holds it until the command ends."""
+    from cropping.images.sources import is_zip, unpack_zip
+
+    if not (is_zip(dataset.name) and dataset.is_file()):
+        return dataset
+    folder = Path(click.get_current_context().with_resource(TemporaryDirectory()), dataset.stem)
+    folder.mkdir()
+    unpack_zip(dataset, folder)
+    return folder
+
+
+def _warn_if_simulated(dataset: "Dataset") -> None:
+    if dataset.is_simulated:
+        note(f"The labels of {dataset.title} are simulated: no person gave them.")
 
 
 def _rounded(score: float | None) -> float | None:
