@@ -52,7 +52,7 @@ class Run:
 
     @property
     def preset_name(self) -> str:
-        """The preset that was asked for, or else the paper's for its kinds of data and a study's."""
+        """The preset that was asked for, or else the paper's for its kinds of data or a study's."""
         is_papers_kind = any(
             sample.labels is not None or len(sample.rated) for sample in self.dataset.samples
         )
@@ -61,7 +61,9 @@ class Run:
     @cached_property
     def has_only_pairs(self) -> bool:
         """Whether nobody drew or rated a box, so that the votes on pairs have to rate them."""
-        return all(sample.best_crop is None for sample in self.dataset.samples)
+        samples = self.dataset.samples
+        has_pairs = any(len(sample.pairs) for sample in samples)
+        return has_pairs and all(sample.best_crop is None for sample in samples)
 
     @cached_property
     def training(self) -> list[Sample]:
