@@ -29,7 +29,9 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         _sets,
         click.option(
-            "--aspect", default="", help="Their shape, like 16:9, or free. Default: as they show."
+            "--aspect",
+            default="",
+            help="Their shape, like 16:9, or free. Default: as the file says, or as they show.",
         ),
         click.option("--afresh", is_flag=True, help="Keep none of the method's earlier crops."),
         click.option(

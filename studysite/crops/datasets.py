@@ -6,15 +6,16 @@ from pathlib import Path
 from django.core.files.storage import default_storage
 
 from cropping.datasets import read_dataset
-from cropping.geometry.boxes import whole_pixels
+from cropping.geometry.boxes import Box, whole_pixels
 from cropping.images.sources import Entry, clean_name, unpack_zip
 from studysite.core import files
 from studysite.core.stored import delete_rows
 from studysite.crops.imports import save_method, save_people
 from studysite.crops.matching import Matches
 from studysite.crops.models import DatasetUpload
+from studysite.crops.sorting import UNTOLD
 from studysite.imagesets.importing import Arrival, admit, import_entries
-from studysite.imagesets.models import ImageSet
+from studysite.imagesets.models import ImageSet, Member, Photo
 from studysite.work.leases import Lease
 
 HUMAN = "human"
@@ -46,17 +47,17 @@ def import_dataset(
     ]
     arrivals = list(import_entries(image_set, entries))
     members = {member.photo_id: member for member in image_set.members.all()}
-    matches = Matches([image_set], "The first annotator's crop, or else the box rated highest.")
+    crops: dict[Member, Box | Photo] = {}
     people = {}
     for sample, arrival in zip(samples, arrivals, strict=True):
         if arrival.photo and not arrival.cause:
             if sample.best_crop is not None:
-                matches.crops[members[arrival.photo.pk]] = whole_pixels(
-                    sample.best_crop, sample.size
-                )
+                crops[members[arrival.photo.pk]] = whole_pixels(sample.best_crop, sample.size)
             if len(sample.people):
                 people[arrival.photo.digest] = sample.people.round().astype(int).tolist()
-    if matches.crops:
+    if crops:
+        origin = "The first annotator's crop, or else the box rated highest."
+        matches = Matches([image_set], origin, {UNTOLD: crops})
         save_method(HUMAN, matches, "Human", f"Cropped by the annotators of {dataset.title}.")
     save_people(people)
     return skipped + arrivals

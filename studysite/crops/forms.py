@@ -8,6 +8,7 @@ from cropping.common.errors import InputError
 from studysite.crops import own_methods
 from studysite.crops.box_files import LAYOUTS, Convention
 from studysite.crops.datasets import SPLITS
+from studysite.crops.shapes import LONGEST_NAME
 from studysite.imagesets.models import ImageSet
 
 _LAYOUT_LABELS = (
@@ -39,9 +40,10 @@ class MethodForm(SetsForm):
     )
     aspect = forms.CharField(
         label="Their shape",
-        max_length=20,
+        max_length=LONGEST_NAME,
         required=False,
-        help_text="Like 16:9, or free. Empty to go by the crops. A method keeps each shape apart.",
+        help_text="Like 16:9, or free. Empty to go by the crops, or by a file's aspect column."
+        " A method keeps each shape apart.",
     )
     afresh = forms.BooleanField(
         label="Keep none of this method's earlier crops",

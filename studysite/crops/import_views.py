@@ -82,9 +82,10 @@ def _check_then_confirm(
                 {
                     "member": member,
                     "photo": member.photo,
+                    "shape": shape,
                     "box" if isinstance(crop, Box) else "image": crop,
                 }
-                for member, crop in matches.examples()
+                for member, crop, shape in matches.examples()
             ]
             context |= {"matches": matches, "examples": examples, "seen": seen}
             context |= {"effects": effects, "missing": plan.missing()}

@@ -1,6 +1,6 @@
 """Stores another method's boxes or finished images as a version, beside the crops that it has."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +18,8 @@ from studysite.imagesets.models import ImageSet, Member
 from studysite.stats.tables.table import FREE
 from studysite.stats.wording import counted, listed
 
+_FEWEST_TO_SUSPECT = 5
+
 
 @dataclass
 class Import:
@@ -27,7 +29,6 @@ class Import:
     matches: Matches
     stated_aspect: str
     afresh: bool
-    shape: str
     earlier: MethodVersion | None
     new: list[Crop]
     kept: list[Crop] = field(default_factory=list)
@@ -36,6 +37,11 @@ class Import:
     def effects(self) -> Iterator[str]:
         """Says what would be added, replaced and kept."""
         yield f"{self.name} gets {_by_shape(self.new)}."
+        if passed_over := self.matches.passed_over:
+            yield (
+                f"Rows that lose to a better rank or score: {passed_over:,}. If those are other"
+                " shapes, name each row's in a column called aspect."
+            )
         if self.earlier and self.earlier.kind == COMPUTED:
             yield "They take the place of its weights."
         if self.replaced:
@@ -46,38 +52,40 @@ class Import:
             yield "Opened studies keep theirs, and the method's page can go back to that version."
 
     def missing(self) -> list[str]:
-        """The photos of the chosen sets that will have no crop of this shape."""
-        cropped = {crop.photo_id for crop in self.kept + self.new if _serves(crop, self.shape)}
+        """The photos of the chosen sets that will have no crop of a shape that is imported."""
+        imported = list(dict.fromkeys(crop.aspect for crop in self.new)) or [""]
         members = Member.objects.filter(image_set__in=self.matches.image_sets).order_by("pk")
-        return [
-            f"{image_set}/{name}"
-            for photo, image_set, name in members.values_list("photo", "image_set__name", "name")
-            if photo not in cropped
-        ]
+        photos, missing = list(members.values_list("photo", "image_set__name", "name")), []
+        for shape in imported:
+            cropped = {
+                crop.photo_id
+                for crop in self.kept + self.new
+                if (_serves(crop, shape) if shape else not crop.aspect)
+            }
+            suffix = f" ({shape or FREE})" if len(imported) > 1 else ""
+            missing += [
+                f"{image_set}/{name}{suffix}"
+                for photo, image_set, name in photos
+                if photo not in cropped
+            ]
+        return missing
 
 
 def plan_import(name: str, matches: Matches, aspect: str = "", afresh: bool = False) -> Import:
     """Works out which of the method's crops these matches would replace, and which it would keep.
 
     A new crop replaces only that photo's crop of the same shape, unless all start `afresh`.
-    The shape is `aspect`, or else the one that all the crops have.
+    The shape is `aspect`, or else as the file has it, or else the one that all the crops have.
     """
     name = own_methods.check_name(name)
-    new = [
-        Crop(photo=member.photo, corners=list(crop))
-        if isinstance(crop, Box)
-        else Crop(photo=member.photo, image=crop)
-        for member, crop in matches.crops.items()
-    ]
     earlier = _current_version(name)
-    stored, by_photo = _imported_crops(earlier), {crop.photo_id: crop for crop in new}
-    of_these_photos = [old for old in stored if old.photo_id in by_photo]
-    shape = _stated_shape(new, aspect) if aspect else _likely_shape(new, of_these_photos)
-    plan = Import(name, matches, aspect, afresh, shape, earlier, new)
-    for crop in new:
-        crop.aspect = plan.shape
+    stored = _imported_crops(earlier)
+    plan = Import(name, matches, aspect, afresh, earlier, _new_crops(matches, aspect, stored))
+    new_shapes = defaultdict(list)
+    for crop in plan.new:
+        new_shapes[crop.photo_id].append(crop.aspect)
     for old in stored:
-        if afresh or (old.photo_id in by_photo and shapes.are_alike(old.aspect, shape)):
+        if afresh or any(shapes.are_alike(old.aspect, new) for new in new_shapes[old.photo_id]):
             plan.replaced.append(old)
         else:
             plan.kept.append(old)
@@ -105,7 +113,7 @@ def save_import(plan: Import, title: str = "", description: str = "") -> MethodV
         raise InputError("nothing matched a photo, so there is nothing to import")
     while True:
         card = _card(plan, title, description)
-        with staged(plan.kept + plan.new) as stage, transaction.atomic():
+        with staged(plan.kept + plan.new, notes_shapes=True) as stage, transaction.atomic():
             own_methods.locked_method(plan.name)
             if _current_version(plan.name) == plan.earlier:
                 return stage.publish(plan.name, card)
@@ -149,6 +157,33 @@ def save_people(boxes: dict[str, list[list[int]]]) -> None:
         People.objects.create(boxes=merged)
 
 
+def _new_crops(matches: Matches, aspect: str, stored: Sequence[Crop]) -> list[Crop]:
+    """The matches as crops, each with its shape."""
+    by_shape = matches.by_shape
+    if aspect:
+        if len(matches.crops) < sum(map(len, by_shape.values())):
+            raise InputError(
+                f"the file has boxes at several shapes ({listed(by_shape)}), so they can't all be"
+                f" {aspect}; give no shape, and each keeps its own"
+            )
+        by_shape = {aspect: matches.crops}
+    new = []
+    for told, of_shape in by_shape.items():
+        crops = [
+            Crop(photo=member.photo, corners=list(crop))
+            if isinstance(crop, Box)
+            else Crop(photo=member.photo, image=crop)
+            for member, crop in of_shape.items()
+        ]
+        photos = {crop.photo_id for crop in crops}
+        earlier = [old for old in stored if old.photo_id in photos]
+        shape = _stated_shape(crops, told) if told else _likely_shape(crops, earlier)
+        for crop in crops:
+            crop.aspect = shape
+        new += crops
+    return new
+
+
 def _shown_shape(crops: Sequence[Crop]) -> str:
     return shapes.shape_of([crop.size for crop in crops], [crop.photo.size for crop in crops])
 
@@ -166,12 +201,27 @@ def _likely_shape(new: Sequence[Crop], earlier: Sequence[Crop]) -> str:
         others = [crop for crop in new if not _serves(crop, shape)]
         if not others:
             return shape
-        if len(others) <= len(new) / 4:
+        if len(others) <= (1 - shapes.MOST) * len(new):
             raise InputError(
                 f"most of these crops are {shape}, like some that the method has, but that of"
                 f" {others[0].photo} is not; mend it, or give their shape as {FREE}"
             )
+    _check_not_meant_as_fixed(new, free)
     return ""
+
+
+def _check_not_meant_as_fixed(new: Sequence[Crop], free: Sequence[Crop]) -> None:
+    """Refuses to replace free crops of many shapes by crops that mostly have one."""
+
+    def shapes_of_most(crops: Sequence[Crop]) -> set[str]:
+        return set(shapes.shapes_of_most([[crop.size] for crop in crops]))
+
+    if len(free) >= _FEWEST_TO_SUSPECT and (fixed := shapes_of_most(new) - shapes_of_most(free)):
+        shape = fixed.pop()
+        raise InputError(
+            f"these crops are all or mostly {shape}, and would replace free ones; give their shape"
+            f" as {shape} or as {FREE}"
+        )
 
 
 def _stated_shape(crops: Sequence[Crop], aspect: str) -> str:
@@ -192,7 +242,7 @@ def _imported_crops(version: MethodVersion | None) -> list[Crop]:
     if not version or version.kind == COMPUTED:
         return []
     crops = list(version.crops.select_related("photo", "image").order_by("pk"))
-    if not any(crop.aspect for crop in crops):  # the first release did not note their shape
+    if not version.notes_shapes and not any(crop.aspect for crop in crops):
         shape = _shown_shape(crops)
         for crop in crops:
             crop.aspect = shape

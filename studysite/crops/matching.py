@@ -1,14 +1,17 @@
 """Matches another method's boxes or finished images to photos."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cropping.common.errors import PhotoError
 from cropping.geometry.boxes import Box
 from studysite.crops.box_files import Convention, Row, read_boxes
 from studysite.crops.photo_finder import PhotoFinder
+from studysite.crops.sorting import UNTOLD, Claim, by_shape
 from studysite.imagesets.models import ImageSet, Member, Photo
 
 UPRIGHT_CORNERS = Convention("x1,y1,x2,y2", "pixels", "upright", "original")
@@ -17,31 +20,54 @@ _PERSON = {"person", "persons", "people", "human", "pedestrian"}
 _PERSON_NUMBERS = ({"0"}, {"1"})  # YOLO's and COCO's
 
 
+class Example(NamedTuple):
+    member: Member
+    crop: Box | Photo
+    shape: str
+
+
 @dataclass
 class Matches:
     image_sets: Sequence[ImageSet]
     origin: str  # for the model card
-    crops: dict[Member, Box | Photo] = field(default_factory=dict)
+    by_shape: dict[str, dict[Member, Box | Photo]] = field(default_factory=dict)  # or `UNTOLD`
     faults: list[str] = field(default_factory=list)
 
-    def examples(self) -> list[tuple[Member, Box | Photo]]:
+    passed_over: int = 0  # boxes that lost to a better rank or score
+
+    @property
+    def crops(self) -> dict[Member, Box | Photo]:
+        """One crop of each photo that was matched."""
+        return {member: crop for crops in self.by_shape.values() for member, crop in crops.items()}
+
+    def examples(self) -> list[Example]:
         """A few crops to check by eye. Turned photos lead, as a wrong convention shows on them."""
-        turned = [member for member in self.crops if member.orientation != 1][: _EXAMPLES // 2]
-        spread = list(self.crops)[:: max(1, len(self.crops) // _EXAMPLES)]
-        members = list(dict.fromkeys(turned + spread))[:_EXAMPLES]
-        return [(member, self.crops[member]) for member in members]
+        examples = []
+        for shape, crops in self.by_shape.items():
+            count = math.ceil(_EXAMPLES / len(self.by_shape))
+            turned = [member for member in crops if member.orientation != 1][: math.ceil(count / 2)]
+            spread = list(crops)[:: max(1, len(crops) // count)]
+            members = list(dict.fromkeys(turned + spread))[:count]
+            examples += [Example(member, crops[member], shape) for member in members]
+        return examples
 
 
 def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[ImageSet]) -> Matches:
-    """Each photo's box from a file. Of several with scores, that is the best."""
+    """Each photo's box at each shape from a file. Of several with scores, that is the best."""
     rows, convention = read_boxes(content, convention)
     finder = PhotoFinder(image_sets, (row.name for row in rows))
     matches = Matches(image_sets, f"Boxes given as {convention}.")
+    best = _best(rows, finder)
+    matches.passed_over = len(rows) - len(best)
     claims = [
-        (f"{row.place} ({row.kind})" if row.kind else row.place, member, box)
-        for row, member, box in _boxes(_best(rows, finder), convention, finder, matches.faults)
+        Claim(f"{row.place} ({row.kind})" if row.kind else row.place, member, box, row.aspect)
+        for row, member, box in _boxes(best, convention, finder, matches.faults)
     ]
-    return _one_each(claims, matches)
+    for shape, of_shape in by_shape(claims, matches.faults).items():
+        _add_one_each(
+            [(claim.place, claim.member, claim.box) for claim in of_shape], shape, matches
+        )
+    return matches
 
 
 def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
@@ -58,7 +84,8 @@ def match_images(finished: ImageSet, image_sets: Sequence[ImageSet]) -> Matches:
             claims.append((image.name, finder.find(image.name), image.photo))
         except PhotoError as error:
             matches.faults.append(f"{image.name}: {error}")
-    return _one_each(claims, matches)
+    _add_one_each(claims, UNTOLD, matches)
+    return matches
 
 
 def match_people(
@@ -141,14 +168,16 @@ def _box(row: Row, member: Member, convention: Convention) -> Box:
     return convention.box(row.values, member.photo.size, member.orientation)
 
 
-def _one_each(claims: Iterable[tuple[str, Member, Box | Photo]], matches: Matches) -> Matches:
-    """Adds each photo's crop to the matches, or a fault where it is claimed to have two."""
+def _add_one_each(
+    claims: Iterable[tuple[str, Member, Box | Photo]], shape: str, matches: Matches
+) -> None:
+    """Adds each photo's crop of a shape to the matches, or a fault where it has two."""
     by_photo = defaultdict(list)
     for where, member, crop in claims:
         by_photo[member.photo_id].append((where, member, crop))
     for (where, member, crop), *others in by_photo.values():
         if differing := [place for place, _, other in others if other != crop]:
-            matches.faults.append(f"{where} and {differing[0]}: two crops of {member.name}")
+            fault = f"{where} and {differing[0]}: two crops of {member.name}"
+            matches.faults.append(f"{fault} at the shape {shape}" if shape else fault)
         else:
-            matches.crops[member] = crop
-    return matches
+            matches.by_shape.setdefault(shape, {})[member] = crop

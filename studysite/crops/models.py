@@ -51,6 +51,8 @@ class MethodVersion(WithFiles, models.Model):
     weights = models.CharField(max_length=100, blank=True)  # a stored file, in place of a recipe
     people = models.ForeignKey(People, models.PROTECT, null=True)
     origin = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # The first release stored imported crops of any shape as free ones.
+    notes_shapes = models.BooleanField(default=False)
     uses_network = models.BooleanField(default=False)
     card_json = models.TextField()
     training_marks = models.BinaryField(default=b"")

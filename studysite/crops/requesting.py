@@ -27,9 +27,16 @@ def crops_of(methods: Sequence[MethodVersion], aspect: str) -> QuerySet[Crop]:
     return Crop.objects.filter(wanted).defer("candidate_scores")
 
 
-def is_usable(crop: Crop, method: MethodVersion, aspect: str) -> bool:
-    """Whether the crop has that shape, as a computed one always does."""
-    return method.kind == COMPUTED or is_of_shape(crop.size, aspect)
+def is_usable(crop: Crop, method: MethodVersion, aspect: str, shapes: Sequence[str] = ()) -> bool:
+    """Whether the crop has that one of a study's `shapes`, as a computed one always does.
+
+    Where the free shape is compared with fixed ones, no crop of a fixed shape stands in for it.
+    """
+    if method.kind == COMPUTED:
+        return True
+    if not aspect and len(shapes) > 1:
+        return not crop.aspect
+    return is_of_shape(crop.size, aspect)
 
 
 def _imported(method: MethodVersion, aspect: str) -> Q:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import median
 
 from cropping.geometry.boxes import Size
 from cropping.geometry.candidates import MAX_ASPECT, parse_aspect
 
+LONGEST_NAME = 20  # that can be stored
 _TOLERANCE, _TOLERANCE_TO_GUESS = 0.03, 0.005
 _COMMON = (
     "1:1", "5:4", "4:5", "4:3", "3:4", "7:5", "5:7", "3:2", "2:3", "16:10", "10:16", "16:9", "9:16",
@@ -14,6 +16,7 @@ _COMMON = (
 )  # fmt: skip
 # A few crops can agree by chance, and less often on a shape that people ask for.
 _FEWEST_OF_A_COMMON_SHAPE, _FEWEST_OF_ANY_SHAPE = 2, 5
+MOST = 0.75  # of some crops; if so many have one shape, the others are taken for slips
 
 
 def is_of_shape(size: Size, aspect: str) -> bool:
@@ -36,13 +39,38 @@ def shape_of(crops: Sequence[Size], photos: Sequence[Size]) -> str:
     if len(crops) < _FEWEST_OF_A_COMMON_SHAPE or all(keeps_its_own):
         return ""
     typical = median(width / height for width, height in crops)
-    shapes = [min(_COMMON, key=lambda shape: abs(math.log(_ratio(shape) / typical)))]
+    shapes = [_common_near(typical)]
     if len(crops) >= _FEWEST_OF_ANY_SHAPE and 1 / MAX_ASPECT < round(typical, 2) < MAX_ASPECT:
         shapes.append(f"{typical:.2f}:1")
     for shape in shapes:
         if all(_is_near(crop, _ratio(shape), _TOLERANCE_TO_GUESS) for crop in crops):
             return shape
-    return ""
+    # Boxes that were made at a small size, or rounded, are further off.
+    is_roughly_common = all(is_of_shape(crop, shapes[0]) for crop in crops)
+    return shapes[0] if is_roughly_common and len(crops) >= _FEWEST_OF_ANY_SHAPE else ""
+
+
+def shapes_of_most(crops_of_photos: Sequence[Sequence[Size]]) -> list[str]:
+    """The common shapes at which most of these photos have a crop."""
+    needed = max(_FEWEST_OF_A_COMMON_SHAPE, MOST * len(crops_of_photos))
+    nearest = [{_nearest_common(crop) for crop in crops} for crops in crops_of_photos]
+    return [shape for shape in _COMMON if sum(shape in own for own in nearest) >= needed]
+
+
+def best_of_shape(crops: Sequence[Size], aspect: str) -> list[Size]:
+    """The crops that have this shape exactly, or else those that have it roughly."""
+    exact = [crop for crop in crops if _is_near(crop, _ratio(aspect), _TOLERANCE_TO_GUESS)]
+    return exact or [crop for crop in crops if is_of_shape(crop, aspect)]
+
+
+def _nearest_common(size: Size) -> str | None:
+    """The common shape that a crop has, if it has one."""
+    shape = _common_near(size[0] / size[1])
+    return shape if is_of_shape(size, shape) else None
+
+
+def _common_near(ratio: float) -> str:
+    return min(_COMMON, key=lambda shape: abs(math.log(_ratio(shape) / ratio)))
 
 
 def _is_near(size: Size, ratio: float, tolerance: float = _TOLERANCE) -> bool:
@@ -50,5 +78,6 @@ def _is_near(size: Size, ratio: float, tolerance: float = _TOLERANCE) -> bool:
     return abs(math.log(size[0] / size[1] / ratio)) <= tolerance + 1 / size[0] + 1 / size[1]
 
 
+@lru_cache(maxsize=256)
 def _ratio(aspect: str) -> float:
     return parse_aspect(aspect) or 1

@@ -30,7 +30,7 @@ class Stage(NamedTuple):
 
 
 @contextmanager
-def staged(crops: Iterable[Crop]) -> Iterator[Stage]:
+def staged(crops: Iterable[Crop], notes_shapes: bool = False) -> Iterator[Stage]:
     """Stores copies of the crops, and deletes them again unless the block publishes them.
 
     Enter it outside a transaction. Of a photo's several shapes, the newest has to come last.
@@ -41,6 +41,7 @@ def staged(crops: Iterable[Crop]) -> Iterator[Stage]:
         name="",
         digest=secrets.token_hex(32),
         kind=IMAGES if any(image for *_, image in rows) else BOXES,
+        notes_shapes=notes_shapes,
     )
     try:
         for batch in write_batches(rows):

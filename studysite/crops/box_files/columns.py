@@ -28,7 +28,8 @@ _WORDS = {
     "box": "box bbox crop boxes bboxes crops boundingbox",
     "score": "score scores confidence conf",
     "rank": "rank ranks",
-    "kind": "method model aspect aspectratio",
+    "kind": "method model",
+    "aspect": "aspect aspectratio",
     "label": "label labels labelname labelnames class classes cls classname classnames classid"
     " classids category categories categoryname categoryid",
 }

@@ -71,15 +71,17 @@ def labelled_row(place: str, header: tuple[str, ...], cells: Sequence[Cell]) -> 
 
 
 def describe(row: Row, meaning: str | None, cell: Cell) -> None:
-    """Gives a row the score, rank, kind or label in a cell."""
+    """Gives a row the score, rank, kind, shape or label in a cell."""
     if meaning == "score":
         row.score_cell = cell
     elif meaning == "rank":
         row.rank_cell = cell
-    elif meaning in ("kind", "label") and cell != "":
+    elif meaning in ("kind", "aspect", "label") and cell != "":
         row.kind = f"{row.kind} {as_text(cell)}".strip()
         if meaning == "label":
             row.labels += (as_text(cell),)
+        if meaning == "aspect":
+            row.aspect = as_text(cell)
 
 
 def lists_best_first(header: tuple[str, ...]) -> bool:

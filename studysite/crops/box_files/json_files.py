@@ -14,9 +14,11 @@ from studysite.crops.box_files.columns import meanings
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Row, as_cell, photo_name
 from studysite.crops.box_files.tables import split_box
+from studysite.stats.tables.table import FREE
 
 _EXAMPLE = 'it should be like {"image": "a.jpg", "box": [1, 2, 3, 4]}'
 _WRAPPERS = ("results", "predictions", "detections", "outputs", "images", "photos", "data")
+_RATIO = re.compile(r"[\d.]+:[\d.]+")
 _SPACE = re.compile(r"\s*")
 
 
@@ -36,7 +38,7 @@ def json_rows(text: str, convention: Convention) -> tuple[list[Row], Convention]
         data, repeated = _parse(text)
         if annotated := annotation_rows(data, convention, "".join(map(str, repeated[:1]))):
             return annotated
-        if isinstance(data, dict) and not _is_record(data):
+        if isinstance(data, dict) and not _is_record(data) and not _is_by_shape(data):
             entries = [(_key_name(key, value), value) for key, value in data.items()]
         else:
             entries = [("", value) for value in (data if isinstance(data, list) else [data])]
@@ -76,6 +78,11 @@ def _rows(place: str, name: str, value: Any, convention: Convention) -> Iterator
         yield Row(place, name, fault=str(value))
     elif isinstance(value, dict) and _is_record(value):
         yield from _record_rows(place, name, value, convention)
+    elif isinstance(value, dict) and _is_by_shape(value):
+        for shape, inner in value.items():
+            for row in _rows(place, name, inner, convention):
+                headers.describe(row, "aspect", shape)
+                yield row
     elif isinstance(value, dict) and value:
         for key, inner in value.items():
             yield from _keyed_rows(place, name, _key_name(key, inner), inner, convention)
@@ -121,8 +128,14 @@ def _is_record(value: dict[str, Any]) -> bool:
     return headers.has_edges(keys) or "box" in meanings(keys)
 
 
+def _is_by_shape(value: dict[str, Any]) -> bool:
+    """Whether the keys are shapes, like `16:9` and `free`."""
+    ratios = [key for key in value if key.casefold() != FREE]
+    return bool(ratios) and all(map(_RATIO.fullmatch, ratios))
+
+
 def _describe_each(boxes: list[Row], meaning: str, values: list[Any]) -> None:
-    """Gives each box its score, rank or label from a list beside the boxes."""
+    """Gives each box its score, rank, shape or label from a list beside the boxes."""
     for at, row in enumerate(boxes):
         if len(values) == len(boxes):
             headers.describe(row, meaning, as_cell(values[at]))
@@ -152,11 +165,12 @@ def _record_rows(
         boxes = list(_rows(place, name, values[headers.box_column(keys, convention)], convention))
         for row in boxes:
             row.kind, row.labels = row.kind or own.kind, row.labels or own.labels
+            row.aspect = row.aspect or own.aspect
             row.size_cells = row.size_cells or own.size_cells
             if len(boxes) == 1 and row.score_cell == row.rank_cell == "":
                 row.score_cell, row.rank_cell = own.score_cell, own.rank_cell
         for meaning, value in zip(meanings(keys), values, strict=True):
-            if meaning in ("score", "rank", "label") and isinstance(value, list):
+            if meaning in ("score", "rank", "aspect", "label") and isinstance(value, list):
                 _describe_each(boxes, meaning, value)
         yield from boxes
     else:

@@ -24,6 +24,7 @@ class Row:
     cells: Sequence[Cell] = ()  # the box as written
     fault: str = ""  # why the row can't be used
     kind: str = ""  # its method, shape or label; scores are compared within one kind
+    aspect: str = ""  # its shape, as the file has it
     labels: tuple[str, ...] = ()  # what is in the box, by name or number
     outer_key: str = ""  # a JSON key that may name the photo, where the name has an inner one
     size_cells: Sequence[Cell] = ()  # a width and height beside the box: the photo's, or its own
