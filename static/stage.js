@@ -8,7 +8,9 @@ const dialog = document.getElementById("enlarged");
 const words = magnifier.dataset;
 const CAPTION_AND_GAP = 62;
 const canEnlarge = "showModal" in dialog; // not before Safari 15.4
-let shown = [];
+let shown = []; // the pictures in the grid; none on a stage that a task has built
+let measured = []; // those whose sizes on the screen are stored
+let extremes = [1, 1]; // the largest and the smallest root of those that have equal areas
 let enlarged = 0;
 
 // Resolves only when the picture can be drawn at once, however many tries that takes.
@@ -28,23 +30,34 @@ async function decoded([address, width, height]) {
   }
 }
 
+async function picturesOf({ reference, options }) {
+  const [original, ...images] = await Promise.all([
+    reference && decoded(reference),
+    ...options.map(decoded),
+  ]);
+  if (original) original.position = 0;
+  images.forEach((image, index) => (image.position = index + 1));
+  return { original, options: images };
+}
+
 export function load(trial) {
-  return (trial.pictures ??= Promise.all([trial.reference, ...trial.options].map(decoded)));
+  return (trial.pictures ??= picturesOf(trial));
 }
 
 export function unload(trial) {
   trial.pictures = null;
 }
 
-const label = (index) => (index ? `${words.picture} ${index}` : words.original);
+export const label = (position) => (position ? `${words.picture} ${position}` : words.original);
 
-function element(tag, properties, ...children) {
+export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
-function cell(image, index) {
+function cell(image) {
+  const index = image.position;
   const zoom = magnifier.content.firstElementChild.cloneNode(true);
   zoom.setAttribute("aria-label", `${words.enlarge}: ${label(index)}`);
   zoom.hidden = !canEnlarge;
@@ -58,29 +71,37 @@ function cell(image, index) {
   return made;
 }
 
-export function show(pictures) {
-  shown = pictures;
+export function clear() {
+  shown = measured = [];
   if (dialog.open) dialog.close();
   stage.classList.add("scripted");
-  stage.replaceChildren(...pictures.map(cell));
+  stage.replaceChildren();
+}
+
+// Lays the pictures out in a grid, unless the task can `build` a stage of its own.
+export function show(trial, pictures, build) {
+  const { original, options } = pictures;
+  shown = build ? [] : [original, ...options].filter(Boolean);
+  measured = options.length ? options : [original];
+  extremes = trial.extremes;
+  stage.classList.toggle("own", Boolean(build));
+  stage.replaceChildren(...(build ? build(trial, pictures) : shown.map(cell)));
   fit();
 }
 
-function setExtremes(target, pictures) {
-  const roots = pictures.map((image) => image.root);
-  const [widest, narrowest] = [Math.max(...roots), Math.min(...roots)];
-  target.style.setProperty("--widest", widest);
-  target.style.setProperty("--narrowest", narrowest);
-  return [widest, narrowest];
+function setExtremes(target, roots) {
+  target.style.setProperty("--widest", Math.max(...roots));
+  target.style.setProperty("--narrowest", Math.min(...roots));
 }
 
 // Picks the number of columns that makes the pictures largest.
 function fit() {
-  if (!shown.length) return;
-  const [widest, narrowest] = setExtremes(stage, shown.slice(1));
+  const [widest, narrowest] = extremes;
   const { clientWidth, clientHeight } = stage.parentElement;
+  setExtremes(stage, extremes);
   stage.style.setProperty("--width", `${clientWidth}px`);
   stage.style.setProperty("--height", `${clientHeight}px`);
+  if (!shown.length) return;
   const rows = (columns) => Math.ceil(shown.length / columns);
   const unit = (columns) =>
     Math.min(
@@ -90,6 +111,7 @@ function fit() {
   const columns = shown.map((_, index) => index + 1).reduce((a, b) => (unit(b) > unit(a) ? b : a));
   stage.style.setProperty("--columns", columns);
   stage.style.setProperty("--rows", rows(columns));
+  if (shown[0].position) return;
   // The original takes the spare cells: a whole column, if that leaves the options in a block.
   const span = columns * rows(columns) - shown.length + 1;
   const isColumn = span === rows(columns) && span !== columns;
@@ -98,23 +120,27 @@ function fit() {
 }
 
 export function displayedSizes() {
-  const boxes = shown.slice(1).map((image) => image.getBoundingClientRect());
+  const boxes = measured.map((image) => image.getBoundingClientRect());
   return boxes.map((box) => `${Math.round(box.width)}x${Math.round(box.height)}`).join("|");
 }
 
 export const isEnlarged = () => dialog.open;
 
-export function enlarge(index) {
-  if (!shown.length || !canEnlarge) return;
+export function enlarge(position) {
+  const index = shown.findIndex((image) => image.position === position);
+  if (index >= 0 && canEnlarge) enlargeNth(index);
+}
+
+function enlargeNth(index) {
   enlarged = (index + shown.length) % shown.length;
-  setExtremes(dialog, shown);
+  setExtremes(dialog, [...extremes, ...shown.map((image) => image.root)]);
   dialog.querySelector(".view").replaceChildren(shown[enlarged].cloneNode());
-  dialog.querySelector("span").textContent = label(enlarged);
+  dialog.querySelector("span").textContent = label(shown[enlarged].position);
   if (!dialog.open) dialog.showModal();
 }
 
 dialog.addEventListener("click", ({ target }) => {
-  if (target.dataset.move) enlarge(enlarged + Number(target.dataset.move));
+  if (target.dataset.move) enlargeNth(enlarged + Number(target.dataset.move));
   else if ("close" in target.dataset || target.closest(".view")) {
     dialog.close();
     deafen();
@@ -122,6 +148,6 @@ dialog.addEventListener("click", ({ target }) => {
 });
 dialog.addEventListener("keydown", ({ key }) => {
   const move = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (move) enlarge(enlarged + move);
+  if (move) enlargeNth(enlarged + move);
 });
 new ResizeObserver(fit).observe(stage.parentElement);

@@ -1,7 +1,18 @@
 // Runs the trials of any task without reloading the page. The forms beneath work without this.
 //
-// A task's script calls `run` with `pick(button)`, which is told of each option that is picked, and
-// with `reset()` if it keeps part of an answer. It calls `answer` once it has a whole one.
+// A task's script calls `run` with those of these functions that it needs:
+//
+// - `build(trial, { original, options })` returns the elements of a stage of its own, in place of
+//   the grid. It is given decoded images; `original` is null if the study does not show it. The
+//   stage has the room's `--width` and `--height`. A trial has `aspect` ("16:9", or "" for a free
+//   shape), `ratio` (1.78, or null), and `size`, the photo's width and height in its own pixels.
+// - `begin(trial)` is called once a trial is on the screen.
+// - `pick(button)` is told of each `name="option"` button that is picked, by a tap or its number.
+// - `key(event)` is offered each key first, held ones too, and returns whether it took it.
+// - `reset()` drops the part of an answer that it keeps, and `undo()` only the last piece of it.
+//
+// It calls `notePartialAnswer` while it keeps such a part, and `answer` once it has a whole one.
+// Its own listeners ask `canAnswer()` first. Its template may put controls in the block `panel`.
 
 import { Outbox, pause } from "./outbox.js";
 import { deafen, isDeaf } from "./slips.js";
@@ -34,10 +45,10 @@ const outbox = new Outbox(form.action, !isPreview, visit.position, {
   },
 });
 
-const options = () => [...form.querySelectorAll("[name=option]")];
 const nextTrial = () => trials.find((trial) => trial.step >= outbox.position.step);
 const lastAnswered = () => trials.filter((trial) => trial.step < outbox.position.step).pop();
 const canSee = () => current && !document.hidden && $("too-small").hidden;
+export const canAnswer = () => Boolean(canSee()) && !isDeaf();
 
 function tick() {
   const now = performance.now();
@@ -59,14 +70,13 @@ function offerUndo() {
 // Whether the task holds part of an answer, which is what an undo then takes back.
 export function notePartialAnswer(isPartial) {
   isPartlyAnswered = isPartial;
-  document.querySelector("header").classList.toggle("partly-answered", isPartial);
   offerUndo();
-  deafen();
 }
 
 function startAfresh() {
   task.reset?.();
   notePartialAnswer(false);
+  deafen();
 }
 
 function flash(id) {
@@ -86,7 +96,7 @@ async function advance(isAfterUndo = false) {
   const trial = nextTrial();
   const mine = (round = { trial, undos: outbox.position.undos });
   current = null;
-  stage.show([]);
+  stage.clear();
   startAfresh();
   if (isAfterUndo) flash("undone");
   if (!trial) return finish(mine);
@@ -106,7 +116,7 @@ async function advance(isAfterUndo = false) {
 
 function present(trial, pictures) {
   cover(null);
-  stage.show(pictures);
+  stage.show(trial, pictures, task.build);
   form.elements.step.value = trial.step;
   form.elements.undos.value = round.undos;
   $("number").textContent = trial.number;
@@ -115,6 +125,7 @@ function present(trial, pictures) {
   current = trial;
   Object.assign(clock, { total: 0, since: null });
   requestAnimationFrame(tick);
+  task.begin?.(trial);
   deafen();
 }
 
@@ -140,7 +151,7 @@ function release() {
 }
 
 function pick(button) {
-  if (canSee() && button && !isDeaf()) task.pick(button);
+  if (canAnswer() && button && !button.disabled) task.pick?.(button);
 }
 
 // Sends the task's fields as the answer to the trial on screen, and goes on.
@@ -160,7 +171,7 @@ export function answer(fields) {
 
 function undo() {
   if ($("undo").disabled || isDeaf()) return;
-  if (isPartlyAnswered) return startAfresh();
+  if (isPartlyAnswered) return (task.undo ?? startAfresh)();
   outbox.load();
   if (catchUp()) return; // the answer that this tab knows of is no longer the last
   if (outbox.held) outbox.takeBackHeld();
@@ -171,17 +182,26 @@ function undo() {
   advance(true);
 }
 
+// A key's digit, if it has one, by its place, because some layouts need Shift for digits.
+export function digitOf({ code, key, shiftKey }) {
+  const [, place, digit] = /^(Digit|Numpad)(\d)$/.exec(code) ?? [];
+  if (!digit || (place === "Numpad" && key !== digit)) return {}; // without Num Lock, an arrow
+  return { digit, enlarges: shiftKey && key !== digit };
+}
+
 addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("click", (event) => pick(event.target.closest("[name=option]")));
 $("undo").addEventListener("click", undo);
 addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (canAnswer() && !stage.isEnlarged() && task.key?.(event)) return event.preventDefault();
+  if (event.repeat) return;
   if (event.key === "Backspace" && !stage.isEnlarged()) return undo();
-  // By the key's place, because some layouts need Shift for digits.
-  const [, place, digit] = /^(Digit|Numpad)(\d)$/.exec(event.code) ?? [];
-  if (!digit || (place === "Numpad" && event.key !== digit)) return; // without Num Lock, an arrow
-  if (event.shiftKey && event.key !== digit) stage.enlarge(Number(digit));
-  else if (!stage.isEnlarged()) pick(options()[digit - 1]);
+  const { digit, enlarges } = digitOf(event);
+  if (enlarges) stage.enlarge(Number(digit));
+  else if (digit && !stage.isEnlarged()) {
+    pick(form.querySelector(`[name=option][value="${digit === "0" ? "none" : digit}"]`));
+  }
 });
 
 function checkWindow() {
@@ -200,6 +220,7 @@ document.addEventListener("visibilitychange", () => {
 
 export function run(itsTask) {
   task = itsTask;
+  document.body.classList.add("with-script");
   if (history.state?.wasNotUndone) flash("not-undone");
   history.replaceState(null, "");
   checkWindow();

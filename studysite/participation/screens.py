@@ -1,5 +1,6 @@
 """What the participant's pages show. Nothing here names a method."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -8,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.shortcuts import render
 from django.utils import translation
 
+from cropping.geometry.candidates import parse_aspect
 from studysite.core.addresses import asks_for_json
 from studysite.participation.ballots import Ballot, previous_trial
 from studysite.participation.forms import is_of_trial
@@ -83,8 +85,7 @@ def trials_from(design: Design, schedule: Sequence[Step], start: int) -> list[di
                 and not done % every
                 and len(shown) - done >= _FEWEST_TRIALS_AFTER_A_BREAK
             ),
-            "reference": _picture(design.pictures[step.stimulus][0]),
-            "options": [_picture(option) for option in design.options(step)],
+            **_on_screen(design, step),
         }
         for done, (index, step) in enumerate(shown)
         if index >= start
@@ -106,20 +107,13 @@ def trial_screen(
     is_current = is_of_trial(request.GET, position.step, position.undos)
     partial_answer = task.read_partial_answer(request.GET) if is_current else {}
     first_page = {key: value for key, value in request.GET.items() if key not in partial_answer}
-    roots = [
-        (width / height) ** 0.5 for _, width, height in (trial["reference"], *trial["options"])
-    ]
     script = {
         "trials": trials,
         "answered": answered,
         "position": position._asdict(),
         "leastWindow": [study.min_window_width, study.min_window_height],
     }
-    layout: dict[str, Any] = {
-        "roots": [f"{root:.4f}" for root in roots],
-        "widest": f"{max(roots[1:]):.4f}",
-        "narrowest": f"{min(roots[1:]):.4f}",
-    }
+    pictures = filter(None, [trial["reference"], *trial["options"]])
     return screen(
         request,
         study,
@@ -132,9 +126,33 @@ def trial_screen(
         first_page_query=urlencode(first_page),
         total=trials[-1]["number"],
         script=script,
-        **layout,
+        roots=[f"{_root(width, height):.4f}" for _, width, height in pictures],
+        extremes=[f"{root:.4f}" for root in trial["extremes"]],
         **context,
     )
+
+
+def _on_screen(design: Design, step: Step) -> dict[str, Any]:
+    """A step's pictures, without any that its task or its study does not show."""
+    task, trial = design.study.task, design.trial(step)
+    original, all_options = design.pictures[step.stimulus]
+    options = design.options(step) if task.shows_options else []
+    # A photo's options have equal areas even if each has a screen of its own.
+    equals: Sequence[Picture] = all_options if task.shows_one_at_a_time else options
+    roots = [_root(*picture["size"]) for picture in equals or [original]]
+    return {
+        "reference": _picture(original) if task.shows_original else None,
+        "size": trial.photo_size if task.shows_original else None,
+        "aspect": trial.aspect,
+        "ratio": parse_aspect(trial.aspect) if trial.aspect else None,
+        "options": [_picture(option) for option in options],
+        "extremes": [round(max(roots), 5), round(min(roots), 5)],
+    }
+
+
+def _root(width: int, height: int) -> float:
+    """The width of a picture of this shape whose area is 1."""
+    return math.sqrt(width / height)
 
 
 def _picture(picture: Picture) -> tuple[str, int, int]:

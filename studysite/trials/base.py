@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from django import forms
+from django.utils.translation import gettext
 
 from cropping.geometry.boxes import Floats
 from studysite.stats.measures import Measure
@@ -44,12 +45,13 @@ class Task(ABC):
     fewest_methods: ClassVar[int] = 2
     skips_ties: ClassVar[bool] = True  # a trial with one option is not shown
     shows_options: ClassVar[bool] = True  # if not, the photo alone is shown, and large
+    needs_script: ClassVar[bool] = False  # it can't be answered without JavaScript
     shows_one_at_a_time = False  # each option is a step of its own, and a check is a ruined one
     scale: Sequence[str] = ()  # the labels of its ratings, worst first
 
     template: str  # extends participation/trial.html
     script: str  # a static module that calls `run` of trial.js
-    question: ClassVar["StrOrPromise"]
+    question: "StrOrPromise"  # the trial's heading, unless the study has its own
     answer_field: ClassVar[str]  # a form that has it is an answer
 
     habits: ClassVar[Mapping[str, str]] = {}  # the flags that it can raise, each with its label
@@ -58,19 +60,27 @@ class Task(ABC):
     detail_columns: ClassVar[tuple[str, ...]] = ()  # exported, and not analysed
 
     measure: ClassVar[Measure]  # how the statistics score its answers
-    asked_for: ClassVar[str]  # completes "A trial ... asked for " in the methods paragraph
+    asked_for: str  # completes "A trial ... asked for " in the methods paragraph
 
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
         self.values, self.trial_size = values, trial_size
+        self.question = values["question"] or self.question
+        self.shows_original = bool(values["show_original"]) or not self.shows_options
 
     @classmethod
-    @abstractmethod
     def applies_to(cls, values: Mapping[str, Any]) -> bool:
         """Whether these values of all tasks' settings ask for this task."""
+        return bool(values["task"] == cls.name)
 
     @abstractmethod
     def instructions(self) -> str:
         """The default instructions, as Markdown in the active language."""
+
+    def introduction(self) -> str:
+        """The instructions' first sentence, for a task that shows options side by side."""
+        if self.shows_original:
+            return gettext("You will see a photo, and several ways to frame it.")
+        return gettext("You will see several ways to frame one photo.")
 
     @abstractmethod
     def read_answer(self, form: FormData) -> Answer:
@@ -95,6 +105,10 @@ class Task(ABC):
     @abstractmethod
     def passes_check(self, answer: Answer, trial: Trial) -> bool:
         """Whether an answer shows attention, where all options but the `INTACT` one are ruined."""
+
+    def is_indiscriminate(self, trials: Sequence[AnsweredTrial]) -> bool:
+        """Whether a visit's other answers show that it passed its checks without looking."""
+        return False
 
     def habits_of(self, trials: Sequence[AnsweredTrial]) -> list[str]:
         """The flags of `habits` that a completed visit's trials raise."""

@@ -1,4 +1,7 @@
-"""Pick the best, and then the worst. An answer is `{"best": position, "worst": position}`."""
+"""Pick the best, and then the worst. An answer is `{"best": position, "worst": position}`.
+
+No preference has neither.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,12 +20,13 @@ from studysite.trials.best import NOT_AN_OPTION, Best
 
 class BestAndWorst(Best):
     settings = {
+        **Best.settings,
         "best_and_worst": forms.BooleanField(
             label="Pick the worst too",
             help_text="It finds a gap with fewer trials, and each takes a little longer.",
             initial=False,
             required=False,
-        )
+        ),
     }
 
     measure = BEST_AND_WORST
@@ -36,7 +40,7 @@ class BestAndWorst(Best):
 
     @classmethod
     def applies_to(cls, values: Mapping[str, Any]) -> bool:
-        return bool(values["best_and_worst"])
+        return super().applies_to(values) and bool(values["best_and_worst"])
 
     def instructions(self) -> str:
         if not self.asks_for_worst:
@@ -46,12 +50,15 @@ class BestAndWorst(Best):
 
     def read_answer(self, form: FormData) -> Answer:
         answer = super().read_answer(form)
+        if answer["best"] is None and ("best" in form or "worst" in form):
+            raise InputError("an answer of no preference has no best or worst")
         if "best" in form:  # a plain form's second page, whose button is the worst
             return {"best": whole_number(form, "best") or 0, "worst": answer["best"]}
         return answer | {"worst": whole_number(form, "worst")}
 
     def partial_answer(self, answer: Answer) -> Answer:
-        return {"best": answer["best"]} if self.asks_for_worst and answer["worst"] is None else {}
+        lacks_worst = self.asks_for_worst and answer["best"] is not None and answer["worst"] is None
+        return {"best": answer["best"]} if lacks_worst else {}
 
     def read_partial_answer(self, query: FormData) -> Answer:
         best = whole_number(query, "best")
@@ -59,6 +66,8 @@ class BestAndWorst(Best):
 
     def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
         best = super().checked_answer(answer, trial)["best"]
+        if best is None:
+            return {"best": None, "worst": None}
         others = [position for position in range(1, len(trial.shown) + 1) if position != best]
         worst = others[0] if len(others) == 1 else answer["worst"]
         if worst not in others:
@@ -69,7 +78,7 @@ class BestAndWorst(Best):
         return super().simulated_answer(appeal, trial, rng) | {"worst": int(appeal.argmin()) + 1}
 
     def worst_cell(self, shown: Shown, answer: Answer) -> str:
-        return write_option(shown[answer["worst"] - 1]) if answer else ""
+        return write_option(shown[answer["worst"] - 1])
 
     def simulator_settings(self) -> dict[str, Any]:
         return {"best_and_worst": True}
