@@ -28,11 +28,7 @@ class Design:
     photos_per_visit: int | None = None  # all of them, if None
     shared_photos: int = 0
     options_per_trial: int | None = None
-    task: str = "choose"  # as a study file names it. The next four are the tasks' own settings
     best_and_worst: bool = False
-    no_preference: bool = False
-    scale_points: int = 5
-    one_at_a_time: bool = False
     has_primary: bool = False  # the first method is compared with each other one
     looks: tuple[int, ...] = ()
     practice_trials: int = 0
@@ -41,6 +37,10 @@ class Design:
     datasets: tuple[int, ...] = ()  # their sizes; one dataset, if empty
     merging: Merging = ()  # that of real photos, in place of an assumed one
     seed: int = 0
+    task: str = "choose"  # as a study file names it. The next three are settings of tasks
+    no_preference: bool = False
+    scale_points: int = 5
+    one_at_a_time: bool = False
 
     @property
     def measure(self) -> Measure:
