@@ -9,6 +9,7 @@ import click
 
 from studysite.commands import (
     analysing,
+    collected,
     cropper,
     importing,
     keeping,
@@ -35,6 +36,7 @@ SECTIONS = {
         studies.close_study,
         studies.import_prolific,
         studies.export,
+        collected.export_dataset,
         analysing.analyse,
     ),
     "Correct mistakes": (

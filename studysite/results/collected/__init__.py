@@ -1,0 +1,1 @@
+"""A study's answers as a dataset that `cropstudy train` and `cropstudy evaluate` read."""
