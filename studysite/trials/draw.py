@@ -4,9 +4,8 @@ The methods' options stay on the server, where the statistics lay them over the 
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import mean
-from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext
@@ -65,10 +64,6 @@ class Draw(Task):
 
     measure = BEST
     asked_for = "the participant's own crop"
-
-    @classmethod
-    def applies_to(cls, values: Mapping[str, Any]) -> bool:
-        return bool(values.get("task") == cls.name)
 
     def instructions(self) -> str:
         return gettext(
