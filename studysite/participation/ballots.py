@@ -28,7 +28,7 @@ visit_completed = Signal()  # with `visit`, inside the transaction of its last v
 # the votes benchmark can't afford.
 _FIND = """
     SELECT id, token, number, browser, study_id, place_id, step, undos, can_undo, has_begun,
-        after_close, erased
+        after_close, erased, screened_out
     FROM voting_visit WHERE token = %s
 """
 _ADVANCE = """
@@ -57,6 +57,7 @@ class Progress(NamedTuple):
     has_begun: bool
     after_close: str
     erased: bool
+    screened_out: bool
 
     @property
     def design(self) -> Design:
@@ -74,7 +75,7 @@ class Progress(NamedTuple):
     @property
     def has_ended(self) -> bool:
         """Whether it was cut short."""
-        return bool(self.erased) or self.after_close == STOPPED
+        return bool(self.erased or self.screened_out) or self.after_close == STOPPED
 
     def awaits(self, step: int, undos: int) -> bool:
         return not self.has_ended and undos == self.undos and step == self.step < len(self.schedule)

@@ -30,6 +30,7 @@ def erase(visit: Visit, user: User | None = None) -> None:
         recruit_details={},
         browser="",
         answers={},
+        screened_out=False,
         comment=None,
         step=0,
         undos=0,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 DECLINED, SMALL_WINDOW, TOO_MANY, HANDED_OVER = "declined", "small-window", "too-many", "handover"
 ERASED, ERASED_WHEN_DONE, HAS_VISIT = "erased", "erased-when-done", "has-visit"
+SCREENED_OUT = "screened-out"
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,13 @@ EXITS = {
         _("This study needs a larger screen. Nothing about you was stored."),
         code="screened_out_code",
     ),
+    SCREENED_OUT: Exit(
+        _(
+            "Thank you for your answers. This study is looking for a different group of people, so"
+            " it ends here for you. You did nothing wrong."
+        ),
+        code="screened_out_code",
+    ),
     HAS_VISIT: Exit(
         _(
             "Leaving here stores nothing. But if you agreed to take part earlier, that and your"
@@ -125,7 +133,7 @@ def notice(request: HttpRequest, study: Study, reason: str, **context: Any) -> H
         page=page,
         notice=format_lazy(page.notice, service=study.service.title),
         can_wait=page.next_step == NextStep.WAIT,
-        is_over=reason in (STOPPED, ERASED, ERASED_WHEN_DONE),
+        is_over=reason in (STOPPED, SCREENED_OUT, ERASED, ERASED_WHEN_DONE),
         **_way_back(study, page.next_step, page.code),
         **context,
     )

@@ -2,33 +2,13 @@
 
 import re
 
-from django import forms
 from django.http import QueryDict
-from django.utils.translation import gettext_lazy as _
 
 from cropping.common.errors import InputError
 from studysite.participation.ballots import Ballot
 from studysite.trials.base import Task, whole_number
 
 MAX_COMMENT = 5000
-_UNSAID = ("", _("Prefer not to say"))
-_AGES = ("18-24", "25-34", "35-44", "45-54", "55-64", "65+")
-
-
-class BackgroundForm(forms.Form):
-    age = forms.ChoiceField(
-        label=_("Your age"), required=False, choices=[_UNSAID, *zip(_AGES, _AGES, strict=True)]
-    )
-    experience = forms.ChoiceField(
-        label=_("Your experience with photography"),
-        required=False,
-        choices=[
-            _UNSAID,
-            ("none", _("Little or none")),
-            ("hobby", _("A hobby")),
-            ("professional", _("Professional")),
-        ],
-    )
 
 
 def ballot_from(data: QueryDict, task: Task) -> Ballot:

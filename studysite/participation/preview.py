@@ -5,13 +5,16 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse
+from django.utils import translation
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.participation import applicants, exits, screens
 from studysite.participation.ballots import next_trial
-from studysite.participation.forms import MAX_COMMENT, BackgroundForm, ballot_from, named_answer
+from studysite.participation.forms import MAX_COMMENT, ballot_from, named_answer
 from studysite.participation.frozen import design_of
+from studysite.participation.question_forms import PAGE_FIELD, BackgroundForm, QuestionsForm
+from studysite.participation.questioning import questions_screen
 from studysite.participation.resuming import resume_code
 from studysite.participation.screens import Position, SeeOther, screen
 from studysite.studies.access import own_study
@@ -19,8 +22,11 @@ from studysite.studies.drafts import check_is_prepared
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
+from studysite.studies.questions import AFTER, BEFORE, questions_of
 from studysite.studies.schedules import Design, Step
 from studysite.studies.texts import fill_in_texts
+
+_AFTER_QUESTIONS = {BEFORE: "instructions", AFTER: "comments"}
 
 
 def previewed_design(study: Study) -> Design:
@@ -43,9 +49,11 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
     if ticket and not tester:
         raise Http404
     context: dict[str, Any] = {"tester": tester, "resume_code": resume_code(0, "")}
+    if PAGE_FIELD in request.POST:
+        return _try_questions(request, study, context)
     if request.method == "POST" and "credit" not in request.POST:
         return _go_on(request, study, schedule)
-    if page in (exits.DECLINED, exits.SMALL_WINDOW):
+    if page in (exits.DECLINED, exits.SMALL_WINDOW, exits.SCREENED_OUT):
         return exits.notice(request, study, page, preview=page, **context)
     if not page:
         minutes = minutes_a_visit(study)
@@ -53,10 +61,12 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
             request,
             study,
             "participation/consent.html",
-            preview="instructions",
+            preview=BEFORE if questions_of(study, BEFORE) else "instructions",
             minutes=minutes,
             **context,
         )
+    if page == BEFORE:
+        return questions_screen(request, study, BEFORE, preview=BEFORE, **context)
     if page == "instructions":
         form = BackgroundForm() if study.ask_background else None
         return screen(
@@ -73,6 +83,8 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
         return screens.trial_screen(
             request, design, schedule, position, preview="trials", **context
         )
+    if page in ("trials", AFTER) and questions_of(study, AFTER):
+        return questions_screen(request, study, AFTER, preview=AFTER, **context)
     if page != "done" and study.ask_comments:
         return screen(
             request,
@@ -86,6 +98,17 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
         problem = study.service.grant_credit(tester.recruit)
         context["credit_answer"] = problem or f"{study.service.title} granted it."
     return exits.done(request, study, preview="done", **context)
+
+
+def _try_questions(request: SignedIn, study: Study, context: dict[str, Any]) -> HttpResponse:
+    """Checks a page of questions as a real visit would, and leads to where its answers lead."""
+    when = BEFORE if request.POST[PAGE_FIELD] == BEFORE else AFTER
+    form = QuestionsForm(questions_of(study, when), request.POST)
+    with translation.override(study.language):
+        if not form.is_valid():
+            return questions_screen(request, study, when, form, preview=when, **context)
+    page = exits.SCREENED_OUT if form.screens_out() else _AFTER_QUESTIONS[when]
+    return SeeOther(f"{request.path}?page={page}")
 
 
 def _go_on(request: SignedIn, study: Study, schedule: list[Step]) -> HttpResponse:

@@ -10,8 +10,8 @@ from django.utils import translation
 from studysite.accounts.access import SignedIn
 from studysite.core import files
 from studysite.participation.ballots import next_trial
-from studysite.participation.forms import BackgroundForm
 from studysite.participation.preview import previewed_design
+from studysite.participation.question_forms import BackgroundForm
 from studysite.results import methods_paragraph
 from studysite.results.downloads import attachment
 from studysite.studies.access import own_study

@@ -1,6 +1,7 @@
+from studysite.studies.models.examples import Example
 from studysite.studies.models.options import Stimulus
 from studysite.studies.models.preparations import Preparation
 from studysite.studies.models.study import Arm, Event, Source, Study
 from studysite.studies.models.waves import Wave
 
-__all__ = ["Arm", "Event", "Preparation", "Source", "Stimulus", "Study", "Wave"]
+__all__ = ["Arm", "Event", "Example", "Preparation", "Source", "Stimulus", "Study", "Wave"]

@@ -28,3 +28,8 @@ class PageSettings(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def screens(self) -> bool:
+        """Whether an answer can end a visit before its trials."""
+        return any(asked.get("screen_out") or asked.get("let_in") for asked in self.questions)
