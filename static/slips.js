@@ -5,6 +5,7 @@ const DOUBLE_TAP_MILLISECONDS = 500;
 const SLOW_DOUBLE_CLICK_MILLISECONDS = 800;
 
 let tappedAt = -Infinity;
+let tapped = null; // the button
 let changedAt = -Infinity;
 let hearing = null; // the timer that ends the deafness
 let press = null;
@@ -37,7 +38,10 @@ function isSlip({ detail, target }) {
   if (!detail || target.closest("dialog")) return false; // a key, or nothing that answers
   const isSecondClick = detail > 1 &&
     performance.now() - changedAt < SLOW_DOUBLE_CLICK_MILLISECONDS;
-  return isDeaf() || press?.wasDeaf || isSecondClick || isMiss(target);
+  // A double tap would give a place and take it back, or rate two pictures at once.
+  const isSecondTap = target.closest("[name=option], [name=point]") === tapped &&
+    performance.now() - tappedAt < DOUBLE_TAP_MILLISECONDS;
+  return isDeaf() || (tapped && isSecondTap) || press?.wasDeaf || isSecondClick || isMiss(target);
 }
 
 function notePress({ clientX, clientY }) {
@@ -50,6 +54,7 @@ function judgeClick(event) {
     event.stopPropagation();
   } else if (event.detail) {
     tappedAt = performance.now();
+    tapped = event.target.closest("button");
   }
   press = null;
 }

@@ -128,6 +128,7 @@ def trial_screen(
         script=script,
         roots=[f"{_root(width, height):.4f}" for _, width, height in pictures],
         extremes=[f"{root:.4f}" for root in trial["extremes"]],
+        **task.page_context(trial["options"], partial_answer),
         **context,
     )
 

@@ -94,6 +94,10 @@ class Task(ABC):
         """The part of an answer that a further page was sent, for the template."""
         return {}
 
+    def page_context(self, options: Sequence[Any], partial_answer: Answer) -> dict[str, Any]:
+        """What its template needs beyond the trial, whose `options` are these pictures."""
+        return {}
+
     @abstractmethod
     def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
         """The answer as it is stored. Raises `InputError` if it does not fit the trial."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from django import forms
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
@@ -35,6 +36,9 @@ class BestAndWorst(Best):
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
         super().__init__(values, trial_size)
         self.asks_for_worst = trial_size > 2  # in a study of pairs, it is the other option
+        self.second_question = (
+            _("And which is worst?") if values["question"] else _("And which looks worst?")
+        )
         if self.asks_for_worst:
             self.template, self.script = "trials/best_and_worst.html", "trials/best-and-worst.js"
 
@@ -45,7 +49,10 @@ class BestAndWorst(Best):
     def instructions(self) -> str:
         if not self.asks_for_worst:
             return super().instructions()
-        then = gettext("Then pick the one that looks **worst**.")
+        if self.values["question"]:
+            then = gettext("Then pick the one that answers it **worst**.")
+        else:
+            then = gettext("Then pick the one that looks **worst**.")
         return f"{super().instructions()}\n\n{then}"
 
     def read_answer(self, form: FormData) -> Answer:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from cropping.common.errors import InputError
 from studysite.trials.base import Answer, AnsweredTrial, FormData, Task, Trial, whole_number
@@ -24,6 +24,10 @@ class NumberForEachOption(Task):
     def are_allowed(self, numbers: Sequence[int]) -> bool:
         """Whether these numbers are a whole answer to a trial of as many options."""
 
+    @abstractmethod
+    def labels(self, options: int | None = None) -> list[str]:
+        """What each number from 1 is called in a trial of so many options, for participants."""
+
     def read_answer(self, form: FormData) -> Answer:
         return {self.answer_key: self._numbers_in(form)}
 
@@ -34,6 +38,14 @@ class NumberForEachOption(Task):
 
     def read_partial_answer(self, query: FormData) -> Answer:
         return self._fields(self._numbers_in(query))
+
+    def page_context(self, options: Sequence[Any], partial_answer: Answer) -> dict[str, Any]:
+        names = self._fields([_MISSING] * len(options))
+        fields = [
+            {"picture": picture, "name": name, "number": partial_answer.get(name)}
+            for picture, name in zip(options, names, strict=True)
+        ]
+        return {"fields": fields, "labels": self.labels(len(options))}
 
     def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
         numbers = answer[self.answer_key]

@@ -16,6 +16,9 @@ from studysite.trials import habits
 from studysite.trials.base import INTACT, Answer, AnsweredTrial, Shown, Trial
 from studysite.trials.by_option import NumberForEachOption
 
+# As many as a trial can have options.
+_PLACES = (_("1st"), _("2nd"), _("3rd"), _("4th"), _("5th"), _("6th"), _("7th"), _("8th"), _("9th"))
+
 
 class Rank(NumberForEachOption):
     name, title = "rank", "Rank them all"
@@ -44,6 +47,9 @@ class Rank(NumberForEachOption):
             " larger."
         )
         return f"{self.introduction()} {goal}\n\n{how}"
+
+    def labels(self, options: int | None = None) -> list[str]:
+        return [str(place) for place in _PLACES[:options]]
 
     def are_allowed(self, numbers: Sequence[int]) -> bool:
         return sorted(numbers) == list(range(1, len(numbers) + 1))

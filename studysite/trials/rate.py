@@ -28,16 +28,17 @@ GAICD_GRADES = (
 )
 LOWEST = 1
 _KEYS = "1234567890-"  # a keyboard's top row
+_OWN_NUMBER = re.compile(r"[-+−]?\d+([.,]\d+)?\b")
+_LINES_A_LABEL = 2.5
 _FEWEST_RATINGS, _SAME_SHARE = 10, 0.95
 
 
 class Point(NamedTuple):
     """A point of the scale, as participants see it."""
 
-    rating: int
     label: str
     key: str  # that gives it, if one does
-    shows_key: bool
+    is_numbered: bool  # on the page, because its label is not
 
 
 class Rate(NumberForEachOption):
@@ -75,34 +76,39 @@ class Rate(NumberForEachOption):
     measure = BEST
 
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
-        self.shows_one_at_a_time = bool(values["one_at_a_time"])
-        if self.shows_one_at_a_time or trial_size == 1:
+        self.shows_one_at_a_time = bool(values["one_at_a_time"]) or trial_size == 1
+        if self.shows_one_at_a_time:
             self.question = _("How good does this crop look?")
         super().__init__(values, trial_size)
         self.scale = tuple(values["scale"]) or GAICD_GRADES
         labels = ", ".join(f"“{label}”" for label in self.scale)
         self.asked_for = f"a rating of each from 1 to {len(self.scale)} ({labels})"
 
+    def labels(self, options: int | None = None) -> list[str]:
+        return list(self.values["scale"]) or [gettext(grade) for grade in GAICD_GRADES]
+
     @property
     def points(self) -> list[Point]:
-        """The scale in the active language. Labels that have numbers of their own keep to those."""
-        labels = self.values["scale"] or [gettext(grade) for grade in GAICD_GRADES]
-        own_numbers = [re.match(r"[-+−]?\d+([.,]\d+)?", label) for label in labels]
-        if any(own_numbers):
-            keys = [number[0] if number else "" for number in own_numbers]
-        else:
-            keys = list(_KEYS)
-        return [
-            Point(index + 1, label, keys[index], shows_key=not any(own_numbers))
-            for index, label in enumerate(labels)
-        ]
+        """The scale's buttons. Labels with numbers, such as 0 to 10, are keyed by those."""
+        labels = self.labels()
+        numbers = [_OWN_NUMBER.match(label) for label in labels]
+        if not any(numbers):
+            return [Point(label, key, True) for label, key in zip(labels, _KEYS, strict=False)]
+        keys = [number[0] if number and len(number[0]) == 1 else "" for number in numbers]
+        return [Point(label, key, False) for label, key in zip(labels, keys, strict=True)]
+
+    @property
+    def label_width(self) -> int:
+        """How many letters wide a button has to be, to hold any label in a few lines."""
+        words = [len(word) for label in self.labels() for word in label.split()]
+        return max(*words, round(max(map(len, self.labels())) / _LINES_A_LABEL))
 
     def instructions(self) -> str:
         if self.values["question"]:
             goal = gettext("**Rate each one by the question at the top.**")
         else:
             goal = gettext("**Rate how good each one looks to you.** Go by your own taste.")
-        if self.shows_one_at_a_time or self.trial_size == 1:
+        if self.shows_one_at_a_time:
             if self.shows_original:
                 what = gettext("You will see crops one at a time, each beside its whole photo.")
             else:
