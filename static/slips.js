@@ -34,14 +34,17 @@ function isMiss(target) {
   return press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom;
 }
 
+// A double tap would give a place and take it back, or rate two pictures at once.
+function isSecondTap(target) {
+  const button = target.closest("[name=option], [name=point]");
+  return button && button === tapped && performance.now() - tappedAt < DOUBLE_TAP_MILLISECONDS;
+}
+
 function isSlip({ detail, target }) {
   if (!detail || target.closest("dialog")) return false; // a key, or nothing that answers
   const isSecondClick = detail > 1 &&
     performance.now() - changedAt < SLOW_DOUBLE_CLICK_MILLISECONDS;
-  // A double tap would give a place and take it back, or rate two pictures at once.
-  const isSecondTap = target.closest("[name=option], [name=point]") === tapped &&
-    performance.now() - tappedAt < DOUBLE_TAP_MILLISECONDS;
-  return isDeaf() || (tapped && isSecondTap) || press?.wasDeaf || isSecondClick || isMiss(target);
+  return isDeaf() || press?.wasDeaf || isSecondClick || isSecondTap(target) || isMiss(target);
 }
 
 function notePress({ clientX, clientY }) {

@@ -108,7 +108,10 @@ function fit() {
       (clientWidth / columns - 10) / widest,
       (clientHeight / rows(columns) - CAPTION_AND_GAP) * narrowest,
     );
-  const columns = shown.map((_, index) => index + 1).reduce((a, b) => (unit(b) > unit(a) ? b : a));
+  const leastCell = parseFloat(getComputedStyle(stage).getPropertyValue("--least-cell")) || 0;
+  const columns = shown.map((_, index) => index + 1)
+    .filter((count) => count === 1 || count * leastCell <= clientWidth)
+    .reduce((a, b) => (unit(b) > unit(a) ? b : a));
   stage.style.setProperty("--columns", columns);
   stage.style.setProperty("--rows", rows(columns));
   if (shown[0].position) return;

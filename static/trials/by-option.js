@@ -1,9 +1,9 @@
-// What ranking and rating share: each option gets a number, and Next sends them all.
+// What ranking and rating share: each option gets a number, and Confirm sends them all.
 
 import { label } from "../stage.js";
 import { answer, canAnswer, notePartialAnswer } from "../trial.js";
 
-const next = document.getElementById("next");
+const confirmation = document.getElementById("confirm");
 
 export const options = () => [...document.querySelectorAll(".stage [name=option]")];
 
@@ -25,10 +25,10 @@ export function numbersNamed(name, numberOf) {
   function update() {
     const numbers = options().map(numberOf);
     notePartialAnswer(numbers.some(Boolean));
-    next.disabled = !numbers.length || !numbers.every(Boolean);
-    if (!next.disabled) next.focus({ preventScroll: true });
+    confirmation.disabled = !numbers.length || !numbers.every(Boolean);
+    if (!confirmation.disabled) confirmation.focus({ preventScroll: true });
   }
 
-  next.addEventListener("click", () => canAnswer() && send());
+  confirmation.addEventListener("click", () => canAnswer() && send());
   return { send, update };
 }

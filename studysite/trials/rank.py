@@ -43,7 +43,7 @@ class Rank(NumberForEachOption):
             goal = gettext("**Put them in order, from best to worst.** Go by your own taste.")
         how = gettext(
             "Click or tap the best picture, then the next best, and so on, or press their numbers."
-            " Tap one again to take it back. Then press “Next”. The magnifier shows a picture"
+            " Tap one again to take it back. Then press “Confirm”. The magnifier shows a picture"
             " larger."
         )
         return f"{self.introduction()} {goal}\n\n{how}"

@@ -29,7 +29,7 @@ GAICD_GRADES = (
 LOWEST = 1
 _KEYS = "1234567890-"  # a keyboard's top row
 _OWN_NUMBER = re.compile(r"[-+−]?\d+([.,]\d+)?\b")
-_LINES_A_LABEL = 2.5
+_LINES_A_LABEL = 3
 _FEWEST_RATINGS, _SAME_SHARE = 10, 0.95
 
 
@@ -118,7 +118,7 @@ class Rate(NumberForEachOption):
             what = self.introduction()
             how = gettext(
                 "Click or tap a rating for the picture that is marked, or press the rating's"
-                " number. To change a rating, tap its picture. Then press “Next”."
+                " number. To change a rating, tap its picture. Then press “Confirm”."
             )
         more = gettext(
             "The magnifier shows a picture larger. If a picture is scrambled, give it the lowest"
