@@ -1,7 +1,8 @@
-// Keeps the planner's panel in step with the form, and hides the fields of other services.
+// Keeps the planner's panel in step with the form, and hides the settings that don't apply.
 
 const form = document.getElementById("study");
 const panel = document.getElementById("plan");
+const conditions = Object.entries(JSON.parse(form.dataset.conditions));
 const POLL_MS = 400;
 let latestAsking;
 
@@ -37,23 +38,48 @@ async function fetchPanel(body, signal) {
   return template.content;
 }
 
-function showServiceFields() {
-  for (const input of form.querySelectorAll("[data-services]")) {
-    const field = input.closest("[data-field]");
-    const applies = input.dataset.services.split(" ").includes(form.elements.recruitment.value);
+// The conditions are those of studies/conditions.py.
+function showWhatApplies() {
+  for (const [name, [key, texts, isAmong]] of conditions) {
+    const field = form.querySelector(`[data-field="${name}"]`);
+    const applies = texts.includes(form.elements[key].value.trim()) === isAmong;
     field.hidden = !applies && !field.querySelector(".errorlist");
   }
 }
 
-form.addEventListener("change", () => {
-  showServiceFields();
+function nameTickedMethods() {
+  for (const group of form.querySelectorAll(".methods details")) {
+    const titles = [...group.querySelectorAll(":checked")].map((box) => box.dataset.title);
+    group.querySelector(".ticked").textContent = titles.join(", ");
+  }
+}
+
+// The main method is one of the methods, and a scale is either a named one or typed.
+function keepConsistent({ name, value }) {
+  if (name === "primary") {
+    for (const box of form.querySelectorAll("[name=methods]")) box.checked ||= box.value === value;
+  } else if (name === "named_scale") {
+    form.elements.scale.value = "";
+  } else if (name === "scale") {
+    for (const radio of form.elements.named_scale) radio.checked = false;
+  }
+}
+
+// A browser sends no form with an invalid field, and can only say so at one that shows.
+function reveal(control) {
+  for (let parent = control; parent !== form; parent = parent.parentElement) {
+    parent.hidden = false;
+    if (parent.matches("details")) parent.open = true;
+  }
+}
+
+form.addEventListener("change", (event) => {
+  keepConsistent(event.target);
+  nameTickedMethods();
+  showWhatApplies();
   plan();
 });
-form.addEventListener(
-  "invalid",
-  (event) => event.target.closest("details")?.setAttribute("open", ""),
-  true,
-);
+form.addEventListener("invalid", (event) => reveal(event.target), true);
 form.querySelector("[name=plan]").addEventListener("click", (event) => {
   event.preventDefault();
   plan();
@@ -64,5 +90,6 @@ form.querySelector(".aside").addEventListener("keydown", (event) => {
   event.preventDefault();
   plan();
 });
-showServiceFields();
+nameTickedMethods();
+showWhatApplies();
 plan();

@@ -3,6 +3,8 @@
 import itertools
 from typing import Any
 
+from django.utils import translation
+
 from studysite.crops import catalogue
 from studysite.studies.models import Study
 from studysite.studies.sampling import names_today
@@ -10,12 +12,16 @@ from studysite.studies.study_files import settings_of
 
 
 def clone_settings(original: Study) -> dict[str, Any]:
-    """The settings that a clone starts from, with today's names of the methods."""
+    """The settings that a clone starts from, with today's names of the methods.
+
+    It has the places of the original's first wave, and the methods of all its waves.
+    """
     settings = settings_of(original)
     today = names_today(original)
     return settings | {
         "methods": list(today.values()),
         "primary": today.get(original.primary, ""),
+        "instructions": _own_instructions(original),
         "slug": _free_slug(original.slug),
         "same_photos_as": original.slug,
         "exclude_studies": [*settings["exclude_studies"], original.slug],
@@ -31,6 +37,13 @@ def newer_methods(study: Study) -> list[str]:
     return [
         method.card.title for method in study.methods if earlier.get(method.name, method) != method
     ]
+
+
+def _own_instructions(study: Study) -> str:
+    """Those that the researcher wrote. The default ones would not follow a change of task."""
+    with translation.override(study.language):
+        default = study.as_in_wave(1).task.instructions()
+    return "" if study.instructions == default else study.instructions
 
 
 def _free_slug(slug: str) -> str:

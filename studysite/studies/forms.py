@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -14,6 +14,7 @@ from studysite import recruitment, trials
 from studysite.crops import catalogue
 from studysite.imagesets.models import ImageSet
 from studysite.recruitment import SERVICES
+from studysite.studies.conditions import task_of
 from studysite.studies.design_fields import GroupsField, NumbersField, ShapesField
 from studysite.studies.drafts import ask_to_prepare
 from studysite.studies.lifecycle import check_is_draft, locked
@@ -26,18 +27,19 @@ from studysite.studies.sampling import names_today
 
 MAX_METHODS, MAX_LOOKS = 40, 10
 SECTIONS = {
-    "": ("title", "slug", "image_sets", "images_per_set", "methods", "participants", "contact"),
+    "": ("title", "slug", "image_sets", "methods", "participants", "contact"),
     "Design": (
+        *trials.SETTINGS,
+        "options_per_trial",
         "photos_per_visit",
         "shared_photos",
-        "options_per_trial",
-        *trials.SETTINGS,
         "groups",
         "primary",
         "looks",
     ),
     "Photos and crops": (
         "aspects",
+        "images_per_set",
         "merge_iou",
         "leave_out_missing",
         "keep_trained_photos",
@@ -133,12 +135,14 @@ class CodesForm(SettingsForm):
 
 
 class StudyForm(SettingsForm):
+    """All of a study's settings. The browser and study files each have a subclass."""
+
     keys = KEYS
 
     recruitment = forms.ChoiceField(
         choices=[(name, service.title) for name, service in SERVICES.items()]
     )
-    methods = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    methods = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     primary = forms.ChoiceField(required=False)
     looks = NumbersField(required=False)
     aspects = ShapesField(required=False)
@@ -163,7 +167,8 @@ class StudyForm(SettingsForm):
 
     def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        names = catalogue.listing().choices()
+        self.listing = catalogue.listing()
+        names = self.listing.choices()
         fields: dict[str, Any] = self.fields
         fields["methods"].choices, fields["primary"].choices = names, [("", "None"), *names]
         visible = Study.objects.visible_to(user) if user else Study.objects.all()
@@ -175,33 +180,23 @@ class StudyForm(SettingsForm):
         fields["same_photos_as"].label_from_instance = lambda study: (
             "a study that is not shared with you" if study in hidden else study.slug
         )
-        for service in SERVICES.values():
-            for key in (*service.settings, *service.exit_codes):  # the script hides the others'
-                attributes = fields[key].widget.attrs
-                attributes["data-services"] = (
-                    f"{attributes.get('data-services', '')} {service.name}"
-                )
         fields["seed"].show_hidden_initial = False
         for name in ("primary", "looks", "aspects", "groups", "exclude_on"):
             described: Any = Study._meta.get_field(name)
             fields[name].label, fields[name].help_text = described.verbose_name, described.help_text
-        if self.instance.pk:
+        if self.instance.pk and "methods" not in self.initial:
             today = names_today(self.instance)
-            self.initial["methods"] = list(today.values())
-            self.initial["primary"] = today.get(self.instance.primary, "")
-
-    def sections(self) -> Iterator[tuple[str, list[forms.BoundField], bool]]:
-        """Each section's title and fields, and whether any of those has an error."""
-        for title, names in SECTIONS.items():
-            yield title, [self[name] for name in names], any(name in self.errors for name in names)
+            primary = today.get(self.instance.primary, "")
+            self.initial = {**self.initial, "methods": list(today.values()), "primary": primary}
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
 
     def clean_methods(self) -> list[str]:
         names = list(dict.fromkeys(self.cleaned_data["methods"]))
-        if not 2 <= len(names) <= MAX_METHODS:
-            raise forms.ValidationError(f"Choose from 2 to {MAX_METHODS} methods.")
+        fewest = task_of(self.data).fewest_methods
+        if not fewest <= len(names) <= MAX_METHODS:
+            raise forms.ValidationError(f"Choose from {fewest} to {MAX_METHODS} methods.")
         try:
             return [catalogue.look_up(name).name for name in names]
         except InputError as error:
@@ -209,15 +204,23 @@ class StudyForm(SettingsForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
-        if self.errors:
-            return data
+        if not self.errors:
+            self._check_methods(data)
+            self._check_photos(data)
+            self._settle_sample(data)
+        return data
+
+    def _check_methods(self, data: dict[str, Any]) -> None:
         if data["primary"] and data["primary"] not in data["methods"]:
-            self.add_error("primary", "It is not one of the study's methods.")
-        if len(data["methods"]) > MAX_OPTIONS and not data["options_per_trial"]:
+            self.add_error("primary", f"{data['primary']} is not one of the study's methods.")
+        are_too_many = len(data["methods"]) > MAX_OPTIONS and task_of(data).shows_options
+        if are_too_many and not data["options_per_trial"]:
             self.add_error(
                 "options_per_trial",
                 f"A trial can show up to {MAX_OPTIONS} options; choose how many.",
             )
+
+    def _check_photos(self, data: dict[str, Any]) -> None:
         if (original := data["same_photos_as"]) and (
             (data["images_per_set"] or 0) > (original.images_per_set or math.inf)
             or (data["keep_trained_photos"] and not original.keep_trained_photos)
@@ -226,15 +229,28 @@ class StudyForm(SettingsForm):
                 "same_photos_as",
                 "These settings need photos that it did not use. Empty this to draw anew.",
             )
-        if data["groups"]:
-            data["participants"] = sum(places for _, places in data["groups"])
+
+    def _settle_sample(self, data: dict[str, Any]) -> None:
+        """Makes the groups' places the number of participants, and checks the looks against it."""
         looks, planned = data["looks"], data["participants"] or 0
-        if looks and not (len(looks) <= MAX_LOOKS and looks[0] >= 3 and looks[-1] < planned):
+        if data["groups"]:
+            places = data["participants"] = sum(dict(data["groups"]).values())
+            if planned and planned != places:
+                self.add_error(
+                    "participants",
+                    f"The groups have {places:,} places in all, not {planned:,}. Leave this out.",
+                )
+            if looks:
+                self.add_error(
+                    "looks",
+                    "A study with groups can't stop early, because they fill at different rates."
+                    " Leave this out.",
+                )
+        elif looks and not (len(looks) <= MAX_LOOKS and looks[0] >= 3 and looks[-1] < planned):
             self.add_error(
                 "looks",
                 f"Up to {MAX_LOOKS} looks, from 3 to below the planned number of participants.",
             )
-        return data
 
     @transaction.atomic
     def save_draft(self) -> Study:

@@ -12,20 +12,25 @@ from studysite.planning.asking import ask
 from studysite.planning.forms import PlanForm
 from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
+from studysite.studies.browser_form import BrowserForm
 from studysite.studies.cloning import clone_settings
-from studysite.studies.forms import StudyForm
+from studysite.studies.goals import BEST, GOALS
 from studysite.studies.models import Study
 
 
 def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
-    """Shows the form of a new study or a draft, and plans or saves what it sends."""
+    """Shows the form of a new study or a draft, and plans, saves or changes its goal."""
     study = own_study(request, slug) if slug else Study(owner=request.user)
     if slug:
         lifecycle.check_is_draft(study)
     initial = {} if slug or request.POST else _starting_point(request)
-    form = StudyForm(request.POST or None, instance=study, initial=initial, user=request.user)
+    form = BrowserForm(request.POST or None, instance=study, initial=initial, user=request.user)
     planner = PlanForm(request.POST or None, user=request.user)
-    context = {"form": form, "planner": planner, "presets": study_files.presets()}
+    others = [name for name in study_files.presets() if name not in GOALS]
+    context = {"form": form, "planner": planner, "goals": GOALS.values(), "presets": others}
+    if goal := GOALS.get(request.POST.get("new_goal", "")):
+        changed = BrowserForm(instance=study, initial=form.values_for(goal), user=request.user)
+        return render(request, "studies/edit.html", context | {"form": changed})
     if "plan" not in request.POST:
         return _save_if_valid(request, form, context)
     template = "studies/plan.html" if request.POST["plan"] == "alone" else "studies/edit.html"
@@ -33,7 +38,7 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
 
 
 @once
-def _save_if_valid(request: SignedIn, form: StudyForm, context: dict[str, Any]) -> HttpResponse:
+def _save_if_valid(request: SignedIn, form: BrowserForm, context: dict[str, Any]) -> HttpResponse:
     if not form.is_valid():
         return render(request, "studies/edit.html", context)
     study = form.save_draft()
@@ -41,7 +46,7 @@ def _save_if_valid(request: SignedIn, form: StudyForm, context: dict[str, Any]) 
     return Done(request, "The draft was saved.", "study", study.slug)
 
 
-def _plan(form: StudyForm, planner: PlanForm) -> dict[str, Any]:
+def _plan(form: BrowserForm, planner: PlanForm) -> dict[str, Any]:
     """The planner's panel: the request, answered or not, and what is wrong with the design."""
     try:
         question = planner.question(form)
@@ -56,5 +61,5 @@ def _starting_point(request: SignedIn) -> dict[str, Any]:
     if slug := request.GET.get("clone"):
         original = own_study(request, slug)
         return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
-    preset = study_files.preset_settings(request.GET.get("preset", "recommended"))
+    preset = study_files.preset_settings(request.GET.get("preset", BEST.preset))
     return study_files.form_values(preset)
