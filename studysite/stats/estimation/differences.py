@@ -17,6 +17,8 @@ from scipy import sparse, special
 from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import FEW, NO_LEAN, NO_SPREAD, Clusters, two_way_variance
 
+_VERY_FEW = 4  # so few clusters say too little of their variance to borrow freedom from the others
+
 
 class Differences(NamedTuple):
     """Each value's mean, and the p of each two values that can be compared."""
@@ -105,7 +107,7 @@ class _Totals:
         pooled = np.average(variances / weights, weights=freedoms) * weights
         variances = np.where(self.clusters[both] <= FEW, np.maximum(variances, pooled), variances)
         freedom = min(_satterthwaite(variances, freedoms), _satterthwaite(weights, freedoms))
-        return Spread(variances.sum(), freedom, fewest)
+        return Spread(variances.sum(), freedoms.min() if fewest <= _VERY_FEW else freedom, fewest)
 
     def least_p(self, difference: float, u: int, v: int) -> float:
         """The p below which an exact test would not let this difference go.
@@ -128,8 +130,8 @@ class _Totals:
 
     @cached_property
     def _covariance(self) -> Floats:
-        """Of the values' means, corrected for small samples after Bell and McCaffrey (2002)."""
-        return self._products(self.residual / np.sqrt((1 - self.share).clip(min=NO_LEAN)))
+        """Of the values' means, by the jackknife: how far each would move without each cluster."""
+        return self._products(self.residual / (1 - self.share).clip(min=NO_LEAN))
 
     @cached_property
     def _shared(self) -> Floats:
@@ -160,7 +162,7 @@ def _p(
     by_t = 0.0
     if variance >= NO_SPREAD:
         noise = sum(way.variance**2 / way.freedom for way in ways)
-        limits = [1.5 * way.freedom for way in ways if way.clusters <= FEW]
+        limits = [way.freedom for way in ways if way.clusters <= FEW]
         freedom = min(variance**2 / max(noise, NO_SPREAD**2), by_cell.freedom, *limits)
         by_t = float(2 * special.stdtr(freedom, -abs(difference) / math.sqrt(variance)))
     return max(by_t, people.least_p(difference, u, v), photos.least_p(difference, u, v))
