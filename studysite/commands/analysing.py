@@ -25,26 +25,31 @@ if TYPE_CHECKING:
     multiple=True,
     help="Your table's name for a column, like participant=observer.",
 )
+@click.option(
+    "--by", metavar="COLUMN", default="", help="Split by a column, and test for differences."
+)
 @click.option("--out", type=PATH, help="A folder for the tables and figures, as in an export.")
 @as_json
 def analyse(
     paths: Sequence[Path],
     primary: str | None,
     columns: Sequence[str],
+    by: str,
     out: Path | None,
     as_json: bool,
 ) -> None:
     """Analyse vote tables, or exports' folders or ZIPs. Several are pooled."""
+    from cropping.tables.reading import column_name
     from studysite.stats.estimation.analysis import analyse as analyse_table
     from studysite.stats.exports.pooling import read_studies
     from studysite.stats.tables.columns import parse_columns
 
-    table, rules = read_studies(paths, parse_columns(columns))
+    table, rules = read_studies(paths, parse_columns(columns), column_name(by))
     if primary and rules.titles:
         raise click.UsageError("an export's primary comparisons were fixed when its study opened")
     if primary:
         rules = replace(rules, primary=primary)
-    analysis = analyse_table(table, rules)
+    analysis = analyse_table(table, rules, column_name(by))
     for reason, count in analysis.set_aside.items():
         note(f"Not counted: {counted(count, 'row')} ({reason}).")
     if out:

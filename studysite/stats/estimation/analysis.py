@@ -13,7 +13,7 @@ from studysite.stats.estimation.comparisons import (
 )
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
-from studysite.stats.estimation.split_limits import columns_to_split
+from studysite.stats.estimation.split_limits import MAX_DATASETS_SPLIT, columns_to_split
 from studysite.stats.estimation.splits import Split, headlines, split_of
 from studysite.stats.estimation.waves import (
     UNKNOWN_LOOKS,
@@ -46,6 +46,8 @@ class Analysis:
     splits: dict[str, Split] = field(default_factory=dict)  # by column
     unsplit: dict[str, str] = field(default_factory=dict)  # by column, a sentence on why
     stages: list[Stage] = field(default_factory=list)  # only if it was extended after a look
+    asked: str = ""  # the column that it was told to split by
+    in_datasets: dict[str, Split] = field(default_factory=dict)  # each one's split by that column
 
     @property
     def planned(self) -> list[Comparison]:
@@ -69,7 +71,8 @@ class Analysis:
 
     def results(self) -> Iterator[Result]:
         """Each of its results, once."""
-        in_splits = [result for split in self.splits.values() for result in split.results.values()]
+        splits = [*self.splits.values(), *self.in_datasets.values()]
+        in_splits = [result for split in splits for result in split.results.values()]
         in_stages = [stage.result for stage in self.stages]
         results = [self.overall, *self.datasets.values(), *in_splits, *in_stages]
         yield from {id(result): result for result in results}.values()
@@ -80,15 +83,25 @@ class Analysis:
 
     def as_json(self) -> dict[str, Any]:
         """All of it as plain values, but for the measures, which are code."""
-        return asdict(self, dict_factory=_without_measure)
+        data = asdict(replace(self, with_excluded=None), dict_factory=_without_measure)
+        data["with_excluded"] = self.with_excluded and self.with_excluded.as_json()
+        asked = [(data["datasets"][name], split) for name, split in data.pop("in_datasets").items()]
+        if column := data.pop("asked"):
+            asked.append((data["overall"], data["splits"][column]))
+        for result, split in asked:
+            result.update(by=split["results"], contrasts=split["contrasts"])
+        return data
 
 
 def _without_measure(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in items if not isinstance(value, Measure)}
 
 
-def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
-    """Analyses a table's votes. If some are excluded, `with_excluded` is the analysis of all."""
+def analyse(table: VoteTable, rules: Rules | None = None, by: str = "") -> Analysis:
+    """Analyses a table's votes. If some are excluded, `with_excluded` is the analysis of all.
+
+    It is split by those of its columns that limits allow, and by the column `by` in any case.
+    """
     rules, votes = rules or Rules(), table.votes
     if len(votes.datasets) > MAX_DATASETS:
         raise InputError(f"the table has more than {MAX_DATASETS:,} datasets, which is the limit")
@@ -96,10 +109,10 @@ def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
         raise InputError(f"{rules.primary} is not among the methods: {', '.join(votes.methods)}")
     votes, caveats = measure_of(votes).usable_votes(votes)
     rules = replace(rules, caveats=[*rules.caveats, *caveats])
-    of_everyone = _analysis_of(votes, table, rules)
+    of_everyone = _analysis_of(votes, table, rules, by)
     if not table.excluded.any():
         return of_everyone
-    analysis = _analysis_of(votes.where(~table.excluded), table, rules)
+    analysis = _analysis_of(votes.where(~table.excluded), table, rules, by)
     analysis.with_excluded = of_everyone
     of_everyone.includes_excluded = True
     of_everyone.caveats.insert(0, _WITH_EXCLUDED)
@@ -109,23 +122,21 @@ def analyse(table: VoteTable, rules: Rules | None = None) -> Analysis:
     return analysis
 
 
-def _analysis_of(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
+def _analysis_of(votes: Votes, table: VoteTable, rules: Rules, by: str) -> Analysis:
     """The result of these votes of the table, overall and in each dataset, split and stage."""
-    datasets = {
-        votes.datasets[index]: result_of(
-            votes.where(votes.dataset == index), rules, is_overall=False
-        )
-        for index in sorted(np.unique(votes.dataset), key=lambda index: votes.datasets[index])
-    }
     stages = stages_of(votes, rules)
-    overall = pooled_result(votes, rules, stages) if stages else result_of(votes, rules)
-    columns, unsplit = columns_to_split(votes, len(overall.comparisons), rules)
+    overall = (
+        pooled_result(votes, rules, stages)
+        if stages
+        else result_of(votes, rules, is_overall=not rules.exploratory)
+    )
+    columns, unsplit = columns_to_split(votes, len(overall.comparisons), rules, by)
     splits = {
-        column: split_of(votes, column, overall.comparisons, rules, _known(column, stages))
+        column: split_of(votes, column, overall, rules, _known(column, stages))
         for column in columns
     }
     remarks = list(headlines(list(splits.values()), rules))
-    if WAVE in splits and not rules.titles:
+    if WAVE in splits and len(splits[WAVE].results) > 1 and not rules.titles:
         remarks.append(UNKNOWN_LOOKS)
     overall.caveats = [*overall.caveats, *remarks]
     overall.verdict = " ".join([overall.verdict, *remarks])
@@ -134,15 +145,25 @@ def _analysis_of(votes: Votes, table: VoteTable, rules: Rules) -> Analysis:
         caveats.insert(0, stage_caveat(stages))
     if rules.held:
         caveats.insert(0, _INTERIM)
-    analysis = Analysis(
-        overall, datasets, table.simulated, table.set_aside, rules, caveats,
-        splits=splits, unsplit=unsplit, stages=stages,
-    )  # fmt: skip
+    analysis = Analysis(overall, {}, table.simulated, table.set_aside, rules, caveats, asked=by)
+    analysis.splits, analysis.unsplit, analysis.stages = splits, unsplit, stages
+    _add_datasets(analysis, votes)
     if table.simulated:
         parts: list[Result | Split] = [*analysis.results(), *splits.values()]
         for part in parts:
             part.verdict = f"Simulated votes. {part.verdict}"
     return analysis
+
+
+def _add_datasets(analysis: Analysis, votes: Votes) -> None:
+    """Fills in each dataset's result and, unless they are many, its split by the column asked."""
+    indexes = sorted(np.unique(votes.dataset), key=lambda index: votes.datasets[index])
+    rules, column = analysis.rules, analysis.asked
+    for index in indexes:
+        name, own_votes = votes.datasets[index], votes.where(votes.dataset == index)
+        analysis.datasets[name] = result = result_of(own_votes, rules, is_overall=False)
+        if column and len(indexes) <= MAX_DATASETS_SPLIT:
+            analysis.in_datasets[name] = split_of(own_votes, column, result, rules, {})
 
 
 def _known(column: str, stages: Sequence[Stage]) -> dict[str, Result]:

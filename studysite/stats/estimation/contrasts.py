@@ -1,7 +1,7 @@
 """For each comparison, the test that it differs between the values of a column."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,6 +36,8 @@ def contrasts_of(
 ) -> list[Contrast]:
     """A contrast for each of these comparisons, with Holm's correction. All votes have a value."""
     contrasts = [Contrast(pair.a, pair.b) for pair in comparisons]
+    if not len(votes):
+        return [replace(contrast, why_no_test="no vote has a value") for contrast in contrasts]
     measure = measure_of(votes)
     clusters = ValueClusters(votes.clusters, factor.codes, len(factor.values))
     was_shown = votes.option_of != NONE

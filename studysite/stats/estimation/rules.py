@@ -32,6 +32,12 @@ class Rules:
     column_titles: dict[str, str] = field(default_factory=dict)  # its closed questions, by column
     # By column, the order of its shapes, groups or answers.
     column_values: dict[str, list[str]] = field(default_factory=dict)
+    exploratory: bool = False  # no test is primary: a pool's study was extended after a look
+
+    @property
+    def follows_a_look(self) -> bool:
+        """Whether any wave was added after tests had been seen."""
+        return any(wave.follows_a_look for wave in self.waves[1:])
 
     def is_planned(self, first: str) -> bool:
         """Whether it set out to make a comparison. The primary method is always a pair's first."""

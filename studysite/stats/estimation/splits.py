@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from studysite.stats.estimation.comparisons import Comparison
 from studysite.stats.estimation.contrasts import Contrast, contrasts_of
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import HELD, Rules
@@ -73,11 +72,11 @@ def values_of(votes: Votes, column: str, rules: Rules) -> Factor:
 def split_of(
     votes: Votes,
     column: str,
-    comparisons: Sequence[Comparison],
+    whole: Result,
     rules: Rules,
     known: Mapping[str, Result],
 ) -> Split:
-    """Splits the votes by a column. `known` has the results of any values that are made already."""
+    """Splits the votes of a whole result by a column. `known` has any values' results ready."""
     factor = values_of(votes, column, rules)
     has_value = factor.codes != NONE
     with_value = votes if has_value.all() else votes.where(has_value)
@@ -90,7 +89,7 @@ def split_of(
             for code, value in enumerate(factor.values)
         },
         contrasts=contrasts_of(
-            with_value, factor._replace(codes=factor.codes[has_value]), comparisons, rules
+            with_value, factor._replace(codes=factor.codes[has_value]), whole.comparisons, rules
         ),
         participants_left_out=votes.clusters.participants - with_value.clusters.participants,
         votes_left_out=len(votes) - len(with_value),
@@ -103,14 +102,19 @@ def headlines(splits: Sequence[Split], rules: Rules) -> Iterator[str]:
 
     Among many splits some differ by chance, so all but the groups are corrected for their number.
     """
+    doubtful = []
     for split in splits:
         level = rules.level if split.column == GROUP else rules.level / len(splits)
         if split.findings and (split.findings[0].p_adjusted or 0) < level:
             example = _in_words(split.findings[0], split, rules)
-            yield f"But the result differs by {split.subject} (exploratory): {example}."
+            yield f"The result differs by {split.subject} (exploratory): {example}."
+        elif split.findings:
+            doubtful.append(split.subject)
         if split.column == GROUP and len(split.results) > 1:
             sizes = [f"{name} {result.participants:,}" for name, result in split.results.items()]
             yield f"The overall result weighs the groups by their size ({listed(sizes, 6)})."
+    if doubtful:
+        yield f"The result may differ by {listed(doubtful)}, but among {len(splits)} splits that could be chance."
 
 
 def _what_differs(split: Split, rules: Rules) -> Iterator[str]:

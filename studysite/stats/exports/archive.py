@@ -14,10 +14,13 @@ from cropping.common.errors import InputError
 from cropping.tables.reading import MAX_TABLE_BYTES, read_text
 from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
 from studysite.stats.estimation.rules import Rules, WaveRules
+from studysite.stats.exports import split_columns
 from studysite.stats.tables.columns import read_frame
+from studysite.stats.tables.table import FACTORS, FREE
 
 FORMAT = 3
 VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
+PEOPLE_FILE = "participants.csv"
 
 
 @dataclass
@@ -26,32 +29,51 @@ class Source:
 
     path: Path
     frame: pd.DataFrame
+    header: list[str]  # all the columns that it has, if one was asked for
     rules: Rules = field(default_factory=Rules)
     slug: str = ""
     opened: str | None = None
     versions: dict[str, str] = field(default_factory=dict)  # by method
     digests: dict[str, str] = field(default_factory=dict)  # by the photo's name
+    shapes: list[str] = field(default_factory=list)
+    asked: tuple[str, bool] = ("", True)  # its own question, and whether the original was shown
 
 
-def read_source(path: Path, columns: Mapping[str, str] | None = None) -> Source:
+def read_source(path: Path, columns: Mapping[str, str] | None = None, by: str = "") -> Source:
     """Reads a vote table, or an export as a folder or a ZIP.
 
-    `columns` are the names that a bare table has for ours.
+    `columns` are the names that a bare table has for ours. The column `by` is read if it is there.
     """
     if path.is_dir() and (path / DESIGN_FILE).exists():
-        return _export(path, path / VOTES_FILE, path / DESIGN_FILE)
+        people = path / PEOPLE_FILE if (path / PEOPLE_FILE).exists() else b""
+        return _export(path, path / VOTES_FILE, path / DESIGN_FILE, people, by)
     if path.suffix.casefold() != ".zip" or not path.is_file():
-        return Source(path, read_frame(path / VOTES_FILE if path.is_dir() else path, columns or {}))
+        return _bare_table(path, columns or {}, by)
     try:
         with zipfile.ZipFile(path) as archive:
-            return _export(path, _member(archive, VOTES_FILE), _member(archive, DESIGN_FILE))
+            votes, design = _member(archive, VOTES_FILE), _member(archive, DESIGN_FILE)
+            people = _member(archive, PEOPLE_FILE) if _entries(archive, PEOPLE_FILE) else b""
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a ZIP, or was cut short") from error
+    return _export(path, votes, design, people, by)
+
+
+def _bare_table(path: Path, columns: Mapping[str, str], by: str) -> Source:
+    file = path / VOTES_FILE if path.is_dir() else path
+    table = file if file.is_file() or not file.exists() else read_text(file).encode()  # a pipe
+    asked = [by] if by else []
+    frame = split_columns.with_columns(read_frame(table, columns), table, asked, columns)
+    header = split_columns.header_of(table, columns) if by else []
+    return Source(path, split_columns.without_placeholders(frame, [*FACTORS, *asked]), header)
+
+
+def _entries(archive: zipfile.ZipFile, name: str) -> list[zipfile.ZipInfo]:
+    return [entry for entry in archive.infolist() if entry.filename.rpartition("/")[2] == name]
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     """The bytes of the one file of this name, in whichever folder of the archive."""
-    entries = [entry for entry in archive.infolist() if entry.filename.rpartition("/")[2] == name]
+    entries = _entries(archive, name)
     if len(entries) != 1:
         raise InputError(f"an exported archive holds one {name}, and this has {len(entries)}")
     if entries[0].file_size > MAX_TABLE_BYTES:
@@ -60,7 +82,9 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(entries[0].file_size)
 
 
-def _export(path: Path, votes: Path | bytes, design_file: Path | bytes) -> Source:
+def _export(
+    path: Path, votes: Path | bytes, design_file: Path | bytes, people: Path | bytes, by: str
+) -> Source:
     """An export's votes with its design. Refuses a design that this release can't read."""
     text = read_text(design_file)
     try:
@@ -70,19 +94,32 @@ def _export(path: Path, votes: Path | bytes, design_file: Path | bytes) -> Sourc
         raise InputError(f"{DESIGN_FILE} is not as cropstudy exported it") from error
     if fields is None:
         raise InputError("this export is from a newer release; upgrade cropstudy")
-    return Source(path, read_frame(votes, {}), **fields)
+    asked = [by] if by else []
+    frame = split_columns.with_columns(
+        read_frame(votes, {}), votes, [*fields["rules"].by, *asked], {}
+    )
+    if not by:
+        return Source(path, frame, [], **fields)
+    header = [*split_columns.header_of(votes, {}), *split_columns.header_of(people, {})]
+    return Source(path, split_columns.with_column_of_people(frame, people, by), header, **fields)
 
 
 def _source_fields(design: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Source` that an export's design gives."""
-    titles = {name: design["rules"]["titles"][name] for name in design["settings"]["methods"]}
+    # The file's keys are sorted, so the methods' order comes from its lists.
+    added = [name for wave in design["rules"].get("waves", []) for name in wave["added"]]
+    names = [*design["settings"]["methods"], *added]
+    titles = {name: design["rules"]["titles"][name] for name in names}
     rules = design["rules"] | {"titles": titles}
     rules["waves"] = [WaveRules(**wave) for wave in rules.get("waves", [])]
     if design["format"] == 1:
         rules["caveats"] = list(_format_1_caveats(design))
+    settings = design["settings"]
     return {
+        "shapes": settings.get("aspects") or [settings.get("aspect") or FREE],
+        "asked": (settings.get("question", ""), settings.get("show_original", True)),
         "rules": Rules(**rules),
-        "slug": design["settings"]["slug"],
+        "slug": settings["slug"],
         "opened": design["opened"],
         "versions": {name: method["version"] for name, method in design["methods"].items()},
         "digests": {photo["name"]: photo["digest"] for photo in design["photos"]},

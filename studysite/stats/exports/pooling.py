@@ -10,28 +10,35 @@ import pandas as pd
 from cropping.common.errors import InputError
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import Source, read_source
-from studysite.stats.tables.table import ONE_DATASET, OPTIONAL, PHOTO, VoteTable, vote_table
+from studysite.stats.tables.table import ASPECT, ONE_DATASET, PHOTO, WAVE, VoteTable, vote_table
 from studysite.stats.wording import listed
 
 
 def read_studies(
-    paths: Sequence[Path], columns: Mapping[str, str] | None = None
+    paths: Sequence[Path], columns: Mapping[str, str] | None = None, by: str = ""
 ) -> tuple[VoteTable, Rules]:
-    """The votes of one or more exports or tables, and the rules to analyse them by."""
+    """The votes of one or more exports or tables, and the rules to analyse them by.
+
+    They can be split by the column `by`, beside the studies' own shapes, groups and questions.
+    """
     if len(paths) == 1:
-        source = read_source(paths[0], columns)
-        return vote_table(source.frame), source.rules
-    sources = [_checked(path, columns) for path in paths]
-    for first, second in itertools.combinations(sources, 2):
-        _check_are_different(first, second)
-    frames = [_as_part(source, number) for number, source in enumerate(sources)]
-    return vote_table(pd.concat(frames, ignore_index=True)), _pooled_rules(sources)
+        sources = [read_source(paths[0], columns, by)]
+        frame, rules = sources[0].frame, sources[0].rules
+    else:
+        sources = [_checked(path, columns, by) for path in paths]
+        for first, second in itertools.combinations(sources, 2):
+            _check_are_different(first, second)
+        frame, rules = _pooled_frame(sources), _pooled_rules(sources)
+    if by and by not in frame:
+        there = dict.fromkeys(name for source in sources for name in source.header)
+        raise InputError(f"there is no column {by} to split by; there are {listed(there)}")
+    return vote_table(frame, list(dict.fromkeys(filter(None, [*rules.by, by])))), rules
 
 
-def _checked(path: Path, columns: Mapping[str, str] | None) -> Source:
+def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
     """Reads and checks one source alone, so that a fault is named by its own file and row."""
     try:
-        source = read_source(path, columns)
+        source = read_source(path, columns, by)
         vote_table(source.frame)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -68,13 +75,26 @@ def _people(source: Source) -> set[tuple[str, str]]:
     return {(study, participant) for study, participant in people if study}
 
 
-def _as_part(source: Source, number: int) -> pd.DataFrame:
-    """A source's rows for the pooled table, with study names that no other source has."""
-    frame = source.frame.astype(object).reindex(
-        columns=list(dict.fromkeys([*source.frame, *OPTIONAL])), fill_value=""
-    )
+def _pooled_frame(sources: Sequence[Source]) -> pd.DataFrame:
+    """The rows of all sources. A column that one lacks is empty in its rows."""
+    names = [source.slug or source.path.stem for source in sources]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [f"{name} ({number})" for number, name in enumerate(names, start=1)]
+    has_waves = any(WAVE in source.frame for source in sources)
+    parts = [_as_part(source, name, has_waves) for source, name in zip(sources, names, strict=True)]
+    return pd.concat(parts, ignore_index=True).fillna("")
+
+
+def _as_part(source: Source, name: str, has_waves: bool) -> pd.DataFrame:
+    """A source's rows for the pooled table, with studies and waves that no other source has."""
+    frame = source.frame.astype(object)
+    frame = frame.reindex(columns=list(dict.fromkeys([*frame, "study", "dataset"])), fill_value="")
+    if has_waves:
+        frame[WAVE] = f"{name}, wave " + frame[WAVE].replace("", "?") if WAVE in frame else name
+    if len(source.shapes) == 1 and ASPECT not in frame:
+        frame[ASPECT] = source.shapes[0]
     return frame.assign(
-        study=f"{number} " + frame["study"],
+        study=(f"{name}: " + frame["study"]).mask(frame["study"].isin(["", source.slug]), name),
         dataset=frame["dataset"].replace("", ONE_DATASET),
         **{PHOTO: frame["image"].map(defaultdict(str, source.digests))},
     )
@@ -82,14 +102,33 @@ def _as_part(source: Source, number: int) -> pd.DataFrame:
 
 def _pooled_rules(sources: Sequence[Source]) -> Rules:
     """The rules of the pool: a primary method only if all exports agree, and held if any is."""
-    exports = [source for source in sources if source.slug]
-    primaries = {source.rules.primary for source in exports}
+    exports = [source.rules for source in sources if source.slug]
+    primaries = {rules.primary for rules in exports}
+    questions = _shared_questions(exports)
+    orders = defaultdict(list)
+    for rules in exports:
+        for column, values in rules.column_values.items():
+            orders[column] += values
     return Rules(
         primary=primaries.pop() if len(primaries) == 1 else "",
-        held=any(source.rules.held for source in exports),
-        titles={name: title for source in exports for name, title in source.rules.titles.items()},
+        held=any(rules.held for rules in exports),
+        titles={name: title for rules in exports for name, title in rules.titles.items()},
         caveats=list(_pooled_caveats(sources)),
+        scale=next((rules.scale for rules in exports), []),
+        by=list(questions),
+        column_titles=questions,
+        column_values=dict(orders),
+        exploratory=any(rules.follows_a_look for rules in exports),
     )
+
+
+def _shared_questions(exports: Sequence[Rules]) -> dict[str, str]:
+    """By column, each closed question that is in the same words wherever it was asked."""
+    wordings = defaultdict(set)
+    for rules in exports:
+        for column in rules.by:
+            wordings[column].add(rules.column_titles.get(column, column))
+    return {column: texts.pop() for column, texts in wordings.items() if len(texts) == 1}
 
 
 def _pooled_caveats(sources: Sequence[Source]) -> Iterator[str]:
@@ -99,5 +138,12 @@ def _pooled_caveats(sources: Sequence[Source]) -> Iterator[str]:
     names = [name for name, _ in versions]
     if changed := sorted({name for name in names if names.count(name) > 1}):
         yield f"The studies used different versions of {listed(changed)}."
+    if len({source.asked for source in sources if source.slug}) > 1:
+        yield "The studies differed in their question, or in whether the original was shown."
+    if extended := [source.slug for source in sources if source.rules.follows_a_look]:
+        yield (
+            f"All pooled tests are exploratory, because {listed(extended)} had a further wave"
+            " after tests had been seen."
+        )
     for source in sources:
         yield from (f"{source.slug}: {caveat}" for caveat in source.rules.caveats)
