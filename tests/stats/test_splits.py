@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 
 def choices(rates, photos=40, prefix="p", methods=("a", "b"), seed=0, **columns):
@@ -43,3 +44,100 @@ def test_five_professionals_and_six_novices_are_shown_to_differ(analyse):
     assert verdict.startswith("No method is shown to be ahead")
     assert "a does better against b for professional than for novice" in verdict
     assert "weighs the groups by their size (novice 6 and professional 5)" in verdict
+
+
+def test_groups_that_agree_are_not_said_to_differ_though_only_one_has_a_finding(analyse):
+    many = choices(np.linspace(0.5, 0.8, 30), prefix="n", group="novice")
+    few = choices([0.55, 0.65, 0.75], prefix="e", seed=1, group="expert")
+    analysis = analyse(pd.concat([many, few]))
+    split = analysis["splits"]["group"]
+    assert [each["comparisons"][0]["significant"] for each in split["results"].values()] == [
+        False,
+        True,
+    ]
+    assert "no comparison is shown to differ by group" in split["verdict"]
+    assert "differs" not in analysis["overall"]["verdict"]
+
+
+def test_a_contrast_within_people_is_not_drowned_by_their_own_tastes(analyse):
+    tastes = np.linspace(0.15, 0.7, 12)
+    wide, square = choices(tastes + 0.15, 100), choices(tastes, 100, seed=1)
+    by_shape = analyse(pd.concat([wide.assign(aspect="16:9"), square.assign(aspect="1:1")]))
+    assert by_shape["splits"]["aspect"]["contrasts"][0]["p"] < 0.001
+    assert by_shape["overall"]["images"] == 100
+    others = square.assign(participant="other " + square["participant"], group="square")
+    by_group = analyse(pd.concat([wide.assign(group="wide"), others]))
+    assert by_group["splits"]["group"]["contrasts"][0]["p"] > 0.05
+
+
+def test_the_contrast_of_many_people_is_welchs_test_of_their_own_rates(analyse):
+    first, second = np.arange(10, 90, 1) / 100, np.arange(30, 90, 1) / 100
+    table = pd.concat(
+        [choices(first, 100, "x", group="x"), choices(second, 100, "y", seed=1, group="y")]
+    )
+    (contrast,) = analyse(table)["splits"]["group"]["contrasts"]
+    welch = stats.ttest_ind(first, second, equal_var=False).pvalue
+    assert welch <= contrast["p"] < 2 * welch
+
+
+def test_two_people_against_two_show_nothing_however_they_vote(analyse):
+    table = pd.concat([choices([1, 1], group="x"), choices([0, 0], prefix="q", group="y")])
+    assert analyse(table)["splits"]["group"]["contrasts"][0]["p"] == pytest.approx(1 / 3)
+
+
+def test_any_column_splits_in_any_letter_case_and_people_without_a_value_are_counted(analyse):
+    table = two_groups().rename(columns={"group": "Photo Skill"})
+    table.loc[table["participant"] == "e0", "Photo Skill"] = "PROFESSIONAL"
+    silent = [choices([0.5], prefix=cell).assign(**{"Photo Skill": cell}) for cell in ("", "NA")]
+    alone = choices([0.5], prefix="z").assign(**{"Photo Skill": "none"})
+    analysis = analyse(pd.concat([table, *silent, alone]), "--by", "photo skill")
+    overall = analysis["overall"]
+    assert {value: each["participants"] for value, each in overall["by"].items()} == {
+        "none": 1,
+        "novice": 6,
+        "PROFESSIONAL": 5,
+    }
+    (contrast,) = overall["contrasts"]
+    assert (contrast["a"], contrast["b"]) == ("a", "b")
+    assert contrast["p"] == contrast["p_adjusted"] < 0.05
+    assert overall["participants"] == 14
+    assert analysis["datasets"]["all"]["contrasts"] == overall["contrasts"]
+    verdict = analysis["splits"]["photo_skill"]["verdict"]
+    assert "Not tested, for too few participants or photos: none." in verdict
+    assert "Left out, with no answer: 2 participants." in verdict
+
+
+def test_datasets_can_be_contrasted(analyse):
+    flowers, streets = choices([0.8] * 12, dataset="flowers"), choices([0.3] * 12, seed=1)
+    streets = streets.assign(dataset="streets", image="s" + streets["image"])
+    analysis = analyse(pd.concat([flowers, streets]), "--by", "DATASET")
+    assert analysis["overall"]["by"] == {
+        name: {key: value for key, value in result.items() if key not in ("by", "contrasts")}
+        for name, result in analysis["datasets"].items()
+    }
+    assert analysis["overall"]["contrasts"][0]["higher"] == "flowers"
+
+
+def test_values_come_in_the_order_of_their_numbers(analyse):
+    parts = [choices([0.5, 0.5], prefix=age, age=age) for age in ("9-17", "65+", "18-64")]
+    assert list(analyse(pd.concat(parts), "--by", "age")["overall"]["by"]) == [
+        "9-17",
+        "18-64",
+        "65+",
+    ]
+
+
+def test_a_column_that_is_missing_or_has_too_many_values_is_refused(analyse):
+    message = analyse(two_groups(), "--by", "skill", fails=True)
+    assert "no column skill" in message
+    assert "participant, image, chosen, shown and group" in message
+    table = choices([0.5, 0.5], photos=60)
+    assert "60 values, and the limit is 50" in analyse(table, "--by", "image", fails=True)
+    assert "60 values" in analyse(table.assign(group=table["image"]))["unsplit"]["group"]
+
+
+def test_a_column_with_one_value_or_none_has_no_test(analyse):
+    for cell in ("x", ""):
+        analysis = analyse(choices([0.5, 0.6], skill=cell), "--by", "skill")
+        assert analysis["overall"]["contrasts"][0]["p"] is None
+        assert "Nothing can be tested" in analysis["splits"]["skill"]["verdict"]

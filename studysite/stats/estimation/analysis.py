@@ -1,6 +1,6 @@
 """All the numbers of a vote table. The dashboard, the exports, the API and `analyse` call this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from studysite.stats.estimation.comparisons import (
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.split_limits import MAX_DATASETS_SPLIT, columns_to_split
-from studysite.stats.estimation.splits import Split, headlines, split_of
+from studysite.stats.estimation.splits import Split, headlines, on_weights, split_of
 from studysite.stats.estimation.waves import (
     UNKNOWN_LOOKS,
     Stage,
@@ -23,11 +23,12 @@ from studysite.stats.estimation.waves import (
     stages_of,
 )
 from studysite.stats.measures import Measure, measure_of
-from studysite.stats.tables.table import WAVE, VoteTable
+from studysite.stats.tables.table import GROUP, WAVE, VoteTable
 from studysite.stats.tables.votes import Votes
 
 MAX_DATASETS = 1000
 _INTERIM = "Interim numbers: the study is still running, and its tests are held back."
+_INTERIM_WAVE = "Interim numbers: a further wave is running, and all tests that use it are held back."
 _WITH_EXCLUDED = "Includes people who were excluded or did not finish."
 
 
@@ -135,16 +136,14 @@ def _analysis_of(votes: Votes, table: VoteTable, rules: Rules, by: str) -> Analy
         column: split_of(votes, column, overall, rules, _known(column, stages))
         for column in columns
     }
-    remarks = list(headlines(list(splits.values()), rules))
-    if WAVE in splits and len(splits[WAVE].results) > 1 and not rules.titles:
-        remarks.append(UNKNOWN_LOOKS)
+    remarks = list(_on_splits(splits, rules))
     overall.caveats = [*overall.caveats, *remarks]
     overall.verdict = " ".join([overall.verdict, *remarks])
     caveats = [*rules.caveats, *overall.caveats]
     if stages:
         caveats.insert(0, stage_caveat(stages))
     if rules.held:
-        caveats.insert(0, _INTERIM)
+        caveats.insert(0, _INTERIM_WAVE if stages else _INTERIM)
     analysis = Analysis(overall, {}, table.simulated, table.set_aside, rules, caveats, asked=by)
     analysis.splits, analysis.unsplit, analysis.stages = splits, unsplit, stages
     _add_datasets(analysis, votes)
@@ -153,6 +152,16 @@ def _analysis_of(votes: Votes, table: VoteTable, rules: Rules, by: str) -> Analy
         for part in parts:
             part.verdict = f"Simulated votes. {part.verdict}"
     return analysis
+
+
+def _on_splits(splits: Mapping[str, Split], rules: Rules) -> Iterator[str]:
+    """What a reader of the overall result must know of its parts."""
+    yield from headlines(list(splits.values()), rules)
+    several = [column for column, split in splits.items() if len(split.results) > 1]
+    if GROUP in several:
+        yield on_weights(splits[GROUP])
+    if WAVE in several and not rules.titles:
+        yield UNKNOWN_LOOKS
 
 
 def _add_datasets(analysis: Analysis, votes: Votes) -> None:

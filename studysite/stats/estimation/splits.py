@@ -110,11 +110,17 @@ def headlines(splits: Sequence[Split], rules: Rules) -> Iterator[str]:
             yield f"The result differs by {split.subject} (exploratory): {example}."
         elif split.findings:
             doubtful.append(split.subject)
-        if split.column == GROUP and len(split.results) > 1:
-            sizes = [f"{name} {result.participants:,}" for name, result in split.results.items()]
-            yield f"The overall result weighs the groups by their size ({listed(sizes, 6)})."
     if doubtful:
-        yield f"The result may differ by {listed(doubtful)}, but among {len(splits)} splits that could be chance."
+        yield (
+            f"The result may differ by {listed(doubtful)}, but among {len(splits)} splits that"
+            " could be chance."
+        )
+
+
+def on_weights(groups: Split) -> str:
+    """Says that a result over several groups is no mean of equals."""
+    sizes = [f"{name} {result.participants:,}" for name, result in groups.results.items()]
+    return f"The overall result weighs the groups by their size ({listed(sizes, 6)})."
 
 
 def _what_differs(split: Split, rules: Rules) -> Iterator[str]:

@@ -13,8 +13,10 @@ from cropping.common.errors import InputError
 from studysite.stats.estimation.comparisons import Comparison, add_holm_correction
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import HELD, Rules, WaveRules
+from studysite.stats.estimation.split_limits import MAX_VALUES
+from studysite.stats.estimation.splits import headlines, split_of
 from studysite.stats.estimation.verdict import verdict
-from studysite.stats.tables.table import WAVE
+from studysite.stats.tables.table import GROUP, WAVE
 from studysite.stats.tables.votes import Votes
 from studysite.stats.wording import listed
 
@@ -56,7 +58,10 @@ def stages_of(votes: Votes, rules: Rules) -> list[Stage]:
         numbers = [wave.number for wave in waves]
         added = [method for wave in waves for method in wave.added]
         earlier = [method for stage in stages for method in stage.added]
-        result = _result_after(_of_waves(votes, numbers), own_rules, earlier)
+        own_votes = _of_waves(votes, numbers)
+        result = _result_after(own_votes, own_rules, earlier)
+        if not stages:
+            _add_differing_groups(result, own_votes, own_rules)
         title = f"{'Waves' if len(waves) > 1 else 'Wave'} {listed(map(str, numbers))}"
         stages.append(Stage(title, numbers, added, own_rules.level, own_rules.held, result))
     return stages
@@ -115,6 +120,13 @@ def _result_after(votes: Votes, rules: Rules, earlier: Sequence[str]) -> Result:
         if not rules.held:
             result.verdict = " ".join([verdict(result.comparisons, rules.titles), *result.caveats])
     return result
+
+
+def _add_differing_groups(result: Result, votes: Votes, rules: Rules) -> None:
+    """Says again in the first stage's verdict what it said of groups that differ."""
+    if GROUP in votes.factors and 1 < len(votes.factors[GROUP].values) <= MAX_VALUES:
+        groups = split_of(votes, GROUP, result, rules, {})
+        result.verdict = " ".join([result.verdict, *headlines([groups], rules)])
 
 
 def _by_stage(stages: Sequence[Stage], rules: Rules) -> Iterator[str]:
