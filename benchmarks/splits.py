@@ -1,6 +1,6 @@
 """How often splits and further waves find what is not there, in seeded simulations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,8 +10,11 @@ import pandas as pd
 from benchmarks.common import row, run_parts
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.clusters import LEVEL, Clusters
-from studysite.stats.estimation.differences import ValueClusters
+from studysite.stats.estimation.comparisons import holm
+from studysite.stats.estimation.differences import ValueClusters, of_any
 from studysite.stats.power.simulation import Design
+
+STUDIES = 2000
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Crowd:
     photos: int = 40
     visit: int | None = None
     methods: int = 2
+    scale: int = 0  # its points, if crops are rated and not picked
     shapes: int = 1
     datasets: int = 2
     by_person: tuple[float, ...] = (0.5,)  # in each group; the last goes for the rest
@@ -37,7 +41,9 @@ class Crowd:
         for group, size in enumerate(self.groups):
             trials = Design(size, self.photos, self.methods, self.visit, seed=group).trials
             person = trials.participant + sum(self.groups[:group])
-            parts.append(pd.DataFrame({"participant": person, "image": trials.image, "group": group}))
+            parts.append(
+                pd.DataFrame({"participant": person, "image": trials.image, "group": group})
+            )
         table = pd.concat(parts, ignore_index=True)
         turn = table.groupby("image").cumcount() + table["image"] // self.datasets
         return table.assign(aspect=turn % self.shapes, dataset=table["image"] % self.datasets)
@@ -69,35 +75,107 @@ class Crowd:
         )
 
 
-def rate_of_findings(crowd: Crowd, column: str, studies: int) -> float:
+def _leads(appeal: Floats, scale: int = 0) -> Floats:
+    """Each trial's lead in each pair of methods: in picks or, with a scale's points, in ratings."""
+    scores = (
+        np.round(appeal / 2 + scale / 2).clip(1, scale)
+        if scale
+        else np.eye(appeal.shape[1])[appeal.argmax(axis=1)]
+    )
+    first, second = np.triu_indices(appeal.shape[1], 1)
+    return np.asarray(scores[:, first] - scores[:, second])
+
+
+def _clusters(trials: pd.DataFrame) -> Clusters:
+    return Clusters(trials["participant"].to_numpy(), trials["image"].to_numpy())
+
+
+def rate_of_findings(crowd: Crowd, column: str, studies: int = STUDIES) -> float:
     """The part of the studies in which some comparison is shown to differ by this column."""
-    rng, trials = np.random.default_rng(0), crowd.trials
-    value = trials[column].to_numpy()
-    clusters = Clusters(trials["participant"].to_numpy(), trials["image"].to_numpy())
-    by_value = ValueClusters(clusters, value, value.max() + 1)
-    pairs, everyone = list(zip(*np.triu_indices(crowd.methods, 1))), np.ones(len(value), bool)
+    rng, value = np.random.default_rng(0), crowd.trials[column].to_numpy()
+    by_value = ValueClusters(_clusters(crowd.trials), value, value.max() + 1)
+    everyone = np.ones(len(value), dtype=bool)
     found = 0
     for _ in range(studies):
-        won = np.eye(crowd.methods)[crowd.appeal(rng).argmax(axis=1)]
-        tests = [by_value.differences(won[:, a] - won[:, b], everyone).p for a, b in pairs]
-        if min(min(p.values()) * len(p) for p in tests) * len(pairs) < LEVEL:
+        leads = _leads(crowd.appeal(rng), crowd.scale)
+        tests = [by_value.differences(lead, everyone).p for lead in leads.T]
+        if holm(np.array([of_any(p) for p in tests])).min() < LEVEL:
             found += 1
     return found / studies
 
 
+def rates_of_extending(crowd: Crowd, studies: int = 2 * STUDIES) -> tuple[float, float]:
+    """False findings of a researcher who adds the next wave only while nothing is found.
+
+    Each group of the crowd is a wave. The first rate takes each pooled test as primary, and the
+    second only the first wave's.
+    """
+    rng, wave = np.random.default_rng(0), crowd.trials["group"].to_numpy()
+    so_far = [wave <= number for number in range(len(crowd.groups))]
+    clusters = [_clusters(crowd.trials[rows]) for rows in so_far]
+    found = np.zeros((studies, len(so_far)), dtype=bool)
+    for study in range(studies):
+        leads = _leads(crowd.appeal(rng))
+        found[study] = [
+            holm(each.means(leads[rows]).p()).min() < LEVEL
+            for each, rows in zip(clusters, so_far, strict=True)
+        ]
+    return float(found.any(axis=1).mean()), float(found[:, 0].mean())
+
+
 def between() -> None:
     """False findings between groups that have the same taste on average."""
-    tastes = {
-        "typical": {},
-        "strong": {"by_person": (1.5,), "by_photo": 1.2, "by_dataset": 1.5},
-        "the first group varies more": {"by_person": (1.0, 0.3)},
-        "the first varies less": {"by_person": (0.3, 1.0)},
+    variants: dict[str, Callable[[Crowd], Crowd]] = {
+        "typical": lambda crowd: crowd,
+        "strong tastes": _with_strong_tastes,
+        "the first group varies more": lambda crowd: replace(crowd, by_person=(1.0, 0.3)),
+        "the first varies less": lambda crowd: replace(crowd, by_person=(0.3, 1.0)),
+        "the first varies far more": lambda crowd: replace(crowd, by_person=(2.0, 0.3)),
+        "ratings": lambda crowd: replace(crowd, scale=5, by_person=(1.0, 0.3)),
+        "three methods": lambda crowd: replace(crowd, methods=3, photos=200, visit=25),
     }
-    row("people", *tastes)
+    row("people", *variants)
     for groups in ((5, 6), (3, 30), (12, 30), (30, 30), (4, 8, 12)):
-        crowds = (Crowd(groups, **taste) for taste in tastes.values())
-        row(groups, *(f"{rate_of_findings(crowd, 'group', 1000):.1%}" for crowd in crowds))
+        rates = (rate_of_findings(vary(Crowd(groups)), "group") for vary in variants.values())
+        row(", ".join(map(str, groups)), *(f"{rate:.1%}" for rate in rates))
+
+
+def within() -> None:
+    """False findings between shapes, or datasets, in which the methods do equally well."""
+    crowds = {
+        "7 people, 2 shapes": (Crowd((3, 4), 60, shapes=2), "aspect"),
+        "30 people, 2 shapes": (Crowd((15, 15), 60, shapes=2), "aspect"),
+        "30 people, 3 shapes, 25 of 200 photos": (Crowd((15, 15), 200, 25, shapes=3), "aspect"),
+        "30 people, 2 datasets of 4 photos": (Crowd((15, 15), 8), "dataset"),
+        "30 people, 2 datasets of 30 photos": (Crowd((15, 15), 60), "dataset"),
+    }
+    row("design", "typical", "strong tastes")
+    for name, (crowd, column) in crowds.items():
+        strong = replace(_with_strong_tastes(crowd), by_group=1.0, mixed=1.0)
+        if column == "dataset":
+            strong = replace(strong, by_dataset=0)
+        row(name, *(f"{rate_of_findings(each, column):.1%}" for each in (crowd, strong)))
+
+
+def power() -> None:
+    """How often groups are shown to differ, if one gives a method 68% and the other its rival."""
+    row("people", "shown to differ")
+    for groups in ((3, 30), (5, 6), (10, 10), (10, 30)):
+        rate = rate_of_findings(Crowd(groups, by_group=1.0), "group", STUDIES // 4)
+        row(", ".join(map(str, groups)), f"{rate:.0%}")
+
+
+def waves() -> None:
+    """False findings with equal methods, if a study is extended only when nothing was found."""
+    row("people in each wave", "methods", "pooled tests as primary", "the first verdict stands")
+    for sizes, methods in (((20, 20), 2), ((20, 20), 4), ((20, 20, 20), 2), ((20,) * 5, 2)):
+        rates = rates_of_extending(Crowd(sizes, 300, 25, methods, mixed=0))
+        row(" + ".join(map(str, sizes)), methods, *(f"{rate:.1%}" for rate in rates))
+
+
+def _with_strong_tastes(crowd: Crowd) -> Crowd:
+    return replace(crowd, by_person=(1.5,), by_photo=1.2, by_dataset=1.5)
 
 
 if __name__ == "__main__":
-    run_parts({"between": between})
+    run_parts({"between": between, "within": within, "power": power, "waves": waves})

@@ -28,7 +28,9 @@ from studysite.stats.tables.votes import Votes
 
 MAX_DATASETS = 1000
 _INTERIM = "Interim numbers: the study is still running, and its tests are held back."
-_INTERIM_WAVE = "Interim numbers: a further wave is running, and all tests that use it are held back."
+_INTERIM_WAVE = (
+    "Interim numbers: a further wave is running, and all tests that use it are held back."
+)
 _WITH_EXCLUDED = "Includes people who were excluded or did not finish."
 
 

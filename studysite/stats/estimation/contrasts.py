@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from studysite.stats.estimation.comparisons import Comparison, holm
-from studysite.stats.estimation.differences import ValueClusters
+from studysite.stats.estimation.differences import ValueClusters, of_any
 from studysite.stats.estimation.rules import HELD, Rules
 from studysite.stats.measures import measure_of
 from studysite.stats.tables.votes import NONE, Factor, Votes
@@ -59,7 +59,7 @@ def contrasts_of(
 
 
 def _add_test(contrast: Contrast, p: Mapping[tuple[int, int], float], values: list[str]) -> None:
-    """Fills in the p of the two values that differ most surely, with Bonferroni's correction."""
+    """Fills in the p that any two values differ, and the two that differ most surely."""
     if len(contrast.leads) < 2:
         contrast.why_no_test = "the two were not shown together under two values"
     elif not p:
@@ -70,4 +70,4 @@ def _add_test(contrast: Contrast, p: Mapping[tuple[int, int], float], values: li
         contrast.lower, contrast.higher = sorted(
             (values[code] for code in surest), key=contrast.leads.__getitem__
         )
-        contrast.p = min(1.0, p[surest] * len(p))
+        contrast.p = of_any(p)

@@ -7,6 +7,7 @@ parts people, like their group, and one that each person meets whole, like the s
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -61,6 +62,11 @@ class ValueClusters:
             for u, v in itertools.combinations(can_vary, 2)
         }
         return Differences(votes, np.where(votes > 0, means, np.nan), p)
+
+
+def of_any(p: Mapping[tuple[int, int], float]) -> float:
+    """The p that any two values differ: the least of their own, with Bonferroni's correction."""
+    return min(1.0, min(p.values()) * len(p))
 
 
 class _Way:
