@@ -132,7 +132,7 @@ class Task(ABC):
 
     def simulator_settings(self) -> dict[str, Any]:
         """The fields of the planner's `Design` that stand for this task."""
-        return {}
+        return {"task": self.name}
 
 
 def whole_number(form: FormData, name: str) -> int | None:

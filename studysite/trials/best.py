@@ -122,6 +122,9 @@ class Best(Task):
     def worst_cell(self, shown: Shown, answer: Answer) -> str:
         return ""
 
+    def simulator_settings(self) -> dict[str, Any]:
+        return super().simulator_settings() | {"no_preference": self.allows_no_preference}
+
 
 def _chosen(trial: AnsweredTrial) -> Sequence[str]:
     """The methods of the option that was picked, which are none for no preference."""

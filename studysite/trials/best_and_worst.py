@@ -88,4 +88,4 @@ class BestAndWorst(Best):
         return write_option(shown[answer["worst"] - 1])
 
     def simulator_settings(self) -> dict[str, Any]:
-        return {"best_and_worst": True}
+        return super().simulator_settings() | {"best_and_worst": True}

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext
@@ -78,9 +77,6 @@ class Rank(NumberForEachOption):
         ranks = answer.get("ranks", [1])  # a tie has one option
         ranking = [option for _, option in sorted(zip(ranks, shown, strict=True))]
         return write_options(shown), write_options(ranking)
-
-    def simulator_settings(self) -> dict[str, Any]:
-        return {}
 
     def _repeats_at_chance(self, trials: Sequence[AnsweredTrial]) -> bool:
         """Whether enough trials were repeated, and at most half their pairs kept their order."""

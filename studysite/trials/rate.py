@@ -173,7 +173,8 @@ class Rate(NumberForEachOption):
         return write_option(shown[0]), answer["rating"], answer["position"]
 
     def simulator_settings(self) -> dict[str, Any]:
-        return {}
+        own = {"scale_points": len(self.scale), "one_at_a_time": self.shows_one_at_a_time}
+        return super().simulator_settings() | own
 
     def _repeats_at_chance(self, trials: Sequence[AnsweredTrial]) -> bool:
         """Whether repeats were no nearer to their first ratings than to all of the person's."""
