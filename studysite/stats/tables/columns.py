@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from cropping.common.errors import InputError
-from cropping.tables.reading import BLANKS, MissingColumns, column_name, read_table
+from cropping.tables.reading import BLANKS, MissingColumns, column_name
 from studysite.stats.tables import notation
-from studysite.stats.tables.table import NO, OPTIONAL, REQUIRED, YES, is_among, refuse_rows
+from studysite.stats.tables.cells import is_among, refuse_rows
+from studysite.stats.tables.layouts import LAYOUTS, read_columns, read_named
+from studysite.stats.tables.layouts.base import WHO_AND_WHAT
+from studysite.stats.tables.table import NO, OPTIONAL, YES
 
 SIDES, A_CHOSEN = ("a", "b"), "a_chosen"
-_OUR_COLUMNS = (*REQUIRED, *OPTIONAL, *SIDES, A_CHOSEN)
+_OF_TASKS = [name for layout in LAYOUTS for name in (*layout.columns, *layout.optional)]
+_OUR_COLUMNS = tuple(dict.fromkeys((*WHO_AND_WHAT, *_OF_TASKS, *OPTIONAL, *SIDES, A_CHOSEN)))
 _HOW_TO_NAME = (
     "Name yours like --column participant=observer. With a column for each side of a pair, name"
     f" a and b, and then chosen or {A_CHOSEN}"
@@ -32,22 +36,21 @@ def parse_columns(texts: Sequence[str]) -> dict[str, str]:
     return columns
 
 
-def read_frame(source: Path | bytes, columns: Mapping[str, str]) -> pd.DataFrame:
-    """Reads a table's columns of text under our names. `columns` has its name for each of ours."""
-    has_sides = bool({*SIDES, A_CHOSEN} & set(columns))
-    answer = A_CHOSEN if A_CHOSEN in columns else "chosen"
-    options = SIDES if has_sides else ["shown"]
-    needed = ("participant", "image", *options, answer, *columns)
-    required = {name: columns.get(name, name) for name in needed}
-    optional = [name for name in OPTIONAL if name not in (*required, *required.values())]
+def read_frame(
+    source: Path | bytes, columns: Mapping[str, str], by: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Reads a table's columns of text under our names. `columns` has its name for each of ours.
+
+    The columns in `by` are kept too, under those names, where the table has them.
+    """
+    optional = (*OPTIONAL, *by)
     try:
-        table = read_table(source, list(dict.fromkeys(required.values())), optional)
+        if {*SIDES, A_CHOSEN}.isdisjoint(columns):
+            return read_columns(source, columns, optional)
+        answer = A_CHOSEN if A_CHOSEN in columns else "chosen"
+        return _joined_sides(read_named(source, (*SIDES, answer), columns, optional))
     except MissingColumns as error:
         raise InputError(f"{error}. {_HOW_TO_NAME}") from error
-    frame = table[[name for name in optional if name in table]].assign(
-        **{ours: table[theirs] for ours, theirs in required.items()}
-    )
-    return _joined_sides(frame) if has_sides else frame
 
 
 def _joined_sides(frame: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ that is a finished image. Only this module knows these signs.
 from collections.abc import Iterable, Sequence
 
 _BETWEEN_METHODS, _BETWEEN_OPTIONS = "+", "|"
+NO_PREFERENCE = "(none)"  # in place of the option that was chosen
 
 
 def write_option(methods: Iterable[str]) -> str:

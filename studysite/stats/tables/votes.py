@@ -12,7 +12,19 @@ from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import Clusters
 
 NONE = -1  # in place of an option or a position
-_BY_VOTE = ("participant", "image", "stimulus", "dataset", "shown", "chosen", "worst")
+CHOOSE, RANK, RATE, DRAW = "choose", "rank", "rate", "draw"
+_BY_VOTE = (
+    "participant", "image", "stimulus", "dataset", "shown", "chosen", "worst", "marks", "drawn",
+    "photo_size",
+)  # fmt: skip
+
+
+class StimulusKey(NamedTuple):
+    """What tells a study's stimuli apart, as the table's cells. A missing column is empty."""
+
+    name: str
+    aspect: str
+    wave: str
 
 
 class Factor(NamedTuple):
@@ -21,28 +33,40 @@ class Factor(NamedTuple):
     codes: Ints  # each vote's value, or NONE where its cell is empty
     values: list[str]  # as they were first spelled
 
+    def texts(self, rows: Ints) -> list[str]:
+        """The value of each of these votes, or an empty text."""
+        values = [*self.values, ""]
+        return [values[code] for code in self.codes[rows].tolist()]
+
 
 @dataclass(frozen=True)
 class Votes:
     """A row for each vote, with its people, photos, options and datasets numbered from 0 up.
 
+    A *vote* is a choice, a ranking, one person's ratings of one stimulus, or a drawn crop.
     An *option* is one method, or several whose crops merged.
     `members` ends with an empty option, so that `NONE` can index it.
     """
 
+    task: str  # CHOOSE, RANK, RATE or DRAW
     methods: list[str]
     datasets: list[str]
-    stimulus_names: list[str]  # the `image` cell of each, indexed by `stimulus`
+    stimuli: list[StimulusKey]  # indexed by `stimulus`
     members: Flags  # (option, method)
     participant: Ints
     image: Ints  # the photo, which is one cluster however many studies show it
     stimulus: Ints  # a photo at one shape, in one wave of a study, with crops of its own
     dataset: Ints
     shown: Ints  # (vote, position): an option, or NONE past the last
-    chosen: Ints  # a position
+    chosen: Ints  # the position that was picked or ranked first; NONE if there is none
     worst: Ints  # a position, or NONE
     boxes: "pd.DataFrame | None" = None  # by `box_keys`
     factors: dict[str, Factor] = field(default_factory=dict)  # by column
+    # (vote, position): the option's rank, its rating, or its IoU with the drawn crop; or NaN
+    marks: Floats | None = None
+    scale: tuple[float, ...] = ()  # the ratings that the whole table holds, lowest first
+    drawn: Floats | None = None  # (vote, 4): the corners of the crop that was drawn
+    photo_size: Floats | None = None  # (vote, 2), where crops were drawn; NaN if it is not known
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -52,8 +76,14 @@ class Votes:
         factors = {
             name: Factor(factor.codes[rows], factor.values) for name, factor in self.factors.items()
         }
-        columns = {name: getattr(self, name)[rows] for name in _BY_VOTE}
+        arrays = {name: getattr(self, name) for name in _BY_VOTE}
+        columns = {name: array[rows] for name, array in arrays.items() if array is not None}
         return replace(self, factors=factors, **columns)
+
+    @property
+    def stimulus_names(self) -> list[str]:
+        """The `image` cell of each stimulus. Shapes and waves repeat a name."""
+        return [key.name for key in self.stimuli]
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -70,8 +100,13 @@ class Votes:
 
     @cached_property
     def is_choice(self) -> Flags:
-        """Whether someone really chose. The rest are ties: skipped, because all crops were one."""
-        return self.option_counts > 1
+        """Whether someone really answered. The rest are ties: skipped, as all crops were one."""
+        return np.asarray((self.option_counts > 1) | (self.chosen == NONE))
+
+    @cached_property
+    def has_pick(self) -> Flags:
+        """Whether someone picked one of several options, or ranked it first."""
+        return np.asarray(self.is_choice & (self.chosen != NONE))
 
     @cached_property
     def choice_clusters(self) -> Clusters:
@@ -134,6 +169,20 @@ class Votes:
         for slot, options in enumerate(sets.T):
             slots[self.members.T[:, options]] = slot
         return np.ascontiguousarray(slots[:, set_of_vote])
+
+    @cached_property
+    def position_of(self) -> NDArray[np.int8]:
+        """The position in `shown` of each method's option, or NONE, as (method, vote)."""
+        positions = np.full((len(self.methods), len(self)), NONE, dtype=np.int8)
+        for position, options in enumerate(self.shown.T):
+            positions[self.members.T[:, options]] = position
+        return positions
+
+    def marks_of(self, method: int) -> Floats:
+        """A method's rank, rating or IoU in each vote, or NaN where it has none."""
+        assert self.marks is not None
+        positions = self.position_of[method]
+        return np.where(positions == NONE, np.nan, self.marks[np.arange(len(self)), positions])
 
     @cached_property
     def choice_sets(self) -> tuple[Ints, Ints]:

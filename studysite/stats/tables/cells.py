@@ -1,0 +1,40 @@
+"""Reads a table's columns of text, each distinct cell once, and refuses rows by their number."""
+
+import numpy as np
+import pandas as pd
+
+from cropping.common.errors import InputError
+from studysite.stats.arrays import Flags, Floats, Ints
+
+
+def cell_codes(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
+    """A code for each cell, and the text of each code, in order of appearance.
+
+    Texts that only rows set aside had are left out.
+    """
+    codes, used = pd.factorize(column.cat.codes.to_numpy())
+    return codes, column.cat.categories[used].tolist()
+
+
+def is_among(column: "pd.Series[str]", *words: str) -> Flags:
+    """Which cells of a categorical column are one of these lower-case words."""
+    matches = column.cat.categories.astype(str).str.lower().isin(words)
+    return np.asarray(matches[column.cat.codes.to_numpy()])
+
+
+def refuse_rows(frame: pd.DataFrame, is_faulty: Flags, column: str, remedy: str) -> None:
+    """Raises an error that names the first faulty row, if there is one."""
+    if is_faulty.any():
+        first, others = int(is_faulty.argmax()), int(is_faulty.sum()) - 1
+        value = frame[column].iloc[first]
+        cell = f"{value[:200]!r}" if value else "empty"
+        more = f" (and {others:,} more rows like it)" if others else ""
+        raise InputError(f"row {frame.index[first]}: {column} is {cell}; {remedy}{more}")
+
+
+def numbers(frame: pd.DataFrame, column: str) -> Floats:
+    """A column's numbers, with a point or a comma as the decimal mark. Other cells are NaN."""
+    codes, texts = cell_codes(frame[column])
+    with_points = [str(text).replace(",", ".").replace("−", "-") for text in texts]
+    values = pd.to_numeric(pd.Series(with_points, dtype=object), errors="coerce").to_numpy(float)
+    return np.where(np.isfinite(values), values, np.nan)[codes]
