@@ -1,6 +1,6 @@
 """How numbers and lists are written, on pages, in exports and in the terminal alike."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 UNKNOWN = "–"
 
@@ -18,6 +18,15 @@ def points(value: float | None) -> str:
 def decimal(value: float | None) -> str:
     """A number with two decimals."""
     return UNKNOWN if value is None else f"{value:z.2f}"
+
+
+def with_interval(
+    write: Callable[[float | None], str], value: float | None, low: float | None, high: float | None
+) -> str:
+    """A number with its interval, if it has one, like `3.42 [3.10, 3.74]`."""
+    if low is None or high is None:
+        return write(value)
+    return f"{write(value)} [{write(low)}, {write(high)}]"
 
 
 def p_value(value: float | None) -> str:
@@ -40,11 +49,11 @@ def side_of_half(rate: float) -> str:
     return f"{100 * rate:.{digits}f}"
 
 
-def choices_and_ties(choices: int, ties: int) -> str:
+def choices_and_ties(choices: int, ties: int, noun: str = "choice") -> str:
     """The two counts in words, like `387 choices and 513 ties`. Zero ties go unsaid."""
     if not ties:
-        return counted(choices, "choice")
-    return f"{counted(choices, 'choice')} and {counted(ties, 'tie')}"
+        return counted(choices, noun)
+    return f"{counted(choices, noun)} and {counted(ties, 'tie')}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from studysite.stats.arrays import Ints, joint_codes
 from studysite.stats.clusters import clusters_needed
 from studysite.stats.design.meetings import MAX_SPREAD
 from studysite.stats.estimation.comparisons import Comparison, planned_among
-from studysite.stats.tables.votes import NONE, Votes
+from studysite.stats.tables.table import ASPECT, GROUP, WAVE
+from studysite.stats.tables.votes import Votes
 from studysite.stats.wording import counted, listed
 
 LATE_CHANGE = "Who counts was changed by hand after the tests were shown."
 TRAINED_PHOTOS = "Photos that a method was trained on were not left out."
-MAX_MISPLACED = 0.05  # of a pair's meetings, those that belong in another dataset
+MAX_MISPLACED = 0.05  # of a pair's meetings, those that belong in another dataset, shape or group
 
 
 def caveats_of(
@@ -26,13 +28,19 @@ def caveats_of(
     if votes.images == 1:
         yield "There is only one photo, so this holds for this photo alone."
     yield from _too_few([pair for pair in planned if pair.p is not None], votes.images == 1, level)
-    if uneven := _met_unevenly(votes, planned):
-        names = listed(titles.get(name, name) for name in uneven[0])
-        others = f", like {counted(len(uneven) - 1, 'other pair')}," if len(uneven) > 1 else ""
+    for noun, part in _parts(votes):
+        if uneven := _met_unevenly(votes, planned, part):
+            names = listed(titles.get(name, name) for name in uneven[0])
+            others = f", like {counted(len(uneven) - 1, 'other pair')}," if len(uneven) > 1 else ""
+            yield (
+                f"The design is unbalanced: {names}{others} met more often in some {noun}s"
+                f" than in others. An overall gap may then be one between {noun}s, so go by each"
+                f" {noun}'s own result."
+            )
+    if not all(pair.paired for pair in comparisons):
         yield (
-            f"The design is unbalanced: {names}{others} met more often in some datasets"
-            " than in others. An overall gap may then be one between datasets, so go by each"
-            " dataset's own result."
+            "Most people rated only one method on a photo, so those means are compared unpaired."
+            " That holds only if chance decided who rated which method."
         )
     if titles:
         return
@@ -58,19 +66,33 @@ def _too_few(tested: Sequence[Comparison], has_one_photo: bool, level: float) ->
         )
 
 
-def _met_unevenly(votes: Votes, comparisons: Sequence[Comparison]) -> list[tuple[str, str]]:
-    """The pairs whose meetings are spread over the datasets unlike the trials as a whole."""
-    dataset_shares = np.bincount(votes.dataset) / len(votes)
-    was_shown = dict(zip(votes.methods, votes.option_of != NONE, strict=True))
+def _parts(votes: Votes) -> Iterator[tuple[str, Ints]]:
+    """What meetings should be balanced over: a noun, and each vote's number from 0 up."""
+    yield "dataset", votes.dataset
+    for column, noun in ((ASPECT, "shape"), (GROUP, "group")):
+        if column in votes.factors:
+            yield noun, joint_codes(votes.factors[column].codes)
+
+
+def _met_unevenly(
+    votes: Votes, comparisons: Sequence[Comparison], part: Ints
+) -> list[tuple[str, str]]:
+    """The pairs whose meetings are spread over the parts unlike the trials of their waves."""
+    suspects = [pair for pair in comparisons if pair.paired and 0 < pair.trials < len(votes)]
+    if not suspects or not np.ptp(part):
+        return []
+    has_waves = WAVE in votes.factors
+    wave = joint_codes(votes.factors[WAVE].codes) if has_waves else np.zeros_like(part)
+    wave_sizes = np.bincount(wave)
     uneven = []
-    for pair in comparisons:
-        if 0 < pair.trials < len(votes):
-            datasets = votes.dataset[was_shown[pair.a] & was_shown[pair.b]]
-            meetings = np.bincount(datasets, minlength=len(dataset_shares))
-            off_by = np.abs(meetings - dataset_shares * pair.trials)
-            misplaced = (off_by - MAX_SPREAD).clip(min=0).sum() / 2
-            if misplaced > MAX_MISPLACED * pair.trials:
-                uneven.append((pair.a, pair.b))
+    for pair in suspects:
+        met = pair.measure.met(votes, votes.methods.index(pair.a), votes.methods.index(pair.b))
+        rate = np.bincount(wave[met], minlength=len(wave_sizes)) / wave_sizes
+        due = np.bincount(part, rate[wave])
+        off_by = np.abs(np.bincount(part[met], minlength=len(due)) - due)
+        misplaced = (off_by - MAX_SPREAD * np.count_nonzero(rate)).clip(min=0).sum() / 2
+        if misplaced > MAX_MISPLACED * pair.trials:
+            uneven.append((pair.a, pair.b))
     return uneven
 
 

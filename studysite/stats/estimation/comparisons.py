@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from studysite.stats.arrays import Flags, Floats, finite_or_none
-from studysite.stats.clusters import Means
+from studysite.stats.clusters import NO_LEAN, Means
+from studysite.stats.estimation.unpaired import difference_of_means, on_shared_stimuli
 from studysite.stats.measures import BEST, Measure
-from studysite.stats.tables.votes import NONE, Votes
+from studysite.stats.tables.votes import Votes
 
 
 @dataclass
 class Comparison:
     """Method `a` against method `b`, on the trials that showed both.
 
-    The test is of `net_difference` where the measure has one, and otherwise of `difference`. What a
-    win is follows the measure too.
+    The test is of `lead`, which is positive where `a` is ahead. What a win is follows the measure.
     """
 
     a: str
@@ -25,17 +25,17 @@ class Comparison:
     trials: int
     participants: int = 0
     images: int = 0
-    a_wins: int = 0  # picks of a that did not hold b
+    a_wins: int = 0  # picks of a that did not hold b, or votes that scored a better
     b_wins: int = 0
     same_crop: int = 0  # trials in which the two were one option, skipped ties among them
-    a_photos: int = 0  # photos on which a had more wins
+    a_photos: int = 0  # photos on which a was ahead
     b_photos: int = 0
     preference: float | None = None  # a's part of both methods' wins
-    preference_low: float | None = None
+    preference_low: float | None = None  # only for choices, where it is the test's own interval
     preference_high: float | None = None
-    difference: float | None = None  # a's win rate minus b's
+    difference: float | None = None  # a's win rate, rating or IoU minus b's; b's rank minus a's
     net_difference: float | None = None  # the same for best picks minus worst picks
-    low: float | None = None  # of the difference that is tested
+    low: float | None = None  # of `lead`
     high: float | None = None
     p: float | None = None
     p_adjusted: float | None = None
@@ -43,14 +43,21 @@ class Comparison:
     primary: bool = False
     significant: bool | None = None
     why_no_test: str | None = None
+    no_preference: int = 0  # trials with two crops, of which the person found neither better
+    paired: bool = True  # if not, `trials` are the votes for either, and no wins are counted
     measure: Measure = BEST
 
     @property
+    def lead(self) -> float | None:
+        """The mean lead of `a`, which is what is tested."""
+        return self.difference if self.net_difference is None else self.net_difference
+
+    @property
     def winner(self) -> str | None:
-        """The method that is shown to be preferred, if one is."""
+        """The method that is shown to be ahead, if one is."""
         if not self.significant:
             return None
-        return self.a if self.a_wins > self.b_wins else self.b
+        return self.a if (self.lead or 0) > 0 else self.b
 
     def hold_back(self, reason: str) -> None:
         """Removes the test, and all that it could be worked out from at a glance."""
@@ -65,19 +72,24 @@ def planned_among(comparisons: Sequence[Comparison]) -> list[Comparison]:
 
 def compare(votes: Votes, measure: Measure, methods: Sequence[str]) -> list[Comparison]:
     """Compares each pair of these methods, in their order. No p is corrected yet."""
-    was_shown = votes.option_of != NONE
-    return [
-        _compare(votes, measure, votes.methods.index(a), votes.methods.index(b), was_shown)
-        for a, b in itertools.combinations(methods, 2)
-    ]
+    is_scored = {name: measure.is_scored(votes, votes.methods.index(name)) for name in methods}
+    comparisons = []
+    for names in itertools.combinations(methods, 2):
+        a, b = map(votes.methods.index, names)
+        if measure.is_unpaired(votes, a, b):
+            comparisons.append(_unpaired(votes, measure, a, b))
+        else:
+            met = is_scored[names[0]] & is_scored[names[1]]
+            comparisons.append(_paired(votes, measure, a, b, met))
+    return comparisons
 
 
-def _compare(votes: Votes, measure: Measure, a: int, b: int, was_shown: Flags) -> Comparison:
-    """Counts and tests one pair. `was_shown` is (method, vote)."""
-    rows = np.flatnonzero(was_shown[a] & was_shown[b])
+def _paired(votes: Votes, measure: Measure, a: int, b: int, met: Flags) -> Comparison:
+    """Counts and tests one pair, in the votes that score both."""
+    rows = np.flatnonzero(met)
     pair = Comparison(votes.methods[a], votes.methods[b], len(rows), measure=measure)
     if not len(rows):
-        pair.why_no_test = "they were never shown together"
+        pair.why_no_test = measure.never_met
         return pair
     is_in_every_vote = len(rows) == len(votes)
     meetings = slice(None) if is_in_every_vote else rows
@@ -85,35 +97,61 @@ def _compare(votes: Votes, measure: Measure, a: int, b: int, was_shown: Flags) -
     leads = measure.lead(votes, a, b)[meetings]
     pair.participants = clusters.participants
     pair.images = min(clusters.images, votes.images)
-    # A trial never gives wins to both methods, so its lead counts one method's wins.
-    pair.a_wins, pair.b_wins = int(leads[leads > 0].sum()), int(-leads[leads < 0].sum())
+    pair.a_wins, pair.b_wins = measure.wins(leads), measure.wins(-leads)
+    if wins := pair.a_wins + pair.b_wins:
+        pair.preference = pair.a_wins / wins
     by_photo = np.bincount(votes.image[meetings], leads)
-    pair.a_photos, pair.b_photos = int((by_photo > 0).sum()), int((by_photo < 0).sum())
-    pair.same_crop = int((votes.option_of[a, meetings] == votes.option_of[b, meetings]).sum())
+    pair.a_photos, pair.b_photos = int((by_photo > NO_LEAN).sum()), int((by_photo < -NO_LEAN).sum())
+    is_same_crop = votes.option_of[a, meetings] == votes.option_of[b, meetings]
+    pair.same_crop = int(is_same_crop.sum())
+    pair.no_preference = int((measure.is_level(votes, a, b)[meetings] & ~is_same_crop).sum())
     pair.merged = pair.same_crop / len(rows)
-    pair.difference = float(BEST.lead(votes, a, b)[meetings].mean())
-    _add_test(pair, clusters.means(leads), measure)
+    mean = clusters.means(leads)
+    _add_test(pair, mean)
+    if measure.counts_picks:
+        _add_pick_rates(pair, mean, float(BEST.lead(votes, a, b)[meetings].mean()))
     if pair.p is None:
         why_alike = "their crops always merged" if pair.merged == 1 else "no vote set them apart"
         pair.why_no_test = clusters.obstacle or why_alike
     return pair
 
 
-def _add_test(pair: Comparison, mean: Means, measure: Measure) -> None:
-    """Fills in a comparison's p, its interval and its preference, from its mean lead."""
-    low, high = mean.interval()
-    bound = measure.largest_lead
-    pair.net_difference = measure.net_difference(float(mean.value[0]))
-    pair.low, pair.high = (
-        finite_or_none(low.clip(min=-bound)),
-        finite_or_none(high.clip(max=bound)),
-    )
-    pair.p = finite_or_none(mean.p())
+def _unpaired(votes: Votes, measure: Measure, a: int, b: int) -> Comparison:
+    """Tests the difference of two methods' means, on the stimuli on which both were scored."""
+    votes = votes.where(on_shared_stimuli(votes, measure, a, b))
+    pair = Comparison(votes.methods[a], votes.methods[b], len(votes), paired=False, measure=measure)
+    if not len(votes):
+        pair.why_no_test = "no photo has answers on both"
+        return pair
+    pair.participants, pair.images = votes.clusters.participants, votes.images
+    pair.same_crop = int((votes.option_of[a] == votes.option_of[b]).sum())
+    pair.merged = pair.same_crop / len(votes)
+    mean = difference_of_means(votes, measure, a, b)
+    _add_test(pair, mean)
+    if pair.p is None:
+        is_alone = mean.fewest_clusters < 2
+        pair.why_no_test = (
+            "one was judged by only one person" if is_alone else "no vote set them apart"
+        )
+    return pair
+
+
+def _add_test(pair: Comparison, mean: Means) -> None:
+    """Fills in a comparison's difference, its interval and its p, from its mean lead."""
+    bound = pair.measure.largest_lead
+    pair.difference, pair.p = float(mean.value[0]), finite_or_none(mean.p())
+    pair.low, pair.high = (finite_or_none(end.clip(-bound, bound)) for end in mean.interval())
+
+
+def _add_pick_rates(pair: Comparison, mean: Means, difference_in_best_picks: float) -> None:
+    """Fills in the difference of win rates, and the interval of the preference."""
+    if pair.measure.uses_worst:
+        pair.net_difference, pair.difference = pair.difference, difference_in_best_picks
     if wins := pair.a_wins + pair.b_wins:
-        pair.preference = pair.a_wins / wins
         # The difference on another scale, so that the two intervals never tell different stories.
         pair.preference_low, pair.preference_high = (
-            finite_or_none((0.5 + end * pair.trials / wins / 2).clip(0, 1)) for end in (low, high)
+            finite_or_none((0.5 + end * pair.trials / wins / 2).clip(0, 1))
+            for end in mean.interval()
         )
 
 

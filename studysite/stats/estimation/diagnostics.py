@@ -1,4 +1,4 @@
-"""What else could explain the votes: disagreement, position, merging and the size of crops."""
+"""What else could explain the votes: position, merging and the size of crops."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,10 @@ from scipy import special
 from cropping.geometry.boxes import area, iou
 from studysite.stats.arrays import Floats, Ints, finite_or_none, first_rows, joint_codes
 from studysite.stats.clusters import least_p
+from studysite.stats.estimation.method_results import clusters_of
 from studysite.stats.tables.votes import NONE, Votes
 
 _SAME_SIZE = 0.02  # areas this close, as a part of the larger, count as equal
-
-
-@dataclass
-class Agreement:
-    """How far people made the same choices, or why that can't be said."""
-
-    alpha: float | None = None
-    why_not: str | None = None
 
 
 @dataclass
@@ -49,38 +42,6 @@ class SizeBias:
     why_not: str | None = None
 
 
-def agreement(votes: Votes) -> Agreement:
-    """Krippendorff's nominal alpha. A unit is a photo with one set of options.
-
-    Chance is taken among units that offer the same options, or is even where there is no other.
-    Pooling all units would count the mere fact that they offer different options as agreement.
-    """
-    choice_set = votes.choice_sets[1]
-    unit = joint_codes(votes.stimulus, choice_set)
-    # Each person's first choice on each unit that at least two people judged.
-    rows = first_rows(joint_codes(unit, votes.participant))
-    rows = rows[votes.is_choice[rows]]
-    rows = rows[np.bincount(unit[rows])[unit[rows]] > 1]
-    units = rows[first_rows(joint_codes(unit[rows]))]
-    if len(units) < 2:
-        return Agreement(why_not="too few photos were judged by two people, on the same options")
-    is_alone = np.bincount(choice_set[units])[choice_set[rows]] == 1
-    pooled, alone = rows[~is_alone], rows[is_alone]
-    observed = _disagreement(unit[rows], votes.chosen_option[rows])
-    expected = _disagreement(choice_set[pooled], votes.chosen_option[pooled])
-    expected += float((1 - 1 / votes.option_counts[alone]).sum())
-    if not expected:
-        return Agreement(why_not="everyone always made the same choice")
-    return Agreement(1 - observed / expected)
-
-
-def _disagreement(group: Ints, value: Ints) -> float:
-    """The sum, over rows, of the part of the other rows of its group that have another value."""
-    answer = joint_codes(group, value)
-    size, alike = np.bincount(group)[group], np.bincount(answer)[answer]
-    return float(((size - alike) / (size - 1)).sum())
-
-
 def position_bias(votes: Votes) -> PositionBias:
     """Tests whether some positions win more often than chance, in trials of any size.
 
@@ -88,9 +49,9 @@ def position_bias(votes: Votes) -> PositionBias:
     over that of independent votes (Rao and Scott 1981).
     """
     positions = int(votes.option_counts.max())
-    wins = np.bincount(votes.chosen[votes.is_choice], minlength=positions)
+    wins = np.bincount(votes.chosen[votes.has_pick], minlength=positions)
     expected, covariance = np.zeros(positions), np.zeros((positions, positions))
-    for count, trials in enumerate(np.bincount(votes.option_counts)[2:], start=2):
+    for count, trials in enumerate(np.bincount(votes.option_counts[votes.has_pick])[2:], start=2):
         chances = np.where(np.arange(positions) < count, 1 / count, 0)
         expected += trials * chances
         covariance += trials * (np.diag(chances) - np.outer(chances, chances))
@@ -102,10 +63,10 @@ def position_bias(votes: Votes) -> PositionBias:
 
 def _clustered_p(votes: Votes, statistic: float, independent_variance: float) -> float | None:
     """The p of Pearson's statistic by an F test, or None where no variance can be estimated."""
-    clusters = votes.choice_clusters
+    clusters = clusters_of(votes, votes.has_pick)
     if clusters.obstacle:
         return None
-    chosen, counts = votes.chosen[votes.is_choice], votes.option_counts[votes.is_choice]
+    chosen, counts = votes.chosen[votes.has_pick], votes.option_counts[votes.has_pick]
     means = [
         clusters.means(
             np.where(chosen == position, 1, 0) - np.where(position < counts, 1 / counts, 0)
@@ -133,15 +94,13 @@ def merging(votes: Votes) -> Merging:
         weights = np.where(np.isfinite(overlaps), np.bincount(unit)[:, None], 0)
         if weights.any():
             overlap = float(np.average(np.nan_to_num(overlaps), weights=weights))
-    return Merging(
-        float(votes.shows_merged.mean()), float((votes.option_counts == 1).mean()), overlap
-    )
+    return Merging(float(votes.shows_merged.mean()), float((~votes.is_choice).mean()), overlap)
 
 
 def size_bias(votes: Votes) -> SizeBias:
     """Tests whether the largest crop is chosen more or less often than by chance.
 
-    Only choices in which one crop was clearly the largest count.
+    Only picks among which one crop was clearly the largest count.
     """
     if votes.boxes is None:
         return SizeBias(why_not="the votes come without boxes")
@@ -149,7 +108,7 @@ def size_bias(votes: Votes) -> SizeBias:
     areas = np.where(options == NONE, 0, area(boxes))
     near_largest = areas >= areas.max(axis=1, keepdims=True) * (1 - _SAME_SIZE)
     largest = options[np.arange(len(options)), areas.argmax(axis=1)]
-    rows = (near_largest.sum(axis=1) == 1)[unit] & votes.is_choice
+    rows = (near_largest.sum(axis=1) == 1)[unit] & votes.has_pick
     if not rows.any():
         return SizeBias(why_not="no trial had one crop that was clearly the largest")
     with_largest = votes.where(rows)
@@ -161,7 +120,7 @@ def size_bias(votes: Votes) -> SizeBias:
 
 
 def _boxes_by_unit(votes: Votes) -> tuple[Ints, Ints, Floats]:
-    """Each vote's unit, and each unit's options and boxes. A unit is as in `agreement`."""
+    """Each vote's unit, and each unit's options and boxes. A unit is a stimulus with one set."""
     unit = joint_codes(votes.stimulus, votes.choice_sets[1])
     rows = first_rows(unit)
     return unit, votes.shown[rows], votes.boxes_of(votes.stimulus[rows], votes.shown[rows])

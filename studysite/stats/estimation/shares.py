@@ -1,46 +1,21 @@
 """How the votes fell for each method: how often it was picked, and its split share."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from studysite.stats.arrays import finite_or_none
-from studysite.stats.clusters import LEVEL, least_p
-from studysite.stats.measures import Measure, Picks
+from studysite.stats.estimation.method_results import Limits, MethodResult, estimate
+from studysite.stats.measures import Best, Picks
 from studysite.stats.tables.votes import NONE, Votes
 
 
-@dataclass
-class MethodResult:
-    """One method's numbers. Its strength is filled in by `add_strengths`."""
-
-    picks: Picks
-    share: float  # `votes` as a part of all votes
-    low: float | None  # of `share`
-    high: float | None
-    votes: float  # a merged option's vote is split among its methods
-    chance: float  # the share that random picks would give
-    win_rate: float
-    wins: int  # with full credit for a merged option, and for a tie
-    shown: int
-    why_no_interval: str | None
-    strength: float | None = None  # the log-strength in Luce's model
-    strength_low: float | None = None
-    strength_high: float | None = None
-    why_no_strength: str | None = None
-
-    def hold_back(self) -> None:
-        """Removes the intervals from which the tests could be guessed."""
-        self.strength_low = self.strength_high = self.picks.low = self.picks.high = None
-
-
-def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
+def shares(votes: Votes, measure: Best) -> dict[str, MethodResult]:
     """By name, how the votes fell for each method that was shown."""
     portion = 1 / votes.members.sum(axis=1).clip(min=1)  # of an option, for each of its methods
     credit = portion[votes.chosen_option]
+    # Where someone had no preference, chance picks nothing either.
+    odds = np.where(votes.chosen == NONE, 0, 1 / votes.option_counts)
     random_picks = sum(
-        np.bincount(options % len(portion), 1 / votes.option_counts, len(portion))
-        for options in votes.shown.T
+        np.bincount(options % len(portion), odds, len(portion)) for options in votes.shown.T
     )
     chances = (random_picks * portion) @ votes.members
     results = {}
@@ -69,7 +44,7 @@ def shares(votes: Votes, measure: Measure) -> dict[str, MethodResult]:
     return results
 
 
-def _picks(votes: Votes, measure: Measure, method: int) -> Picks:
+def _picks(votes: Votes, measure: Best, method: int) -> Picks:
     """How a method fared in the choices that offered it, with the interval of its mean score."""
     rows = (votes.option_of[method] != NONE) & votes.is_choice
     if not rows.any():
@@ -78,8 +53,6 @@ def _picks(votes: Votes, measure: Measure, method: int) -> Picks:
     is_in_every_choice = picks.offered == len(votes.choice_clusters.participant)
     clusters = votes.choice_clusters if is_in_every_choice else votes.clusters.where(rows)
     mean = clusters.means(measure.scores(votes, method)[rows])
-    picks.net = float(mean.value[0])
-    if least_p(mean.fewest_clusters) < LEVEL:
-        picks.low = finite_or_none((mean.value - mean.margin()).clip(min=measure.lowest_score))
-        picks.high = finite_or_none((mean.value + mean.margin()).clip(max=measure.highest_score))
+    score = estimate(mean, Limits(*measure.limits(votes)))
+    picks.net, picks.low, picks.high = score.mean, score.low, score.high
     return picks

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from studysite.stats.arrays import Flags, Floats, finite_or_none
 from studysite.stats.estimation.choice import Choices, NoConvergence
-from studysite.stats.estimation.shares import MethodResult
+from studysite.stats.estimation.method_results import MethodResult
 from studysite.stats.tables.votes import NONE, Votes
 
 _NO_INFORMATION = 1e-3

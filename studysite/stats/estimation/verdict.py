@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from studysite.stats.estimation.comparisons import Comparison
-from studysite.stats.wording import UNKNOWN, listed, p_is, side_of_half
+from studysite.stats.wording import UNKNOWN, listed, p_is, side_of_half, with_interval
 
 _MOST_PAIRS_NAMED = 6
 _NO_WINS = "no vote set them apart"
@@ -21,19 +21,31 @@ def verdict(comparisons: Sequence[Comparison], titles: Mapping[str, str]) -> str
 
 
 def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
-    """One pair in a sentence, from the side of the method with more wins."""
+    """One pair in a sentence, from the side of the method that is ahead."""
     first, second = (titles.get(name, name) for name in (comparison.a, comparison.b))
-    if comparison.preference is None:
+    measure = comparison.measure
+    if comparison.lead is None or (measure.counts_picks and comparison.preference is None):
         return (
             f"{first} and {second} can't be compared, because {comparison.why_no_test or _NO_WINS}."
         )
-    is_b_ahead = comparison.a_wins < comparison.b_wins
+    is_b_ahead = comparison.lead < 0
     if is_b_ahead:
         first, second = second, first
-    figures = preference(comparison, of_b=is_b_ahead) + comparison.measure.preference_suffix
-    if comparison.a_wins == comparison.b_wins:
+    if measure.counts_picks:
+        how, figures = "in", preference(comparison, is_b_ahead) + measure.preference_suffix
+    else:
+        how, figures = "by", f"{difference(comparison, is_b_ahead)} {measure.difference_unit}"
+    if comparison.lead == 0:
         return f"{first} and {second} were level, at {figures}{_outcome(comparison)}."
-    return f"{first} was preferred to {second} in {figures}{_outcome(comparison)}."
+    return f"{first} {measure.was_ahead_of} {second} {how} {figures}{_outcome(comparison)}."
+
+
+def difference(comparison: Comparison, of_b: bool = False) -> str:
+    """The mean lead of a, or else of b, like `+0.42 [+0.10, +0.74]`."""
+    value, low, high = comparison.lead, comparison.low, comparison.high
+    if of_b:
+        value, low, high = (None if number is None else -number for number in (value, high, low))
+    return with_interval(comparison.measure.write_difference, value, low, high)
 
 
 def preference(comparison: Comparison, of_b: bool = False) -> str:
@@ -73,7 +85,7 @@ def _sentences(comparisons: Sequence[Comparison], names: dict[str, str]) -> Iter
         losers = beaten[winner]
         beats_all = len(losers) > 1 and len(losers) == len(names) - 1
         rivals = "every other method" if beats_all else listed(names[name] for name in losers)
-        yield f"{names[winner]} is preferred to {rivals}."
+        yield f"{names[winner]} {comparisons[0].measure.is_ahead_of} {rivals}."
     open_gaps = [pair for pair in comparisons if pair.significant is False]
     if open_gaps and not beaten:
         yield "No method is shown to be ahead: every gap that was tested could be chance."
@@ -89,7 +101,7 @@ def _sentences(comparisons: Sequence[Comparison], names: dict[str, str]) -> Iter
 
 
 def _beaten(comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
-    """By winner, the methods that it is shown to be preferred to."""
+    """By winner, the methods that it is shown to be ahead of."""
     beaten = defaultdict(list)
     for pair in comparisons:
         if pair.winner:

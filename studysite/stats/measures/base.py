@@ -1,5 +1,6 @@
 """What the statistics and their reports ask of a measure."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
@@ -39,9 +40,11 @@ class Measure(ABC):
     uses_worst = False  # as results.json has it
     counts_picks = False  # scores are rates of picks, and a pair's `preference` has the interval
     lower_is_better = False  # of a mean score. A lead is always positive for the better method
+    largest_lead = math.inf  # the most by which one trial can put a method ahead, if that is fixed
     depends_on_rivals = True  # a method's score changes with the others in its trial
 
     answer_noun: str  # what one answer is called
+    pick_noun = "win"  # what it is called when an option is put before all others
     quantity: str  # what is compared, for a sentence
     heading: str  # of the column of mean scores
     caption: str  # of a table of mean scores

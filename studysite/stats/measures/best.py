@@ -15,6 +15,7 @@ class Best(Measure):
     task = CHOOSE
     counts_picks = True
     lowest_score, highest_score = 0, 1
+    largest_lead = 1
 
     answer_noun = "choice"
     is_ahead_of, was_ahead_of = "is preferred to", "was preferred to"

@@ -16,6 +16,7 @@ class BestAndWorst(Best):
 
     uses_worst = True
     lowest_score, highest_score = -1, 1
+    largest_lead = 2
 
     quantity = "best picks minus worst picks"
     heading = "best - worst"

@@ -13,6 +13,7 @@ class Overlap(Measure):
 
     task = DRAW
     depends_on_rivals = False
+    largest_lead = 1
 
     answer_noun = "drawn crop"
     quantity = "mean IoU with people's crops"

@@ -14,6 +14,7 @@ class Ranking(Measure):
     lower_is_better = True
 
     answer_noun = "ranking"
+    pick_noun = "first place"
     quantity = "mean rank"
     heading = "mean rank"
     caption = "Each method's mean rank, where 1 is best. Merged crops share their places."

@@ -1,4 +1,4 @@
-"""Reads and checks the vote table: the answers to any task, as the site exports it or as people type it."""
+"""Reads and checks a table of answers to any task, as the site exports it or as people type it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -47,7 +47,10 @@ class Choices(Layout):
             frame, has_worst & has_no_preference, "worst", "with no preference, leave it empty"
         )
         refuse_rows(
-            frame, (worst == chosen) & has_worst & ~is_tie, "worst", "it was also chosen as the best"
+            frame,
+            (worst == chosen) & has_worst & ~is_tie,
+            "worst",
+            "it was also chosen as the best",
         )
         return replace(
             votes, chosen=chosen, worst=np.where(is_tie | has_no_preference, NONE, worst)

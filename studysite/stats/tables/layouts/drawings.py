@@ -51,7 +51,9 @@ def _photo_sizes(frame: pd.DataFrame, stimulus: Ints) -> Floats:
         is_length = (lengths > 0) & (lengths < _MAX_PIXELS)
         refuse_rows(frame, is_given & ~is_length, name, f"write the photo's {name} in pixels")
         known = np.nan_to_num(lengths)
-        remedy = f"an earlier row gives this photo another {name}; it is the photo's, not the crop's"
+        remedy = (
+            f"an earlier row gives this photo another {name}; it is the photo's, not the crop's"
+        )
         refuse_rows(frame, known != known[first_rows(stimulus)][stimulus], name, remedy)
     return size
 
