@@ -29,7 +29,7 @@ from cropping.geometry.boxes import (
 from cropping.geometry.candidates import largest_of_aspect, parse_aspect
 from cropping.tables.reading import CORNERS
 from studysite.crops.shapes import is_of_shape
-from studysite.stats.measures import BEST
+from studysite.stats.measures import OVERLAP
 from studysite.stats.tables.notation import write_options
 from studysite.stats.tables.table import REPEAT, VOTE
 from studysite.trials.base import Answer, AnsweredTrial, FormData, Shown, Task, Trial, whole_number
@@ -62,7 +62,7 @@ class Draw(Task):
 
     columns = (*CORNERS, "width", "height", "shown")
 
-    measure = BEST
+    measure = OVERLAP
     asked_for = "the participant's own crop"
 
     def instructions(self) -> str:

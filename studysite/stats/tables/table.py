@@ -15,6 +15,7 @@ from studysite.stats.tables.layouts.base import WHO_AND_WHAT, Layout
 from studysite.stats.tables.options import Options, option_boxes
 from studysite.stats.tables.votes import NONE, Factor, StimulusKey, Votes
 
+REQUIRED = WHO_AND_WHAT
 ASPECT, GROUP, WAVE = FACTORS = ("aspect", "group", "wave")
 FREE = "free"  # in place of an aspect ratio
 OPTIONAL = ("study", "dataset", "kind", "excluded", "simulated", "worst", "boxes", *FACTORS)
