@@ -10,15 +10,21 @@ from cropping.images.sources import folder_entries
 from studysite.imagesets.importing import image_set_named, import_entries
 from studysite.participation.simulated import simulate_crowd
 from studysite.studies.drafts import open_when_ready
+from studysite.studies.goals import GOALS
 from studysite.studies.models import Study
 from studysite.studies.study_files import create_study, preset_settings
 
 PHOTOS = settings.ASSETS / "fixtures" / "demo"
+_EVERY_GOAL = "all"
 _SIMULATED = {"slug": "simulated", "title": "Simulated votes", "participants": 12}
 
 
-def make_demo(owner: User, simulate: bool, presets: Sequence[str]) -> list[Study]:
-    """Adds the bundled photos, and opens the demo's studies. Returns those."""
+def make_demo(owner: User, simulate: bool, asked: Sequence[str]) -> list[Study]:
+    """Adds the bundled photos, and opens the demo's studies. Returns those.
+
+    With `simulate`, the default study and each preset's get a twin with simulated votes.
+    """
+    names = _preset_names(asked)
     sets = []
     for folder in sorted(path for path in PHOTOS.iterdir() if path.is_dir()):
         sets.append(f"demo {folder.name}")
@@ -34,8 +40,24 @@ def make_demo(owner: User, simulate: bool, presets: Sequence[str]) -> list[Study
         )
         return study if study.opened else open_when_ready(study)
 
-    studies = [opened({"slug": "demo"}), *(opened(preset_settings(name)) for name in presets)]
+    studies = [opened({"slug": "demo"}), *(opened(preset_settings(name)) for name in names)]
     if simulate:
-        studies.append(opened(_SIMULATED, simulated=True))
-        simulate_crowd(studies[-1])
+        twins = [
+            # Its visitors are no people, so nobody has to be kept apart.
+            preset_settings(name) | _SIMULATED | {"slug": f"simulated-{name}", "exclude_studies": []}
+            for name in names
+        ]
+        for study_settings in (_SIMULATED, *twins):
+            studies.append(opened(study_settings, simulated=True))
+            simulate_crowd(studies[-1])
     return studies
+
+
+def _preset_names(asked: Sequence[str]) -> list[str]:
+    """Each preset that is asked for, once. An unknown one is refused before any work is done."""
+    names: list[str] = []
+    for name in map(str.casefold, asked):
+        names += GOALS if name == _EVERY_GOAL else [name]
+    for name in names:
+        preset_settings(name)
+    return list(dict.fromkeys(names))

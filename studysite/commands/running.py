@@ -42,9 +42,13 @@ def serve(**server: Any) -> None:
 
 
 @click.command()
-@click.option("--simulate", is_flag=True, help="Add a second study, with simulated votes.")
+@click.option("--simulate", is_flag=True, help="Add a twin of each study, with simulated votes.")
 @click.option(
-    "--preset", "presets", multiple=True, help="Add a study from a preset, like paper-rivals."
+    "--preset",
+    "presets",
+    multiple=True,
+    help="Add a study from a preset: head-to-head, recommended, rank, rate or draw; all, for those"
+    " five; paper-criteria or paper-rivals.",
 )
 @_server_options
 def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:

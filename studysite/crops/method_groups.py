@@ -11,7 +11,8 @@ from studysite.crops.specs import library_names
 _OWN, _PLUG_INS = "Imported or trained here", "Plug-ins"
 _BUILT_IN = {
     "The ACS paper's": ("aesthetic", "composition", "semantic", "acs"),
-    "Variants and additions": ("acs-min", "acs-max", "acs-weighted", "ac", "cs", "as", "consensus"),
+    "Its other fusions": ("acs-min", "acs-max", "acs-weighted", "ac", "cs", "as"),
+    "cropstudy's own": ("consensus",),
     "Published rivals": ("gaic", "ven", "vfn", "a2rl", "human-centric", "smartcrop"),
     "Baselines": ("source", "center", "person-box", "person-centered"),
 }
@@ -20,7 +21,7 @@ _LINES = {
     "aesthetic": "Scores what voters find more pleasing.",
     "composition": "Scores a subject and lines that are placed as people place them.",
     "semantic": "Scores how well a crop keeps what the photo is about.",
-    "consensus": "cropstudy's own: the box that best overlaps what people would draw.",
+    "consensus": "The box that best overlaps what people would draw.",
     "gaic": "After Zeng et al. 2019: scores the boxes of a grid. Not the authors' model.",
     "ven": "After Wei et al. 2018: scores windows of nine shapes. Not the authors' model.",
     "vfn": "After Chen et al. 2017: scores windows of the photo's shape. Not the authors' model.",

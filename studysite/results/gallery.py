@@ -1,116 +1,96 @@
-"""The votes on each photo, and the orders in which the gallery lists photos."""
+"""Counts a study's answers on each stimulus. A snapshot holds these counts, so they stay small."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from studysite.crops.catalogue import SOURCE
-from studysite.crops.colours import colours
-from studysite.stats.arrays import Flags
-from studysite.stats.tables.table import VoteTable
-from studysite.stats.tables.votes import NONE
-from studysite.studies.models import Stimulus, Study
-from studysite.studies.models.options import TRIAL, Option
+from studysite.results.gallery_tasks import GALLERIES, first_on_each
+from studysite.stats.tables.table import ASPECT, FREE, GROUP, VoteTable
+from studysite.stats.tables.votes import NONE, Votes
 
-DISAGREEMENT, NAME = "disagreement", "name"
+EVERYONE = ""  # in place of a group
+StimulusKey = tuple[str, str, int]  # a photo's name, a shape that is empty if free, and a wave
+
+
+@dataclass
+class Counts:
+    """Some people's answers. Each table is indexed by a stimulus's number."""
+
+    # answers, ties, undecided (no preference), and disagreement
+    stimuli: pd.DataFrame
+    # By method, where it has answers: their number, the `total` of their marks, `firsts` for those
+    # that put it first, and a column for each rating. Merged methods each get full credit.
+    methods: dict[str, pd.DataFrame]
+    drawn: pd.DataFrame  # the corners of the first crops that were drawn on it
 
 
 @dataclass
 class PhotoVotes:
-    """The votes that count. Each table has a row for each photo, under the photo's name."""
+    """The answers that count, of everyone and of each group."""
 
-    choices: "pd.Series[int]"
-    ties: "pd.Series[int]"  # trials that were skipped, because the crops on offer were all one
-    disagreement: "pd.Series[float]"  # the chance that two of its choices differ
-    wins: pd.DataFrame  # a column for each method, with full credit
-    shown: pd.DataFrame  # likewise, the choices that offered it
+    numbers: dict[StimulusKey, int]
+    has_shapes: bool  # without it, the answers don't say which one shape the study has
+    groups: dict[str, Counts]
 
-    def of(self, photos: list[str], methods: list[str]) -> "PhotoVotes":
-        """The votes of these photos and methods, in this order, with zeros where there are none."""
-        return PhotoVotes(
-            self.choices.reindex(photos, fill_value=0),
-            self.ties.reindex(photos, fill_value=0),
-            self.disagreement.reindex(photos, fill_value=0),
-            self.wins.reindex(index=photos, columns=methods, fill_value=0),
-            self.shown.reindex(index=photos, columns=methods, fill_value=0),
-        )
+    def number_of(self, name: str, aspect: str, wave: int) -> int:
+        """A stimulus's number in the counts, or NONE if it has no answers."""
+        return self.numbers.get((name, aspect if self.has_shapes else "", wave), NONE)
 
-    def ranked(self, order: str) -> list[str]:
-        """The photos' names in one of `orders`. Those that are level stay as they are listed."""
-        if order == NAME:
-            return list(self.choices.index)
-        if order == DISAGREEMENT:
-            score, evidence = self.disagreement, self.choices
-        else:
-            outcome, _, method = order.partition(":")
-            evidence = self.shown[method]
-            win_rate = self.wins[method] / evidence  # NaN, which goes last, if it was never shown
-            score = win_rate if outcome == "wins" else -win_rate
-        return list(self.choices.index[np.lexsort((-evidence, -score))])
-
-
-@dataclass
-class Row:
-    """A photo in the gallery. Each option lists its methods' title, colour, wins and showings."""
-
-    stimulus: Stimulus
-    choices: int
-    ties: int
-    options: list[tuple[Option, list[tuple[str, str, int, int]]]]
-
-
-def rows(study: Study, votes: PhotoVotes, photos: list[str]) -> list[Row]:
-    """The gallery's rows for the photos with these names."""
-    titles, palette = study.titles, colours(list(study.titles))
-    stimuli = {
-        stimulus.name: stimulus for stimulus in study.stimuli.filter(role=TRIAL, name__in=photos)
-    }
-
-    def row(photo: str) -> Row:
-        wins: dict[Any, Any] = votes.wins.loc[photo].to_dict()
-        shown: dict[Any, Any] = votes.shown.loc[photo].to_dict()
-        captions = {name: (titles[name], palette[name], wins[name], shown[name]) for name in titles}
-        options = [
-            (option, [captions[name] for name in option["methods"]])
-            for option in stimuli[photo].options
-        ]
-        return Row(stimuli[photo], votes.choices[photo], votes.ties[photo], options)
-
-    return [row(photo) for photo in photos if photo in stimuli]  # a draft's photos can change
-
-
-def orders(study: Study) -> dict[str, str]:
-    """The label of each order, by its key in the gallery's address."""
-    source = {f"wins:{SOURCE}": "Where the source wins"} if SOURCE in study.titles else {}
-    loses = {f"loses:{name}": f"Where {title} loses" for name, title in study.titles.items()}
-    return {DISAGREEMENT: "Most disagreement", **source, **loses, NAME: "By name"}
+    def of_group(self, group: str) -> Counts:
+        if group in self.groups:
+            return self.groups[group]
+        everyone = self.groups[EVERYONE]
+        return Counts(everyone.stimuli[:0], {}, everyone.drawn[:0])
 
 
 def count_by_photo(table: VoteTable) -> PhotoVotes:
-    """Counts one study's votes, without those of excluded participants."""
-    votes = table.votes
-    names = pd.Index(votes.stimulus_names)
-    is_choice = votes.is_choice & ~table.excluded
+    """Counts one study's answers, without those of excluded participants."""
+    votes = table.votes.where(~table.excluded)
+    groups = {EVERYONE: _count(votes)}
+    if factor := votes.factors.get(GROUP):
+        for code, group in enumerate(factor.values):
+            groups[group] = _count(votes.where(factor.codes == code))
+    numbers = {
+        (name, "" if aspect == FREE else aspect, int(wave or 1)): number
+        for number, (name, aspect, wave) in enumerate(votes.stimuli)
+    }
+    return PhotoVotes(numbers, ASPECT in votes.factors, groups)
 
-    def count(rows: Flags) -> "pd.Series[int]":
-        return pd.Series(np.bincount(votes.stimulus[rows], minlength=len(names)), names)
 
-    def count_by_method(rows_by_method: Flags) -> pd.DataFrame:
-        counts = [count(rows & is_choice) for rows in rows_by_method]
-        return pd.DataFrame(dict(zip(votes.methods, counts, strict=True)), names)
+def _count(votes: Votes) -> Counts:
+    gallery, answers = GALLERIES[votes.task], votes.where(votes.is_choice)
+    kinds = {
+        "answers": votes.is_choice,
+        "ties": ~votes.is_choice,
+        "undecided": gallery.is_undecided(votes),
+    }
+    stimuli = _small(pd.DataFrame(kinds).groupby(votes.stimulus).sum())
+    stimuli["disagreement"] = gallery.disagreement(answers)
+    methods = {name: _count_method(answers, number) for number, name in enumerate(votes.methods)}
+    return Counts(stimuli, methods, _first_drawn(answers))
 
-    choices = count(is_choice)
-    pairs = choices * (choices - 1)
-    picks = pd.DataFrame({"photo": votes.stimulus, "option": votes.chosen_option})[is_choice]
-    # Each choice makes a pair, counted both ways, with each earlier one of the same option.
-    earlier_alike = picks.groupby(["photo", "option"]).cumcount()
-    pairs_alike = 2 * np.bincount(picks["photo"], earlier_alike, minlength=len(names))
-    return PhotoVotes(
-        choices=choices,
-        ties=count(~votes.is_choice & ~table.excluded),
-        disagreement=((pairs - pairs_alike) / pairs).fillna(0),
-        wins=count_by_method(votes.won),
-        shown=count_by_method(votes.option_of != NONE),
-    )
+
+def _count_method(answers: Votes, method: int) -> pd.DataFrame:
+    marks = GALLERIES[answers.task].marks(answers, method)
+    is_marked = ~np.isnan(marks)
+    marks, stimulus = marks[is_marked], answers.stimulus[is_marked]
+    counted = {
+        "answers": np.ones(len(marks), dtype=bool),
+        "firsts": answers.won[method][is_marked],
+        **{f"{rating:g}": marks == rating for rating in answers.scale},
+    }
+    counts = _small(pd.DataFrame(counted).groupby(stimulus).sum())
+    return counts.assign(total=pd.Series(marks).groupby(stimulus).sum())
+
+
+def _first_drawn(answers: Votes) -> pd.DataFrame:
+    if answers.drawn is None:
+        return pd.DataFrame()
+    rows = first_on_each(answers.stimulus)
+    return _small(pd.DataFrame(answers.drawn[rows].round().astype(int), answers.stimulus[rows]))
+
+
+def _small(counts: pd.DataFrame) -> pd.DataFrame:
+    """The same whole numbers, in as few bytes as hold them."""
+    return pd.DataFrame({name: pd.to_numeric(counts[name], downcast="integer") for name in counts})

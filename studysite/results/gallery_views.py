@@ -1,30 +1,81 @@
-"""The page of each photo's crops and answers."""
+"""The page of each stimulus's crops and answers."""
+
+from typing import NamedTuple
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from studysite.accounts.access import SignedIn
-from studysite.results import gallery
+from studysite.results import gallery_rows
 from studysite.results.current import results_to_show
+from studysite.results.gallery import PhotoVotes
+from studysite.results.gallery_rows import Listed
+from studysite.results.gallery_tasks import GALLERIES
+from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
 from studysite.studies.access import own_study
 from studysite.studies.drafts import check_is_prepared
+from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
 
-_PHOTOS_A_PAGE = 20
+_ROWS_A_PAGE = 20
+
+
+class Filter(NamedTuple):
+    label: str
+    values: list[str]
+    chosen: str  # empty for all
 
 
 def photos(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     check_is_prepared(study)
-    orders, showing = gallery.orders(study), results_to_show(study)
-    order = request.GET["order"] if request.GET.get("order") in orders else gallery.DISAGREEMENT
-    context = {"study": study, "showing": showing, "orders": orders, "order": order}
+    orders, filters = gallery_rows.orders(study), _filters(request, study)
+    order = request.GET.get("order", "")
+    if not any(order in labels for labels in orders.values()):
+        order = gallery_rows.DISAGREEMENT
+    showing = results_to_show(study)
+    context = {
+        "study": study,
+        "showing": showing,
+        "orders": orders,
+        "order": order,
+        "filters": filters,
+    }
     if results := showing.results:
-        stimuli = study.stimuli.filter(role=TRIAL).order_by("name")
-        names = list(stimuli.values_list("name", flat=True))
-        votes = results.by_photo.of(names, list(study.titles))
-        page = Paginator(votes.ranked(order), _PHOTOS_A_PAGE).get_page(request.GET.get("page"))
-        rows = gallery.rows(study, votes, list(page))
+        chosen = {key: filtered.chosen for key, filtered in filters.items()}
+        counts = results.by_photo.of_group(chosen.get(GROUP, ""))
+        stimuli = _stimuli(study, results.by_photo, chosen)
+        stimuli = gallery_rows.ordered(study, counts, stimuli, order)
+        page = Paginator(stimuli, _ROWS_A_PAGE).get_page(request.GET.get("page"))
+        rows = gallery_rows.rows(study, counts, list(page))
         context |= {"analysis": results.analysis, "page": page, "rows": rows}
-    return render(request, "results/gallery.html", context)
+    return render(request, GALLERIES[study.task.name].template, context)
+
+
+def _filters(request: SignedIn, study: Study) -> dict[str, Filter]:
+    """A filter for each of shape, group and wave that the study has several of."""
+    offered = {
+        ASPECT: ("Shape", study.aspects),
+        GROUP: ("Group", [name for name, _ in study.groups]),
+        WAVE: ("Wave", [str(number) for number in range(1, study.wave + 1)]),
+    }
+    return {
+        key: Filter(label, values, request.GET[key] if request.GET.get(key) in values else "")
+        for key, (label, values) in offered.items()
+        if len(values) > 1
+    }
+
+
+def _stimuli(study: Study, votes: PhotoVotes, chosen: dict[str, str]) -> list[Listed]:
+    """Those of the chosen shape and wave, by name. A wave that has yet to open is left out."""
+    stimuli = study.stimuli.filter(role=TRIAL, wave__lte=study.wave)
+    if aspect := chosen.get(ASPECT):
+        stimuli = stimuli.filter(aspect="" if aspect == FREE else aspect)
+    if wave := chosen.get(WAVE):
+        stimuli = stimuli.filter(wave=int(wave))
+    key = ("name", "aspect", "wave")
+    return [
+        Listed(pk, votes.number_of(name, aspect, wave))
+        for pk, name, aspect, wave in stimuli.order_by(*key).values_list("pk", *key)
+    ]
