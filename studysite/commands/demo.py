@@ -44,7 +44,9 @@ def make_demo(owner: User, simulate: bool, asked: Sequence[str]) -> list[Study]:
     if simulate:
         twins = [
             # Its visitors are no people, so nobody has to be kept apart.
-            preset_settings(name) | _SIMULATED | {"slug": f"simulated-{name}", "exclude_studies": []}
+            preset_settings(name)
+            | _SIMULATED
+            | {"slug": f"simulated-{name}", "exclude_studies": []}
             for name in names
         ]
         for study_settings in (_SIMULATED, *twins):

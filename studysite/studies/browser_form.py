@@ -14,11 +14,14 @@ from studysite.studies import goals
 from studysite.studies.conditions import conditions, task_of, unused_by
 from studysite.studies.forms import DECLARED_FIELDS, SECTIONS, StudyForm
 from studysite.studies.models import Study
+from studysite.studies.models.quality import FLAGS
 from studysite.studies.study_files import form_values, preset_settings
 from studysite.studies.widgets import THREE_GRADES, ScaleWidget, ShapesWidget
+from studysite.trials import HABITS
 from studysite.trials.fields import FEWEST_POINTS, MOST_POINTS
 
 _PLACED = ("task", "primary", "scale")  # above the folds, as are the keys of the first section
+_OTHER_STUDIES = ("same_photos_as", "exclude_studies")
 
 
 class Section(NamedTuple):
@@ -46,10 +49,19 @@ class BrowserForm(StudyForm):
             f"{FEWEST_POINTS} to {MOST_POINTS} labels, one a line, worst first. The two above are"
             " shown in the study's language."
         )
+        self._offer_flags()
         self.initial["goal"] = self.chosen_goal.preset
         if self.chosen_goal.needs_primary:
             self.fields["primary"].label = "Your method"
             self.fields["primary"].help_text = "It is tested against each other method."
+
+    def _offer_flags(self) -> None:
+        """Leaves out those that only other tasks raise, unless they are ticked."""
+        kept = [*task_of(self._values).habits, *(self["exclude_on"].value() or [])]
+        widget: Any = self.fields["exclude_on"].widget
+        widget.choices = [
+            (flag, label) for flag, label in FLAGS.items() if flag in kept or flag not in HABITS
+        ]
 
     @cached_property
     def chosen_goal(self) -> goals.Goal:
@@ -59,6 +71,13 @@ class BrowserForm(StudyForm):
     def unused(self) -> list[str]:
         """The keys that its task has no use for. They stay in the page, for a change of goal."""
         return unused_by(task_of(self._values))
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        """Those, and the lists of other studies while there is none to choose."""
+        fields: dict[str, Any] = self.fields
+        empty = [key for key in _OTHER_STUDIES if not fields[key].queryset.exists()]
+        return [*self.unused, *(key for key in empty if key not in self.errors)]
 
     @property
     def _values(self) -> Any:

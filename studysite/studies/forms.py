@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.text import capfirst
 
 from cropping.common.errors import InputError
 from studysite import recruitment, trials
@@ -183,7 +184,8 @@ class StudyForm(SettingsForm):
         fields["seed"].show_hidden_initial = False
         for name in ("primary", "looks", "aspects", "groups", "exclude_on"):
             described: Any = Study._meta.get_field(name)
-            fields[name].label, fields[name].help_text = described.verbose_name, described.help_text
+            fields[name].label = capfirst(described.verbose_name)
+            fields[name].help_text = described.help_text
         if self.instance.pk and "methods" not in self.initial:
             today = names_today(self.instance)
             primary = today.get(self.instance.primary, "")
