@@ -1,18 +1,13 @@
 """The command that analyses answers. It needs no database, and imports NumPy only when it runs."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from studysite.commands.output import PATH, as_json, note, print_json, print_table
-from studysite.stats.wording import UNKNOWN, counted, decimal, p_value, percent
-
-if TYPE_CHECKING:
-    from studysite.stats.estimation.result import Result
+from studysite.commands.output import PATH, as_json, note, print_json
+from studysite.stats.wording import counted
 
 
 @click.command()
@@ -59,61 +54,7 @@ def analyse(
         note(f"Wrote {out}.")
     if as_json:
         print_json(analysis.as_json())
-        return
-    for caveat in analysis.study_caveats:
-        click.echo(f"{caveat}\n")
-    *datasets, overall = analysis.groups()
-    for name, result in (overall, *datasets):
-        _print_result(name, result)
-    if analysis.with_excluded:
-        _print_result("Overall, with the excluded participants", analysis.with_excluded.overall)
+    else:
+        from studysite.commands.printed_results import print_analysis
 
-
-def _print_result(title: str, result: "Result") -> None:
-    """Prints a verdict, the tables by pair and by method, and the checks."""
-    from studysite.results.reports.captions import sample
-    from studysite.stats.estimation.remarks import remarks
-    from studysite.stats.estimation.verdict import preference
-
-    click.echo(f"== {title}. {sample(result)}\n\n{result.verdict}\n")
-    if not result.votes:
-        return
-    rows = [
-        (
-            pair.a,
-            pair.b,
-            preference(pair),
-            *(f"{count:,}" for count in (pair.a_wins, pair.same_crop, pair.b_wins)),
-            f"{pair.a_photos:,} : {pair.b_photos:,}",
-            p_value(pair.p),
-            p_value(pair.p_adjusted),
-            "primary" if pair.primary else "exploratory",
-        )
-        for pair in result.comparisons
-    ]
-    header = "a", "b", "a preferred", "wins", "same crop", "losses", "photos", "p", "Holm", ""
-    print_table([header, *rows])
-    columns = _method_columns(result)
-    if columns:
-        print_table([("method", *columns), *zip(result.methods, *columns.values(), strict=True)])
-    click.echo("\n".join(remarks(result, {})) + "\n")
-
-
-def _method_columns(result: "Result") -> dict[str, list[str]]:
-    """By heading, those numbers by method that can't contradict the pairs."""
-    columns: dict[str, list[str]] = defaultdict(list)
-    has_shared_picks = any(method.picks.best_shared for method in result.methods.values())
-    if result.shows_every_method:
-        for method in result.methods.values():
-            picks = method.picks
-            columns[result.measure.heading].append(percent(picks.net))
-            columns["95% interval"].append(
-                UNKNOWN if picks.low is None else f"{percent(picks.low)} to {percent(picks.high)}"
-            )
-            for heading, rate in result.measure.breakdown(picks).items():
-                columns[heading].append(percent(rate))
-            if has_shared_picks:
-                columns["best, shared"].append(percent(picks.best_shared))
-    if result.strengths_fit_the_pairs():
-        columns["strength"] = [decimal(method.strength) for method in result.methods.values()]
-    return columns
+        print_analysis(analysis)

@@ -1,9 +1,16 @@
 """Results by group, shape and any other column, and the tests of whether they differ."""
 
+import json
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+
+from benchmarks.splits import Crowd, rate_of_findings
+from tests.helpers import command
+from tests.stats import answers
 
 
 def choices(rates, photos=40, prefix="p", methods=("a", "b"), seed=0, **columns):
@@ -141,3 +148,55 @@ def test_a_column_with_one_value_or_none_has_no_test(analyse):
         analysis = analyse(choices([0.5, 0.6], skill=cell), "--by", "skill")
         assert analysis["overall"]["contrasts"][0]["p"] is None
         assert "Nothing can be tested" in analysis["splits"]["skill"]["verdict"]
+
+
+@pytest.mark.parametrize("make", [answers.rankings, answers.ratings, answers.drawings])
+def test_every_task_is_split_printed_and_pooled(make, tmp_path):
+    for name, lead in (("keen", 3), ("cool", 0)):
+        table = make(np.random.default_rng(lead), lead=lead)
+        table.assign(participant=name + table["participant"], group=name).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    paths = sorted(tmp_path.iterdir())
+    overall = json.loads(command("analyse", *paths, "--by", "group", "--json").stdout)["overall"]
+    contrast = overall["contrasts"][0]
+    assert (contrast["significant"], contrast["higher"]) == (True, "keen")
+    assert contrast["leads"]["keen"] == pytest.approx(
+        overall["by"]["keen"]["comparisons"][0]["difference"]
+    )
+    printed = command("analyse", *paths).stdout
+    assert "m0 does better against m1 for keen than for cool" in printed
+    assert f"{overall['by']['cool']['methods']['m2']['mean']:.2f}"[:-1] in printed
+    assert "picked" not in printed
+
+
+def test_tables_of_different_tasks_or_scales_are_not_pooled(tmp_path):
+    rng = np.random.default_rng(0)
+    rated = answers.ratings(rng)
+    tables = {"five": rated, "ten": rated.assign(rating=2 * rated["rating"])}
+    for name, table in (tables | {"ranks": answers.rankings(rng)}).items():
+        table.to_csv(tmp_path / name, index=False)
+    for other, reason in (("ten", "1 to 5 and from 2 to 10"), ("ranks", "tasks (rate and rank)")):
+        assert reason in command("analyse", tmp_path / "five", tmp_path / other, fails=True).stderr
+    assert (
+        "answers themselves"
+        in command("analyse", tmp_path / "five", "--by=rating", fails=True).stderr
+    )
+
+
+def test_a_rival_that_joins_does_not_make_the_waves_differ(analyse):
+    first = choices(np.linspace(0.7, 0.9, 20), wave=1)
+    second = choices(np.linspace(0.7, 0.9, 20), prefix="q", seed=1, wave=2).assign(shown="a|b|c")
+    second.loc[np.random.default_rng(0).random(len(second)) < 0.6, "chosen"] = "c"
+    split = analyse(pd.concat([first, second]))["splits"]["wave"]
+    contrast = split["contrasts"][0]
+    assert contrast["leads"]["1"] > 2 * contrast["leads"]["2"]
+    assert contrast["p"] > 0.05
+    assert "different methods" in split["verdict"]
+
+
+@pytest.mark.parametrize("groups", [(5, 6), (3, 30)])
+def test_groups_of_unequal_variance_are_seldom_said_to_differ(groups):
+    crowd = Crowd(groups, by_person=(1.0, 0.3), by_dataset=1.5)
+    assert rate_of_findings(crowd, "group", studies=500) <= 0.06
+    assert rate_of_findings(replace(crowd, by_group=3), "group", studies=50) > 0.5

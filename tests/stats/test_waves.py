@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.helpers import command
+from tests.stats import answers
 from tests.stats.test_splits import choices, two_groups
 
 
@@ -161,3 +162,12 @@ def test_an_old_export_is_split_by_a_column_of_its_participants(export):
     people.rename(columns={"group": "experience"}).to_csv(folder / "participants.csv", index=False)
     assert analysed(folder, "--by", "experience")["overall"]["contrasts"][0]["significant"]
     assert "experience" in command("analyse", folder, "--by", "skill", fails=True).stderr
+
+
+def test_exports_with_different_scales_are_not_pooled(export):
+    rated = answers.ratings(np.random.default_rng(0), methods=2, merged=0)
+    rated["rating"] = rated["rating"].clip(upper=3)
+    scales = {"x": ["Bad", "Fair", "Good"], "y": ["bad", "fair", "good"], "z": list("12345")}
+    x, y, z = (export(rated, slug, ["m0", "m1"], scale=scale) for slug, scale in scales.items())
+    assert analysed(x, y)["overall"]["scale"][2] == {"value": 3, "label": "Good"}
+    assert "different scales" in command("analyse", x, z, fails=True).stderr

@@ -24,8 +24,7 @@ _VERY_FEW = 4  # so few clusters say too little of their variance to borrow free
 class Differences(NamedTuple):
     """Each value's mean, and the p of each two values that can be compared."""
 
-    votes: Ints
-    means: Floats  # NaN for a value without votes
+    means: Floats
     p: dict[tuple[int, int], float]
 
 
@@ -48,12 +47,16 @@ class ValueClusters:
             for cluster in (clusters.participant, clusters.image, cell)
         ]
 
+    def means(self, scores: Floats, counts: Flags) -> tuple[Ints, Floats]:
+        """For each value, how many votes `counts` marks, and their mean score or else 0."""
+        votes = np.bincount(self.value[counts], minlength=self.value_count)
+        sums = np.bincount(self.value[counts], scores[counts], self.value_count)
+        return votes, sums / votes.clip(min=1)
+
     def differences(self, scores: Floats, counts: Flags) -> Differences:
         """Compares the values' mean scores, in the votes that `counts` marks."""
-        votes = np.bincount(self.value[counts], minlength=self.value_count)
-        divisor = votes.clip(min=1)
-        means = np.bincount(self.value[counts], scores[counts], self.value_count) / divisor
-        shares = np.where(counts, 1 / divisor[self.value], 0)
+        votes, means = self.means(scores, counts)
+        shares = np.where(counts, 1 / votes.clip(min=1)[self.value], 0)
         residuals = np.where(counts, scores - means[self.value], 0) * shares
         people, photos, cells = (way.totals(residuals, shares) for way in self.ways)
         can_vary = np.flatnonzero((people.clusters > 1) & (photos.clusters > 1)).tolist()
@@ -61,7 +64,7 @@ class ValueClusters:
             (u, v): _p(means[u] - means[v], u, v, people, photos, cells)
             for u, v in itertools.combinations(can_vary, 2)
         }
-        return Differences(votes, np.where(votes > 0, means, np.nan), p)
+        return Differences(means, p)
 
 
 def of_any(p: Mapping[tuple[int, int], float]) -> float:

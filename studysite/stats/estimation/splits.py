@@ -28,6 +28,7 @@ class Split:
     verdict: str = ""  # what the contrasts show, and whom the split leaves out
     participants_left_out: int = 0  # they have no value
     votes_left_out: int = 0
+    by_wins: bool = False  # its values had different methods, so the tests are of `preference`
 
     @property
     def subject(self) -> str:
@@ -80,19 +81,23 @@ def split_of(
     factor = values_of(votes, column, rules)
     has_value = factor.codes != NONE
     with_value = votes if has_value.all() else votes.where(has_value)
+    results = {
+        value: known.get(value)
+        or result_of(votes.where(factor.codes == code), rules, is_overall=False)
+        for code, value in enumerate(factor.values)
+    }
+    # One more rival takes picks and places from the rest, which alone would move their gaps.
+    rivals = {frozenset(result.methods) for result in results.values()}
+    by_wins = whole.measure.depends_on_rivals and len(rivals) > 1
+    factor = factor._replace(codes=factor.codes[has_value])
     split = Split(
         column,
         title_of(column, rules),
-        results={
-            value: known.get(value)
-            or result_of(votes.where(factor.codes == code), rules, is_overall=False)
-            for code, value in enumerate(factor.values)
-        },
-        contrasts=contrasts_of(
-            with_value, factor._replace(codes=factor.codes[has_value]), whole.comparisons, rules
-        ),
+        results,
+        contrasts_of(with_value, factor, whole.comparisons, rules, by_wins),
         participants_left_out=votes.clusters.participants - with_value.clusters.participants,
         votes_left_out=len(votes) - len(with_value),
+        by_wins=by_wins,
     )
     return replace(split, verdict=" ".join([*_what_differs(split, rules), *_limits(split)]))
 
@@ -140,7 +145,7 @@ def _what_differs(split: Split, rules: Rules) -> Iterator[str]:
             " finding in one part and not in another may still be the same in both."
         )
     else:
-        reason = split.contrasts[0].why_no_test if split.contrasts else "only one method was shown"
+        reason = split.contrasts[0].why_no_test if split.contrasts else "no methods are compared"
         yield f"Nothing can be tested by {split.subject}, because {reason}."
 
 
@@ -152,13 +157,13 @@ def _in_words(contrast: Contrast, split: Split, rules: Rules) -> str:
 
 
 def _limits(split: Split) -> Iterator[str]:
-    """Says what the tests leave out, and what else may make the values differ."""
+    """Says what the tests leave out."""
     tested = {value for contrast in split.contrasts for value in contrast.tested}
     if tested and (untested := [value for value in split.results if value not in tested]):
         names = listed(map(split.label, untested), 6)
         yield f"Not tested, for too few participants or photos: {names}."
-    if tested and len({frozenset(result.methods) for result in split.results.values()}) > 1:
-        yield "The parts did not all have the same methods, and another rival alone can move a gap."
+    if tested and split.by_wins:
+        yield "The parts had different methods, so the tests go only by which of two won a trial."
     if split.participants_left_out:
         yield f"Left out, with no answer: {counted(split.participants_left_out, 'participant')}."
     elif split.votes_left_out:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cropping.common.errors import InputError
-from studysite.stats.estimation.comparisons import Comparison, add_holm_correction
+from studysite.stats.estimation.comparisons import Comparison
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import HELD, Rules, WaveRules
 from studysite.stats.estimation.split_limits import MAX_VALUES
@@ -59,7 +59,7 @@ def stages_of(votes: Votes, rules: Rules) -> list[Stage]:
         added = [method for wave in waves for method in wave.added]
         earlier = [method for stage in stages for method in stage.added]
         own_votes = _of_waves(votes, numbers)
-        result = _result_after(own_votes, own_rules, earlier)
+        result = _result_after(own_votes, own_rules, earlier, added)
         if not stages:
             _add_differing_groups(result, own_votes, own_rules)
         title = f"{'Waves' if len(waves) > 1 else 'Wave'} {listed(map(str, numbers))}"
@@ -73,10 +73,10 @@ def pooled_result(votes: Votes, rules: Rules, stages: Sequence[Stage]) -> Result
     Only the last stage's new comparisons are primary in it, as all their trials are that stage's.
     """
     earlier = [method for stage in stages[:-1] for method in stage.added]
-    result = _result_after(votes, rules, earlier)
+    result = _result_after(votes, rules, earlier, stages[-1].added)
     if len(votes):
-        sentences = [*_by_stage(stages, rules), *_pooled(result, rules, earlier), *result.caveats]
-        result.verdict = " ".join(dict.fromkeys(sentences))
+        told = " ".join([*_by_stage(stages, rules), *_pooled(result, rules, earlier)])
+        result.verdict = " ".join([told, *(text for text in result.caveats if text not in told)])
     return result
 
 
@@ -110,16 +110,16 @@ def _of_waves(votes: Votes, numbers: Sequence[int]) -> Votes:
     return votes.where(np.isin(factor.codes, codes))
 
 
-def _result_after(votes: Votes, rules: Rules, earlier: Sequence[str]) -> Result:
-    """A result in which no comparison between two of the earlier methods is primary."""
-    result = result_of(votes, rules)
-    if earlier and len(votes):
-        for pair in result.comparisons:
-            pair.primary = pair.primary and not {pair.a, pair.b} <= set(earlier)
-        add_holm_correction(result.comparisons, rules.level)
-        if not rules.held:
-            result.verdict = " ".join([verdict(result.comparisons, rules.titles), *result.caveats])
-    return result
+def _result_after(
+    votes: Votes, rules: Rules, earlier: Sequence[str], added: Sequence[str]
+) -> Result:
+    """A result that is primary only for the added methods, and not between earlier ones."""
+    return result_of(
+        votes,
+        rules,
+        is_overall=bool(added),
+        may_be_primary=lambda a, b: a not in earlier or b not in earlier,
+    )
 
 
 def _add_differing_groups(result: Result, votes: Votes, rules: Rules) -> None:
@@ -151,6 +151,8 @@ def _pooled(result: Result, rules: Rules, earlier: Sequence[str]) -> Iterator[st
     if again:
         finding = verdict(again, rules.titles).removeprefix("Exploratory: ")
         yield f"All waves pooled (exploratory{among}): {finding}"
+    elif not result.comparisons:
+        yield f"All waves pooled (exploratory): {result.verdict}"
 
 
 def _named(methods: Sequence[str], rules: Rules) -> str:

@@ -37,6 +37,7 @@ class Source:
     digests: dict[str, str] = field(default_factory=dict)  # by the photo's name
     shapes: list[str] = field(default_factory=list)
     asked: tuple[str, bool] = ("", True)  # its own question, and whether the original was shown
+    ratings: tuple[float, ...] = ()  # those that it holds, lowest first, once it has been checked
 
 
 def read_source(path: Path, columns: Mapping[str, str] | None = None, by: str = "") -> Source:
@@ -62,7 +63,7 @@ def _bare_table(path: Path, columns: Mapping[str, str], by: str) -> Source:
     file = path / VOTES_FILE if path.is_dir() else path
     table = file if file.is_file() or not file.exists() else read_text(file).encode()  # a pipe
     asked = [by] if by else []
-    frame = split_columns.with_columns(read_frame(table, columns), table, asked, columns)
+    frame = read_frame(table, columns, asked)
     header = split_columns.header_of(table, columns) if by else []
     return Source(path, split_columns.without_placeholders(frame, [*FACTORS, *asked]), header)
 
@@ -95,9 +96,7 @@ def _export(
     if fields is None:
         raise InputError("this export is from a newer release; upgrade cropstudy")
     asked = [by] if by else []
-    frame = split_columns.with_columns(
-        read_frame(votes, {}), votes, [*fields["rules"].by, *asked], {}
-    )
+    frame = read_frame(votes, {}, [*fields["rules"].by, *asked])
     if not by:
         return Source(path, frame, [], **fields)
     header = [*split_columns.header_of(votes, {}), *split_columns.header_of(people, {})]

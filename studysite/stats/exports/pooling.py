@@ -1,6 +1,5 @@
 """Several studies' votes as one table, in which each study's people stay its own."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,8 @@ import pandas as pd
 from cropping.common.errors import InputError
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import Source, read_source
+from studysite.stats.exports.compatibility import check_can_be_pooled
+from studysite.stats.tables.layouts import layout_of
 from studysite.stats.tables.table import ASPECT, ONE_DATASET, PHOTO, WAVE, VoteTable, vote_table
 from studysite.stats.wording import listed
 
@@ -26,12 +27,13 @@ def read_studies(
         frame, rules = sources[0].frame, sources[0].rules
     else:
         sources = [_checked(path, columns, by) for path in paths]
-        for first, second in itertools.combinations(sources, 2):
-            _check_are_different(first, second)
+        check_can_be_pooled(sources)
         frame, rules = _pooled_frame(sources), _pooled_rules(sources)
     if by and by not in frame:
         there = dict.fromkeys(name for source in sources for name in source.header)
         raise InputError(f"there is no column {by} to split by; there are {listed(there)}")
+    if by != "shown" and by in layout_of(frame.columns).columns:
+        raise InputError(f"the column {by} holds the answers themselves, so it can't split them")
     return vote_table(frame, list(dict.fromkeys(filter(None, [*rules.by, by])))), rules
 
 
@@ -39,40 +41,10 @@ def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
     """Reads and checks one source alone, so that a fault is named by its own file and row."""
     try:
         source = read_source(path, columns, by)
-        vote_table(source.frame)
+        source.ratings = vote_table(source.frame).votes.scale
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return source
-
-
-def _check_are_different(first: Source, second: Source) -> None:
-    """Refuses two sources whose votes or people would count twice."""
-    both = f"{first.path} and {second.path}"
-    if first.slug and second.slug:
-        if (first.slug, first.opened) == (second.slug, second.opened):
-            raise InputError(f"{both} are exports of one study, whose votes would count twice")
-    elif _answers(first).equals(_answers(second)):
-        raise InputError(f"{both} hold the same votes, which would count twice")
-    elif shared := _people(first) & _people(second):
-        study, participant = min(shared)
-        raise InputError(
-            f"{both} both have {participant} of the study {study}, who may be one person or two;"
-            " give each study a name of its own in the column study, or make one table of them"
-        )
-
-
-def _answers(source: Source) -> pd.DataFrame:
-    """The columns by which two copies of one table are known."""
-    return (
-        source.frame[["participant", "image", "shown", "chosen"]].astype(str).reset_index(drop=True)
-    )
-
-
-def _people(source: Source) -> set[tuple[str, str]]:
-    """The study and the name of each participant whose study is named."""
-    frame = source.frame if "study" in source.frame else source.frame.assign(study=source.slug)
-    people = frame[["study", "participant"]].drop_duplicates().itertuples(index=False)
-    return {(study, participant) for study, participant in people if study}
 
 
 def _pooled_frame(sources: Sequence[Source]) -> pd.DataFrame:
@@ -140,6 +112,8 @@ def _pooled_caveats(sources: Sequence[Source]) -> Iterator[str]:
         yield f"The studies used different versions of {listed(changed)}."
     if len({source.asked for source in sources if source.slug}) > 1:
         yield "The studies differed in their question, or in whether the original was shown."
+    if any(source.ratings and not source.rules.scale for source in sources):
+        yield "Their ratings are taken to be on one scale."
     if extended := [source.slug for source in sources if source.rules.follows_a_look]:
         yield (
             f"All pooled tests are exploratory, because {listed(extended)} had a further wave"

@@ -1,4 +1,4 @@
-"""Reads the columns that votes are split by: a study's closed questions, or one that is named."""
+"""Finds and tidies the columns that votes are split by."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,17 +17,6 @@ def header_of(table: Path | bytes, columns: Mapping[str, str]) -> list[str]:
     participant = columns.get("participant", "participant")
     start = find_start(read_text(table), lambda cells: participant in map(column_name, cells))
     return [column_name(cell) for cell in start.cells if cell] if start else []
-
-
-def with_columns(
-    frame: pd.DataFrame, table: Path | bytes, names: Sequence[str], columns: Mapping[str, str]
-) -> pd.DataFrame:
-    """The votes that were read from a table, with those of these columns that it also has."""
-    if not (lacking := [name for name in names if name not in frame]):
-        return frame
-    cells = read_table(table, [columns.get("participant", "participant")], lacking)
-    cells = cells.astype(object).reindex(frame.index, fill_value="")
-    return frame.assign(**{name: cells[name] for name in lacking if name in cells})
 
 
 def with_column_of_people(frame: pd.DataFrame, people: Path | bytes, name: str) -> pd.DataFrame:
