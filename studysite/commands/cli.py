@@ -34,6 +34,7 @@ SECTIONS = {
         planning.plan,
         studies.create_study,
         studies.close_study,
+        studies.extend_study,
         studies.import_prolific,
         studies.export,
         collected.export_dataset,

@@ -1,8 +1,13 @@
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from studysite.commands.output import FILE, PATH, note
+
+if TYPE_CHECKING:
+    from studysite.studies.models import Study
 
 
 @click.command("create_study")
@@ -17,7 +22,6 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     from studysite.core.database import open_database
 
     open_database()
-    from django.conf import settings
     from django.contrib.auth.models import User
 
     from studysite.studies import drafts, study_files
@@ -45,14 +49,78 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     if not study.contact and not file_settings.get("consent"):
         note('The consent page names nobody to contact. Add contact = "NAME, E-MAIL" to the file.')
     note(f"{study} is {'open' if opens else 'a draft'}, with {state.trials:,} photos.")
-    click.echo(f"{settings.PUBLIC_URL}/s/{study}/")
+    _print_links(study)
+
+
+def _print_links(study: "Study") -> None:
+    """Prints the study's link, or each group's on a line of its own."""
+    from django.conf import settings
+
+    from studysite.studies.links import links_by_group
+
+    for link in links_by_group(study, f"{settings.PUBLIC_URL}/s/{study}/").values():
+        click.echo(link)
+
+
+@click.command("extend_study")
+@click.argument("slug")
+@click.option(
+    "--participants",
+    type=click.IntRange(1),
+    help="New places. Groups share them as they shared the first wave's.",
+)
+@click.option(
+    "--group",
+    "groups",
+    metavar="NAME=N",
+    multiple=True,
+    help="New places of one group, like expert=5.",
+)
+@click.option("--method", "methods", multiple=True, help="A method to add.")
+def extend_study(
+    slug: str, participants: int | None, groups: Sequence[str], methods: Sequence[str]
+) -> None:
+    """Add a wave of new people to a full or closed study.
+
+    It has the same link, photos and crops. This waits for its options, and opens it.
+    """
+    from studysite.core.database import open_database
+
+    open_database()
+    from studysite.participation import extending
+    from studysite.participation.wave_opening import announcement
+    from studysite.studies.study_files import study_named
+
+    study, places = study_named(slug), _places_of_groups(groups)
+    if not places and not participants:
+        raise click.UsageError("say how many people it needs, with --participants N")
+    if places and participants and participants != sum(places.values()):
+        raise click.UsageError("the groups' places do not add up to --participants")
+    extending.ask_to_extend(
+        study, places or extending.shared_out(study, participants or 0), methods
+    )
+    study = extending.wait_for_wave(study)
+    wave = study.waves.defer("roles").get(number=study.wave)
+    note(announcement(wave))
+    note(extending.meaning_for_tests(wave.follows_a_look))
+    _print_links(study)
+
+
+def _places_of_groups(texts: Sequence[str]) -> dict[str, int]:
+    places = {}
+    for text in texts:
+        name, _, count = (part.strip().lower() for part in text.partition("="))
+        if not name or not count.isdecimal() or name in places:
+            raise click.UsageError("give each group once, like --group expert=5")
+        places[name] = int(count)
+    return places
 
 
 @click.command("close_study")
 @click.argument("slug")
 @click.option("--stop", is_flag=True, help="Also stop those who are under way.")
 def close_study(slug: str, stop: bool) -> None:
-    """Close a study for good, which shows its tests.
+    """Close a study, which shows its tests.
 
     Those who are under way can finish and be paid, but their votes do not count.
     """

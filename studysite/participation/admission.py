@@ -11,9 +11,9 @@ from studysite.participation.bars import is_barred
 from studysite.participation.crowding import note_arrival
 from studysite.participation.exclusions import exclude_for_address
 from studysite.participation.models import Place, Visit
-from studysite.participation.models.visits import early_stop
-from studysite.participation.places import FULL, free_place
-from studysite.recruitment.base import TurnedAway
+from studysite.participation.places import FULL, free_place, has_stopped_early
+from studysite.recruitment.base import BadLink, TurnedAway
+from studysite.stats.wording import listed
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
 from studysite.studies.models.study import OPEN
@@ -30,6 +30,7 @@ class Applicant:
     details: dict[str, str] = field(default_factory=dict)
     has_cookie: bool = False
     is_signed: bool = False  # the recruitment service vouches for their id
+    group: str = ""  # as their link names it
 
     @property
     def is_known(self) -> bool:
@@ -52,8 +53,12 @@ def earlier_visit(study: Study, who: Applicant) -> Visit | None:
 
 def is_vacant(study: Study, visit: Visit) -> bool:
     """Whether a lab's visit holds a place and nothing else, so the next to agree can have it."""
-    is_marked = visit.has_begun or visit.erased or visit.excluded or visit.after_close
+    is_marked = _has_answered(visit) or visit.erased or visit.excluded or visit.after_close
     return study.service.shares_computer and not is_marked and visit.place.holder_id == visit.pk
+
+
+def _has_answered(visit: Visit) -> bool:
+    return bool(visit.has_begun or visit.answers or visit.screened_out)
 
 
 def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
@@ -62,7 +67,7 @@ def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
     An id at a platform is no secret, and a lab's browser is everyone's.
     """
     if study.service.shares_computer:
-        return visit.token == who.token and not visit.has_begun and not visit.erased
+        return visit.token == who.token and not _has_answered(visit) and not visit.erased
     if not study.service.is_platform:
         return True
     submission = study.service.submission_of(who.details)
@@ -87,8 +92,15 @@ def check_welcome(study: Study, who: Applicant) -> None:
         raise TurnedAway(FULL)
     if who.is_known and any(_took_part(other, study, who) for other in study.exclude_studies.all()):
         raise TurnedAway(ELSEWHERE)
-    if study.looks and early_stop(study):
+    if has_stopped_early(study):
         raise TurnedAway(FULL)
+    check_group(study, who)
+
+
+def check_group(study: Study, who: Applicant) -> None:
+    """Raises `BadLink` if the study has groups, and their link names none of them."""
+    if who.group not in study.planned_places:
+        raise BadLink(f"it names none of the groups: {listed(study.planned_places)}")
 
 
 def was_erased(study: Study, who: Applicant) -> bool:
@@ -114,7 +126,8 @@ def _took_part(other: Study, study: Study, who: Applicant) -> bool:
 @transaction.atomic
 def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
     """Takes a place for them, unless they have a visit to go back to."""
-    study.state, now = locked(study, "state").state, timezone.now()
+    latest, now = locked(study, "state", "wave"), timezone.now()
+    study.state, study.wave = latest.state, latest.wave
     visit = earlier_visit(study, who)
     if visit and may_resume(study, visit, who):
         return visit
@@ -122,12 +135,17 @@ def start_visit(study: Study, who: Applicant, address: str = "") -> Visit:
         raise TurnedAway(UNPROVEN)
     check_welcome(study, who)
     browser = secrets.token_hex(16) if study.service.shares_computer else who.browser
-    if visit and is_vacant(study, visit):
+    if visit and is_vacant(study, visit) and visit.place.group == who.group:
         # Whoever agreed first may have left with its code, which a new token makes void.
         visit.token, visit.browser, visit.consented, visit.last_seen = who.token, browser, now, now
         visit.save(update_fields=["token", "browser", "consented", "last_seen"])
         return visit
-    place = free_place(study)
+    if visit and is_vacant(
+        study, visit
+    ):  # it was begun in the wrong group, which gets its place back
+        Place.objects.filter(pk=visit.place_id).update(holder=None)
+        note_change(study)
+    place = free_place(study, who.group)
     if place.pk:
         note_change(study)
     else:

@@ -34,8 +34,13 @@ def claimed(request: HttpRequest, study: Study) -> Applicant:
     """Whoever the link says that they are."""
     who, identity = newcomer(request), study.service.identify(_parameters(request))
     who.recruit, who.details = identity.recruit, identity.details
-    if study.service.uses_invitations and not study.invitations.filter(token=who.recruit).exists():
-        raise BadLink("no such personal link was made")
+    if study.groups:
+        who.group = _parameters(request).get("GROUP", "").lower()
+    if study.service.uses_invitations:
+        if not (invitation := study.invitations.filter(token=who.recruit).first()):
+            raise BadLink("no such personal link was made")
+        if study.groups:
+            who.group = invitation.group or who.group
     return who
 
 

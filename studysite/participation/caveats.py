@@ -14,8 +14,9 @@ def caveats_of(study: Study) -> Iterator[str]:
     if any(event.kind == LATE_EXCLUSION for event in events):
         yield LATE_CHANGE
     if stop := early_stop(study):
+        subject = "The study" if study.wave == 1 else "The first wave"
         yield (
-            f"The study stopped at its planned look at {stop.participants} of"
+            f"{subject} stopped at its planned look at {stop.participants} of"
             f" {study.participants} participants, so gaps may be overstated."
         )
     if study.keep_trained_photos:

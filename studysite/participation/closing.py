@@ -1,4 +1,4 @@
-"""Closing a study, which is final, and showing its tests before the end."""
+"""Closing a study, which makes its results final, and showing its tests before the end."""
 
 from datetime import timedelta
 
@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from cropping.common.errors import InputError
 from studysite.participation.models import Visit
-from studysite.participation.models.visits import LATE, STOPPED, early_stop
+from studysite.participation.models.visits import LATE, STOPPED
+from studysite.participation.places import filled_places, has_stopped_early, planned_count
 from studysite.stats.wording import counted
 from studysite.studies.lifecycle import locked, note_change
 from studysite.studies.models import Study
@@ -18,7 +19,9 @@ from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOO
 
 def unfinished_visits(study: Study) -> QuerySet[Visit]:
     """The visits that could still be finished."""
-    return study.visits.filter(completed=None, erased=False).exclude(after_close=STOPPED)
+    return study.visits.filter(completed=None, erased=False, screened_out=False).exclude(
+        after_close=STOPPED
+    )
 
 
 def count_under_way(study: Study) -> int:
@@ -39,8 +42,7 @@ def close_study(study: Study, user: User | None = None, stop: bool = False) -> s
     people = counted(count_under_way(study), "participant")
     if study.state != CLOSED:
         _record_close(study, user)
-        # A vote checks this in the statement that stores it, so none slips past the close.
-        unfinished_visits(study).update(after_close=LATE, can_undo=False)
+        end_counting(study)
     if not stop:
         return f"{study} is closed. {people} under way can finish and be paid, but will not count."
     if unfinished_visits(study).update(after_close=STOPPED, can_undo=False):
@@ -48,20 +50,26 @@ def close_study(study: Study, user: User | None = None, stop: bool = False) -> s
     return f"{study} is closed, and nobody can go on. This stopped {people} under way."
 
 
+def end_counting(study: Study) -> None:
+    """Lets those under way finish without changing any result. Call it under the study's lock."""
+    # A vote checks this in the statement that stores it, so none slips past.
+    unfinished_visits(study).update(after_close=LATE, can_undo=False)
+
+
 def _record_close(study: Study, user: User | None) -> None:
-    filled = study.places.exclude(filled_by=None).count()
-    planned = study.participants or 0
-    if filled >= planned or early_stop(study):
+    filled, planned = filled_places(study).count(), planned_count(study)
+    subject = "The study" if study.wave == 1 else f"Wave {study.wave}"
+    if filled >= planned or has_stopped_early(study):
         study.log("Closed.", user)
     elif study.was_filled:
         study.log(
-            f"The study reached its {planned} planned participants, and closed with {filled} after"
+            f"{subject} reached its {planned} planned participants, and closed with {filled} after"
             " later exclusions or erasures.",
             user,
             reported=True,
         )
     else:
-        text = f"The study was closed early, with {filled} of {planned} planned participants."
+        text = f"{subject} was closed early, with {filled} of {planned} planned participants."
         study.log(text, user, kind=EARLY_CLOSE)
     study.state, study.revealed = CLOSED, study.revealed or timezone.now()
     study.save(update_fields=["state", "revealed"])
@@ -73,9 +81,10 @@ def lift_hold(study: Study, user: User | None = None) -> None:
     """Shows the tests before the end, and records that with the results."""
     study = locked(study)
     if study.opened and not study.revealed:
-        filled = counted(study.places.exclude(filled_by=None).count(), "participant")
+        filled = counted(filled_places(study).count(), "participant")
+        of_wave = "" if study.wave == 1 else f" of wave {study.wave}"
         study.log(
-            f"Tests were looked at before the end, after {filled}, so false findings may"
+            f"Tests were looked at before the end{of_wave}, after {filled}, so false findings may"
             " exceed 5%.",
             user,
             kind=EARLY_LOOK,

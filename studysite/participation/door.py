@@ -19,6 +19,7 @@ from studysite.participation.turns import in_turn, turn
 from studysite.recruitment.base import BadLink, TurnedAway
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models import Study
+from studysite.studies.models.study import OPEN
 
 _WRONG_CODES = "60/h"  # from one address, which a whole classroom may share
 
@@ -59,12 +60,13 @@ def _is_its_researcher(request: HttpRequest, study: Study) -> bool:
 def _test_run(request: HttpRequest, study: Study) -> HttpResponse:
     """Sends a researcher who comes by the service's own link to a preview, which takes no place."""
     try:
-        ticket = applicants.ticket(applicants.applicant(request, study), study)
+        who = applicants.applicant(request, study)
+        admission.check_group(study, who)
     except BadLink as fault:
         return exits.notice(request, study, fault.reason, fault_of_link=fault.cause)
     except TurnedAway as refusal:
         return exits.notice(request, study, refusal.reason)
-    return SeeOther(reverse("test-run", args=[study.slug, ticket]))
+    return SeeOther(reverse("test-run", args=[study.slug, applicants.ticket(who, study)]))
 
 
 def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
@@ -73,9 +75,14 @@ def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpRespon
     A visit that has not begun is remembered, so going back from the instructions costs no place.
     """
     visit = admission.earlier_visit(study, who) if who.has_cookie else None
-    has_place = bool(visit and admission.is_vacant(study, visit))
-    response = _consent(request, study, Applicant(who.token), has_place, is_handover=True)
-    if has_place:
+    is_vacant = bool(visit and admission.is_vacant(study, visit))
+    if study.state == OPEN and who.group not in study.planned_places:
+        response = screen(request, study, "participation/groups.html", is_handover=True)
+    else:
+        has_place = bool(visit and is_vacant and visit.place.group == who.group)
+        newcomer = Applicant(who.token, group=who.group)
+        response = _consent(request, study, newcomer, has_place, is_handover=True)
+    if is_vacant:
         applicants.remember(response, who.browser + applicants.VACATED)
     elif who.has_cookie:
         applicants.forget(response)
@@ -87,8 +94,8 @@ def _consent(
 ) -> HttpResponse:
     try:
         admission.check_welcome(study, who)
-        if study.participants and not has_place:
-            places.free_place(study)
+        if study.planned_places[who.group] is not None and not has_place:
+            places.free_place(study, who.group)
     except TurnedAway as refusal:
         return exits.notice(request, study, refusal.reason, **context)
     ticket, minutes = applicants.ticket(who, study), minutes_a_visit(study)

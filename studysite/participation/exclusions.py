@@ -56,10 +56,16 @@ def set_exclusion(visit: Visit, reason: str, user: User | None = None) -> None:
         return
     erase_reasons(visit)  # of an exclusion that no longer stands, which nobody could correct
     change = f"excluded by hand ({reason})" if reason else "included again by hand"
-    when = "after" if study.revealed else "before"
+    is_late = were_tests_shown(study, visit)
+    when = "after" if is_late else "before"
     text = f"Participant {visit} was {change}, {when} the tests were shown."
-    study.log(text, user, reported=True, kind=LATE_EXCLUSION if study.revealed else "")
+    study.log(text, user, reported=True, kind=LATE_EXCLUSION if is_late else "")
     settle(study, visit.place_id)
+
+
+def were_tests_shown(study: Study, visit: Visit) -> bool:
+    """Whether tests of the visit's wave are no longer held back, or were not at its end."""
+    return bool(study.revealed) or visit.place.wave < study.wave
 
 
 def erase_reasons(visit: Visit) -> None:

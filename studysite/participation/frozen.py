@@ -30,7 +30,7 @@ def _loading_lock(study: int) -> threading.Lock:
 @lru_cache(maxsize=16)
 def _design_of(study: int, number: int) -> Design:
     wave = Wave.objects.select_related("study").get(study=study, number=number)
-    return Design.of(wave.study.as_in_wave(number), wave)
+    return Design.of(wave.study.as_in_wave(number), wave.roles)
 
 
 @lru_cache(maxsize=2048)

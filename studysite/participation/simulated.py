@@ -1,6 +1,7 @@
 """Simulated participants, for a study that is marked as simulated. They favour no method."""
 
 import secrets
+from collections import Counter
 from datetime import timedelta
 
 import numpy as np
@@ -21,8 +22,13 @@ def simulate_crowd(study: Study) -> None:
         pk: rng.normal(0, _TASTE_BY_PHOTO, len(options))
         for pk, (_, options) in design.pictures.items()
     }
-    for _ in range(study.participants - study.visits.count()):
-        visit = start_visit(study, Applicant(secrets.token_hex(16), details={"simulated": "true"}))
+    taken = Counter(
+        study.visits.filter(place__wave=study.wave).values_list("place__group", flat=True)
+    )
+    planned = Counter({group: count or 0 for group, count in study.planned_places.items()})
+    for group in (planned - taken).elements():
+        who = Applicant(secrets.token_hex(16), details={"simulated": "true"}, group=group)
+        visit = start_visit(study, who)
         progress = progress_of(visit.token)
         assert progress
         # Their votes all come at once, which the server's clock would take for haste.

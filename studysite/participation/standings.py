@@ -9,9 +9,9 @@ from studysite.participation.models.visits import early_stop
 from studysite.studies.models import Study
 from studysite.studies.models.study import CLOSED
 
-COMPLETED, UNDER_WAY, SURPLUS, EXCLUDED, UNFINISHED, LATE, ERASED = STATUSES = (
+COMPLETED, UNDER_WAY, SURPLUS, EXCLUDED, UNFINISHED, LATE, SCREENED_OUT, ERASED = STATUSES = (
     "completed", "under way", "surplus", "excluded", "did not finish", "finished after the close",
-    "erased",
+    "screened out", "erased",
 )  # fmt: skip
 
 
@@ -20,6 +20,8 @@ class Standing(NamedTuple):
     status: str
     reason: str = ""  # as in the vote table's `excluded`
     shares_address: bool = False
+    group: str = ""
+    wave: int = 1
 
     @property
     def counts(self) -> bool:
@@ -27,30 +29,51 @@ class Standing(NamedTuple):
 
 
 def standings(study: Study, only: Collection[int] | None = None) -> dict[int, Standing]:
-    """Each visit's standing, by its id. At or after a look, `only` its visits count."""
+    """Each visit's standing, by its id. Of a look's wave, `only` its visits count."""
     if only is None and (look := early_stop(study)):
         only = look.visits
     only = None if only is None else set(only)
     columns = ("pk", "number", "erased", "excluded", "completed", "after_close", "shares_address")
     visits = study.visits.order_by("number").values_list(
-        *columns, "place__holder", "place__filled_by", named=True
+        *columns,
+        "place__holder",
+        "place__filled_by",
+        "screened_out",
+        "place__group",
+        "place__wave",
+        named=True,
     )
     people = {}
     for visit in visits:
+        at_look = only if visit.place__wave == 1 else None
         if visit.erased:
             status, reason = ERASED, ""
+        elif visit.screened_out:
+            status, reason = SCREENED_OUT, SCREENED_OUT
         elif visit.excluded:
             status, reason = EXCLUDED, visit.excluded
         elif visit.completed and visit.after_close:
             status, reason = LATE, UNFINISHED  # as it stood at the close
         elif visit.completed:
-            counts = visit.pk == visit.place__filled_by if only is None else visit.pk in only
+            counts = visit.pk == visit.place__filled_by if at_look is None else visit.pk in at_look
             status, reason = COMPLETED if counts else SURPLUS, ""
-        elif visit.pk == visit.place__holder and study.state != CLOSED and only is None:
+        elif (
+            visit.pk == visit.place__holder
+            and study.state != CLOSED
+            and not visit.after_close
+            and at_look is None
+        ):
             status, reason = UNDER_WAY, ""
         else:
             status, reason = UNFINISHED, UNFINISHED
-        people[visit.pk] = Standing(visit.number, status, reason, visit.shares_address)
+        people[visit.pk] = Standing(
+            visit.number,
+            status,
+            reason,
+            visit.shares_address,
+            visit.place__group,
+            visit.place__wave,
+        )
     return people
 
 

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from cropping.common.errors import InputError
-from studysite.participation.exclusions import reason_by_rules
+from studysite.participation.exclusions import reason_by_rules, were_tests_shown
 from studysite.participation.models import Visit
 from studysite.participation.places import settle
 from studysite.recruitment.base import Outcome, Service, Submissions
@@ -37,13 +37,15 @@ def import_submissions(study: Study, export: Path | bytes, user: User | None = N
                 "none of this study's participants is in that file; it may be another study's"
             )
         changes: Counter[Outcome] = Counter()
+        is_by_hand = False
         for visit, outcome in outcomes.items():
             if _apply(study, visit, outcome):
                 changes[outcome] += 1
+                # Returning is the participant's choice. Rejecting is the researcher's.
+                if outcome is not Outcome.RETURNED and were_tests_shown(study, visit):
+                    is_by_hand = True
         summary = _summary(service, changes)
         if changes:
-            # Returning is the participant's choice. Rejecting is the researcher's.
-            is_by_hand = study.revealed and (changes[Outcome.REJECTED] or changes[Outcome.APPROVED])
             study.log(summary, user, reported=True, kind=LATE_EXCLUSION if is_by_hand else "")
     notes = [summary, f"The file lists {len(outcomes):,} of {counted(len(visits), 'participant')}."]
     timed_out = [visit for visit, outcome in outcomes.items() if outcome is Outcome.TIMED_OUT]

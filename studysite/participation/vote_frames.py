@@ -1,26 +1,37 @@
 """A study's stored answers as the table that is exported and analysed, a few people at a time."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 from django.db import connection
 
 from studysite.participation import standings as status
-from studysite.participation.caveats import caveats_of
-from studysite.participation.models import Vote
-from studysite.participation.models.visits import early_stop, pseudonym
+from studysite.participation.models import Visit, Vote
+from studysite.participation.models.visits import pseudonym
 from studysite.participation.standings import Standing, standings
-from studysite.stats.design.looks import look_levels
-from studysite.stats.estimation.rules import Rules
 from studysite.stats.tables.notation import write_boxes
-from studysite.stats.tables.table import SURPLUS, TIE, VOTE, VoteTable, vote_table
+from studysite.stats.tables.table import (
+    ASPECT,
+    FREE,
+    GROUP,
+    SURPLUS,
+    TIE,
+    VOTE,
+    WAVE,
+    VoteTable,
+    vote_table,
+)
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
+from studysite.studies.questions import closed_cells, closed_columns
 
 _STORED = ("visit", "stimulus", "kind", "shown", "answer")
 _MEASUREMENTS = ("time", "milliseconds", "window", "displayed")
+_OPTIONS = "options"
 _ROWS_AT_ONCE, _MOST_VISITS_AT_ONCE = 20_000, 900
 _TRIALS_REMEMBERED = 100_000
 
@@ -48,15 +59,17 @@ class _AnswerTable:
     """Makes a study's rows. Many votes show the same options, so each text is made once."""
 
     def __init__(self, study: Study, people: dict[int, Standing], details: bool) -> None:
-        self.study, self.task = study, study.task
+        self.study, self.task, self.questions = study, study.task, closed_columns(study)
         self.people = pd.DataFrame(people.values(), list(people), list(Standing._fields))
+        self.people[WAVE] = self.people[WAVE].astype(str)
         self.people["participant"] = self.people["number"].map(pseudonym)
-        stimuli = list(study.stimuli.values_list("pk", "name", "dataset", "options"))
-        self.photos = pd.DataFrame(stimuli, columns=["pk", "image", "dataset", "options"])
-        self.photos = self.photos.set_index("pk")
+        columns = ("pk", "name", "dataset", "aspect", "options")
+        stimuli = list(study.opened_stimuli.values_list(*columns))
+        self.photos = pd.DataFrame(stimuli, columns=list(columns)).set_index("pk")
+        self.photos[ASPECT] = self.photos[ASPECT].replace("", FREE)
         self.boxes = {
             pk: {method: option["box"] for option in options for method in option["methods"]}
-            for pk, _, _, options in stimuli
+            for pk, *_, options in stimuli
         }
         self.fields = list(_STORED)
         self.columns = ["participant", "image", "dataset", *self.task.columns]
@@ -64,19 +77,21 @@ class _AnswerTable:
         if details:
             self.fields += ["step", *_MEASUREMENTS]
             self.columns += ["step", *self.task.detail_columns, *_MEASUREMENTS]
-        self.columns.append("study")
+        self.columns += ["study", *design_columns(study), *self.questions]
         self.decoded = lru_cache(_TRIALS_REMEMBERED)(json.loads)
-        self.task_cells = lru_cache(_TRIALS_REMEMBERED)(self._task_cells)
+        self.task_rows = lru_cache(_TRIALS_REMEMBERED)(self._task_rows)
         self.boxes_cell = lru_cache(_TRIALS_REMEMBERED)(self._boxes_cell)
 
     def frame(self, visits: list[int]) -> pd.DataFrame:
         votes = self._stored(visits)
-        stimuli, shown, answers = (votes[name].tolist() for name in ("stimulus", "shown", "answer"))
+        of_votes = list(map(self.task_rows, votes["shown"].tolist(), votes["answer"].tolist()))
+        rows = list(itertools.chain.from_iterable(of_votes))
+        if len(rows) != len(votes):
+            votes = votes.loc[votes.index.repeat(list(map(len, of_votes)))].reset_index(drop=True)
         task_cells = pd.DataFrame(
-            list(map(self.task_cells, shown, answers)),
-            columns=[*self.task.columns, *self.task.detail_columns],
-            dtype=object,
+            rows, columns=[_OPTIONS, *self.task.columns, *self.task.detail_columns], dtype=object
         )
+        stimuli, shown = votes["stimulus"].tolist(), task_cells.pop(_OPTIONS).tolist()
         person = self.people.loc[votes["visit"].astype(int)]
         photo = self.photos.loc[votes["stimulus"].astype(int)]
         is_surplus = (person["status"] == status.SURPLUS).to_numpy() & votes["kind"].isin(
@@ -84,15 +99,28 @@ class _AnswerTable:
         )
         return votes.assign(
             **{name: task_cells[name] for name in task_cells.columns},
+            **self._closed_answers(visits, votes["visit"].astype(int)),
             participant=person["participant"].to_numpy(),
-            image=photo["image"].to_numpy(),
+            image=photo["name"].to_numpy(),
             dataset=photo["dataset"].to_numpy(),
             kind=votes["kind"].mask(is_surplus, SURPLUS),
             excluded=person["reason"].to_numpy(),
             simulated=str(self.study.simulated).lower(),
             boxes=pd.Series(list(map(self.boxes_cell, stimuli, shown)), dtype=object),
             study=self.study.slug,
+            aspect=photo[ASPECT].to_numpy(),
+            group=person[GROUP].to_numpy(),
+            wave=person[WAVE].to_numpy(),
         )[self.columns]
+
+    def _closed_answers(self, visits: list[int], of_rows: "pd.Series[int]") -> dict[str, Any]:
+        """By column, what each row's participant answered to the closed questions."""
+        if not self.questions:
+            return {}
+        answers = dict(Visit.objects.filter(pk__in=visits).values_list("pk", "answers"))
+        cells = [closed_cells(self.study, answers.get(visit, {})) for visit in visits]
+        table = pd.DataFrame(cells, visits, self.questions, dtype=object).loc[of_rows]
+        return {column: table[column].to_numpy() for column in self.questions}
 
     def _stored(self, visits: list[int]) -> pd.DataFrame:
         """The rows as the database gives them, with their JSON still as text."""
@@ -101,23 +129,29 @@ class _AnswerTable:
             cursor.execute(*votes.values_list(*self.fields).query.sql_with_params())
             return pd.DataFrame(cursor.fetchall(), columns=self.fields, dtype=object)
 
-    def _task_cells(self, shown: str, answer: str) -> tuple[object, ...]:
-        return self.task.cells(self.decoded(shown), self.decoded(answer))
+    def _task_rows(self, shown: str, answer: str) -> list[tuple[object, ...]]:
+        """A vote's rows: in each, a method of every option that it is about, and then its cells."""
+        return [
+            (tuple(methods[0] for methods in options), *self.task.cells(options, part))
+            for options, part in self.task.split(self.decoded(shown), self.decoded(answer))
+        ]
 
-    def _boxes_cell(self, stimulus: int, shown: str) -> str:
-        return write_boxes([self.boxes[stimulus][methods[0]] for methods in self.decoded(shown)])
+    def _boxes_cell(self, stimulus: int, methods: tuple[str, ...]) -> str:
+        return write_boxes([self.boxes[stimulus][method] for method in methods])
+
+
+def design_columns(study: Study) -> list[str]:
+    """Those of `aspect`, `group` and `wave` that say something in the study's table of answers."""
+    applies = {
+        # Where people draw, nothing else in the table tells that they had to keep to a shape.
+        ASPECT: len(study.shapes) > 1 or (any(study.shapes) and not study.task.shows_options),
+        GROUP: bool(study.groups),
+        WAVE: study.wave > 1,
+    }
+    return [column for column in applies if applies[column]]
 
 
 def table_of(study: Study, people: dict[int, Standing] | None = None) -> VoteTable:
     """The answers of these visits, or of all, as the study's task analyses them."""
-    return vote_table(pd.concat(vote_frames(study, people), ignore_index=True))
-
-
-def rules_of(study: Study, look: int | None = None) -> Rules:
-    """The rules that tests follow: those of the end, unless a `look` is named or has stopped it."""
-    if look is None and (stop := early_stop(study)):
-        look = stop.participants
-    levels = look_levels(study.looks, study.participants or 1)
-    level = levels[-1 if look is None else study.looks.index(look)]
-    is_held = not study.revealed and look is None
-    return Rules(study.primary, level, is_held, study.titles, list(caveats_of(study)))
+    frame = pd.concat(vote_frames(study, people), ignore_index=True)
+    return vote_table(frame, closed_columns(study))

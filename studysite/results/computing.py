@@ -8,8 +8,9 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import Sum
 
+from studysite.participation.rules import rules_of
 from studysite.participation.standings import Tally, standings, tally
-from studysite.participation.vote_frames import rules_of, table_of
+from studysite.participation.vote_frames import table_of
 from studysite.results.gallery import PhotoVotes, count_by_photo
 from studysite.results.reports import figures
 from studysite.stats.estimation.analysis import Analysis, analyse

@@ -9,6 +9,7 @@ from functools import lru_cache
 from django.db import OperationalError
 
 from studysite.core import aside
+from studysite.participation.rules import note_tests_seen
 from studysite.results import refreshing, snapshots
 from studysite.results.computing import Results, compute_results, progress_of
 from studysite.results.models import Refresh, Snapshot
@@ -36,6 +37,7 @@ def is_large(study: Study) -> bool:
 
 def results_of(study: Study) -> Results:
     """The results as they stand, however long that takes. Only a change has them computed anew."""
+    note_tests_seen(study)
     progress = progress_of(study)
     if progress.trials < refreshing.LARGE:
         with _computing_small:
@@ -51,6 +53,7 @@ def results_to_show(study: Study) -> Showing:
     """A small study's results as they stand, and a large one's latest, while newer ones come."""
     if not is_large(study):
         return Showing(results_of(study))
+    note_tests_seen(study)
     if refreshing.is_due(study, snapshots.find(study)):
         refreshing.ask_for_snapshot(study)
     snapshot = snapshots.find(study)

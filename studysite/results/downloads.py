@@ -17,7 +17,7 @@ from studysite.accounts.models import Token
 from studysite.core import aside
 from studysite.core.addresses import public_url
 from studysite.participation.bars import barred_among
-from studysite.participation.vote_frames import rules_of
+from studysite.participation.rules import rules_of
 from studysite.results import exports, sheets
 from studysite.results.current import is_large, results_of
 from studysite.results.design import frozen_design
@@ -94,10 +94,12 @@ def payments(request: SignedIn, slug: str) -> HttpResponseBase:
 def links(request: SignedIn, slug: str) -> HttpResponseBase:
     study = own_study(request, slug)
     start = public_url(request, reverse("enter", args=[slug]))
-    tokens = study.invitations.order_by("pk").values_list("token", flat=True)
-    used = set(study.visits.values_list("recruit", flat=True)) | barred_among(study, tokens)
-    rows = [(f"{start}?invite={token}", token in used) for token in tokens]
-    return attachment(f"{slug}-links.csv", [spreadsheets.csv_text([("link", "used"), *rows])])
+    groups = dict(study.invitations.order_by("pk").values_list("token", "group"))
+    used = set(study.visits.values_list("recruit", flat=True)) | barred_among(study, groups)
+    rows = [(f"{start}?invite={token}", token in used, group) for token, group in groups.items()]
+    columns = 3 if study.groups else 2
+    table = [row[:columns] for row in [("link", "used", "group"), *rows]]
+    return attachment(f"{slug}-links.csv", [spreadsheets.csv_text(table)])
 
 
 def attachment(name: str, content: Iterable[str] | Iterable[bytes]) -> StreamingHttpResponse:

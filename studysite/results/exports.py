@@ -8,8 +8,9 @@ from django.conf import settings
 from studysite.core import files
 from studysite.core.stored import files_of
 from studysite.core.zipping import Member, zipped
+from studysite.participation.rules import rules_of
 from studysite.participation.standings import standings
-from studysite.participation.vote_frames import rules_of, vote_frames
+from studysite.participation.vote_frames import vote_frames
 from studysite.results import sheets
 from studysite.results.design import exported_stimuli, frozen_design
 from studysite.results.methods_paragraph import methods_text

@@ -79,7 +79,10 @@ def prepare_if_small(study: Study) -> None:
 def is_small(study: Study) -> bool:
     """Whether both its sets and what it has drawn from earlier ones are small."""
     members = Member.objects.filter(image_set__study=study)
-    return max(members.count(), study.stimuli.count()) <= MOST_PHOTOS_OF_A_SMALL_DRAFT
+    return (
+        max(members.count() * len(study.shapes), study.stimuli.count())
+        <= MOST_PHOTOS_OF_A_SMALL_DRAFT
+    )
 
 
 def is_prepared(study: Study) -> bool:
@@ -106,7 +109,7 @@ def open_when_ready(study: Study) -> Study:
         state=PENDING,
         priority=URGENT,
         method__arm__study=study,
-        aspect=study.shapes[0],
+        aspect__in=study.shapes,
         photo__in=stimuli.values("photo"),
     )
     for _ in range(2):  # a photo whose crop failed is replaced in the second round, if allowed

@@ -22,11 +22,12 @@ from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Study
 from studysite.studies.models.quality import FLAGS
 from studysite.studies.models.recruitment import EXIT_CODES
+from studysite.studies.models.study import MAX_METHODS
 from studysite.studies.models.trials import MAX_OPTIONS
 from studysite.studies.preparing import set_methods
 from studysite.studies.sampling import names_today
 
-MAX_METHODS, MAX_LOOKS = 40, 10
+MAX_LOOKS = 10
 SECTIONS = {
     "": ("title", "slug", "image_sets", "methods", "participants", "contact"),
     "Design": (

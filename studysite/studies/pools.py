@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from cropping.images.fingerprints import was_trained_on
-from studysite.crops.models import COMPUTED, MethodVersion
+from studysite.crops.models import COMPUTED, Crop, MethodVersion
 from studysite.crops.requesting import crops_of, is_usable
 from studysite.imagesets.models import ImageSet, Member
 from studysite.studies.models import Study
@@ -68,10 +68,15 @@ def pool_of(study: Study, image_sets: Iterable[ImageSet]) -> Pool:
     return pool
 
 
-def photos_served_by(method: MethodVersion, aspect: str) -> set[int]:
-    """The photos that it has a usable crop of, or has been asked for one and has not given up."""
-    crops = crops_of([method], aspect).exclude(state__in=GIVEN_UP).select_related("image")
-    return {crop.photo_id for crop in crops.iterator() if is_usable(crop, method, aspect)}
+def photos_served_by(method: MethodVersion, shapes: Sequence[str]) -> set[int]:
+    """The photos that it has a usable crop of at every shape, or is still working on."""
+    served = []
+    for shape in shapes:
+        crops = crops_of([method], shape).exclude(state__in=GIVEN_UP).select_related("image")
+        served.append(
+            {crop.photo_id for crop in crops.iterator() if is_usable(crop, method, shape)}
+        )
+    return set.intersection(*served)
 
 
 def _trained_on(fingerprint: int, methods: Iterable[MethodVersion]) -> list[str]:
@@ -86,8 +91,10 @@ def _lacking(study: Study, members: QuerySet[Member]) -> dict[str, set[int]]:
     lacking = {}
     for method in study.methods:
         if method.kind == COMPUTED:
-            failed = crops_of([method], study.shapes[0]).filter(state__in=GIVEN_UP)
+            failed = Crop.objects.filter(
+                method=method.pk, aspect__in=study.shapes, state__in=GIVEN_UP
+            )
             lacking[method.name] = set(failed.values_list("photo", flat=True))
         else:
-            lacking[method.name] = photos - photos_served_by(method, study.shapes[0])
+            lacking[method.name] = photos - photos_served_by(method, study.shapes)
     return lacking

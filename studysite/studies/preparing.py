@@ -110,11 +110,12 @@ class _Attempt:
         self._discard(changes.stale)
         # Crops are asked for first, because a stimulus that awaits none is rendered at once.
         to_crop = sorted(changes.photos_to_crop)
-        for photos in photo_batches(to_crop, study.methods):
-            with self._writing(photos):
-                request_crops(photos, study.methods, study.shapes[0], part_of=len(to_crop))
+        for shape in study.shapes:
+            for photos in photo_batches(to_crop, study.methods):
+                with self._writing(photos):
+                    request_crops(photos, study.methods, shape, part_of=len(to_crop))
         for keys in write_batches(changes.missing):
-            new = [Stimulus(study=study, aspect=study.shapes[0], **key._asdict()) for key in keys]
+            new = [Stimulus(study=study, **key._asdict()) for key in keys]
             with self._writing([key.photo_id for key in keys]):
                 Stimulus.objects.bulk_create(new)
                 send_soon()
@@ -145,7 +146,7 @@ class _Attempt:
             fill_in_texts(study)
             study.state, study.opened, study.archived = OPEN, timezone.now(), False
             study.save()
-            places = list(study.first_places.items())
+            places = list(study.planned_places.items())
             Wave.objects.create(study=study, places=places, roles=roles, opened=study.opened)
             study.log("Opened.", self.preparation.opener)
             self.row.delete()

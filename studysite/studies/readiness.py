@@ -34,8 +34,8 @@ class Readiness:
 
     @cached_property
     def option_counts(self) -> dict[int, int]:
-        """Of the photos that are ready, how many have so many options."""
-        ready = self.study.stimuli.filter(role=TRIAL, state=DONE, problem="")
+        """Of the stimuli that are ready, how many have so many options."""
+        ready = self.study.wave_stimuli.filter(role=TRIAL, state=DONE, problem="")
         sizes = ready.annotate(size=_ArrayLength("options")).values_list("size")
         return dict(sizes.annotate(Count("pk")))
 
@@ -48,8 +48,11 @@ class Readiness:
             f"{counted(options, 'option')} on {counted(photos, 'photo')}"
             for options, photos in sorted(self.option_counts.items(), reverse=True)
         ]
-        description = f"After merging, there are {listed(parts)}."
-        if 1 in self.option_counts:
+        by_shape = (
+            ", with a photo counted once for each shape" if len(self.study.shapes) > 1 else ""
+        )
+        description = f"After merging, there are {listed(parts)}{by_shape}."
+        if 1 in self.option_counts and self.study.task.skips_ties:
             description += " A photo with one option is a tie, and nobody sees it."
         return description
 
@@ -64,15 +67,18 @@ class Readiness:
 
 
 def readiness(study: Study) -> Readiness:
-    """Counts the study's stimuli as they are now, by what has become of them."""
+    """Counts the photos of the study's latest wave, by what has become of them at any shape."""
     is_troubled = ~Q(problem="") | ~Q(state__in=[DONE, PENDING])
-    counts = study.stimuli.aggregate(
-        stimuli=Count("pk"),
-        waiting=Count("pk", filter=Q(state=PENDING)),
-        trials=Count("pk", filter=Q(role=TRIAL)),
-        enlarged=Count("pk", filter=Q(role=TRIAL, is_enlarged=True)),
-        troubled=Count("pk", filter=is_troubled),
+    kinds = {
+        "stimuli": Q(),
+        "waiting": Q(state=PENDING),
+        "trials": Q(role=TRIAL),
+        "enlarged": Q(role=TRIAL, is_enlarged=True),
+        "troubled": is_troubled,
+    }
+    counts = study.wave_stimuli.aggregate(
+        **{key: Count("name", distinct=True, filter=kind) for key, kind in kinds.items()}
     )
-    troubled = study.stimuli.filter(is_troubled).order_by("name")[:_PROBLEMS_SHOWN]
+    troubled = study.wave_stimuli.filter(is_troubled).order_by("name")[:_PROBLEMS_SHOWN]
     problems = [f"{stimulus.name}: {stimulus.problem or stimulus.trouble}" for stimulus in troubled]
     return Readiness(**counts, problems=problems, study=study)

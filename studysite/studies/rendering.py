@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from cropping.geometry.boxes import Box, area, iou, to_fractions
+from cropping.geometry.candidates import parse_aspect
 from studysite.core import files
 from studysite.crops.models import Crop, MethodVersion
 from studysite.crops.requesting import is_usable
@@ -24,6 +25,7 @@ from studysite.trials.base import INTACT
 from studysite.work.models import DONE
 
 MIN_PIXELS, MAX_PIXELS = 90_000, 1_200_000
+_INTACT_SIDE, _MARGIN, _TILES_TO_DRAW_ON = 0.55, 0.04, 300  # of a check to draw on
 OUTDATED = "the draft changed while it was being rendered"
 
 
@@ -39,12 +41,14 @@ class Cutting(NamedTuple):
         return cls(image, (x1, y1, x2, y2))
 
 
-def recipe_of(study: Study, role: str) -> str:
-    """A hash of all the settings that a stimulus of this role is rendered by."""
+def recipe_of(study: Study, role: str, shape: str) -> str:
+    """A hash of all the settings that a stimulus of this role and shape is rendered by."""
     versions = [(method.name, method.digest) for method in study.methods]
-    settings: tuple[object, ...] = (versions, study.shapes[0], study.merge_iou, study.seed)
+    settings: tuple[object, ...] = (versions, shape, study.merge_iou, study.seed)
     if role == CHECK:
         settings += (study.trial_size,)
+    if not study.task.shows_options:
+        settings += ("the photo alone",)
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
@@ -53,13 +57,17 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
 
     It needs no database.
     """
-    if stimulus.recipe != recipe_of(study, stimulus.role):
+    if stimulus.recipe != recipe_of(study, stimulus.role, stimulus.aspect):
         return {"problem": OUTDATED}
     photo = stimulus.photo
     rng = random.Random(f"{study.seed} {photo.digest}")
-    if stimulus.role == CHECK:
+    if stimulus.role == CHECK and study.task.shows_options:
         return _check(study, photo, crops, decoded(photo, MASTER), rng)
-    problems = [_problem(method, crops.get(method.name), study) for method in study.methods]
+    if stimulus.role == CHECK:
+        return _check_to_draw_on(photo, stimulus.aspect, rng)
+    problems = [
+        _problem(method, crops.get(method.name), stimulus.aspect) for method in study.methods
+    ]
     if any(problems):
         return {"problem": "; ".join(filter(None, problems))}
     master, groups = decoded(photo, MASTER), merged_methods(study, crops)
@@ -72,6 +80,8 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
         )
         for cutting, group, name in zip(cuttings, groups, drawn, strict=True)
     ]
+    if not study.task.shows_options:
+        return {"options": options, "reference": _stored(_large(master))}
     return {
         "options": options,
         "reference": _reference(master, pixels),
@@ -84,16 +94,13 @@ def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
     return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
 
 
-def _problem(method: MethodVersion, crop: Crop | None, study: Study) -> str:
+def _problem(method: MethodVersion, crop: Crop | None, shape: str) -> str:
     """Why this crop can't be shown, or nothing if it can."""
     if not crop or crop.state != DONE:
+        at_shape = f" at {shape}" if shape else ""
         cause = f" ({crop.trouble})" if crop and crop.trouble else ""
-        return f"{method} has no crop{cause}"
-    return (
-        ""
-        if is_usable(crop, method, study.shapes[0])
-        else f"{method}'s crop is not {study.shapes[0]}"
-    )
+        return f"{method} has no crop{at_shape}{cause}"
+    return "" if is_usable(crop, method, shape) else f"{method}'s crop is not {shape}"
 
 
 def _overlap(first: Crop, second: Crop) -> float:
@@ -148,6 +155,30 @@ def _check(
         for name, image in images.items()
     ]
     return {"options": options, "reference": _reference(master, pixels)}
+
+
+def _check_to_draw_on(photo: Photo, shape: str, rng: random.Random) -> dict[str, Any]:
+    """Renders a photo that is scrambled but for one box of that shape, which is its one option."""
+    whole = _large(decoded(photo, MASTER))
+    ratio = parse_aspect(shape or None) or whole.width / whole.height
+    wider = ratio / (whole.width / whole.height)
+    across, down = _INTACT_SIDE * min(wider, 1), _INTACT_SIDE * min(1 / wider, 1)
+    # In a corner, so that neither the middle nor the whole photo passes.
+    left, top = (rng.choice((_MARGIN, 1 - _MARGIN - side)) for side in (across, down))
+    fractions = np.array([left, top, left + across, top + down])
+    x1, y1, x2, y2 = (fractions * (*whole.size, *whole.size)).round().astype(int).tolist()
+    intact = whole.crop((x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)))
+    jigsaw = scrambled(whole, rng, _TILES_TO_DRAW_ON)
+    jigsaw.paste(intact, (x1, y1))
+    box = (fractions * (*photo.size, *photo.size)).round().astype(int).tolist()
+    option = Option(**_stored(intact), methods=[INTACT], drawn=INTACT, box=box)
+    return {"options": [option], "reference": _stored(jigsaw)}
+
+
+def _large(master: Image.Image) -> Image.Image:
+    """The whole photo, with as many pixels as a picture may have."""
+    whole = Cutting.of(master)
+    return _resized(whole, _pixels([whole]))
 
 
 def _middle(master: Image.Image, like: Cutting) -> Cutting:

@@ -1,5 +1,6 @@
 """Which stimuli a draft should have, and how those that it has differ. Nothing here writes."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ class StimulusKey(NamedTuple):
     photo_id: int
     name: str
     dataset: str
+    aspect: str
     recipe: str
 
 
@@ -37,9 +39,14 @@ class Changes:
 def changes_needed(study: Study) -> Changes:
     """What would bring its stimuli up to date with its settings, sets and methods."""
     pool = pool_of(study, study.image_sets.all())
-    recipes = {role: recipe_of(study, role) for role in (TRIAL, PRACTICE, CHECK)}
+    recipes = {
+        (role, shape): recipe_of(study, role, shape)
+        for role in (TRIAL, PRACTICE, CHECK)
+        for shape in study.shapes
+    }
     wanted = dict.fromkeys(
-        StimulusKey(role, *candidate, recipes[role]) for role, candidate in _roles(study, pool)
+        StimulusKey(role, *candidate, shape, recipes[role, shape])
+        for role, candidate, shape in _roles(study, pool)
     )
     mended = _fully_served(study) if study.stimuli.exclude(problem="").exists() else set()
     changes = Changes(dict(pool.left_out))
@@ -78,13 +85,11 @@ def methods_today(study: Study) -> dict[str, MethodVersion]:
 
 def _fully_served(study: Study) -> set[int]:
     """The photos that no method lacks a crop of, as after a retry or a further import."""
-    return set.intersection(
-        *(photos_served_by(method, study.shapes[0]) for method in study.methods)
-    )
+    return set.intersection(*(photos_served_by(method, study.shapes) for method in study.methods))
 
 
-def _roles(study: Study, pool: Pool) -> Iterator[tuple[str, Candidate]]:
-    """Each role with a photo that has it, under a name that no other stimulus has."""
+def _roles(study: Study, pool: Pool) -> Iterator[tuple[str, Candidate, str]]:
+    """Each stimulus's role, photo and shape. No two photos have one name."""
     name_counts = Counter(candidate.name for candidate in pool.sampled)
     names: set[str] = set()
     for candidate in pool.sampled:
@@ -94,8 +99,9 @@ def _roles(study: Study, pool: Pool) -> Iterator[tuple[str, Candidate]]:
         while name in names:
             name += "_"
         names.add(name)
-        yield TRIAL, candidate._replace(name=name)
+        yield from ((TRIAL, candidate._replace(name=name), shape) for shape in study.shapes)
     # Practice and checks use photos that are not judged, as far as there are any.
     roles = [PRACTICE] * study.practice_trials + [CHECK] * study.checks
-    for role, candidate in zip(roles, pool.spare + pool.sampled[::-1], strict=False):
-        yield role, candidate._replace(name=f"{role}/{candidate.dataset}/{candidate.name}")
+    candidates, shapes = pool.spare + pool.sampled[::-1], itertools.cycle(study.shapes)
+    for role, candidate, shape in zip(roles, candidates, shapes, strict=False):
+        yield role, candidate._replace(name=f"{role}/{candidate.dataset}/{candidate.name}"), shape

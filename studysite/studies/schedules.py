@@ -5,23 +5,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Window
-from django.db.models.functions import RowNumber
 
 from studysite.stats.design import allocation, positions
 from studysite.stats.design.meetings import Block
 from studysite.stats.power.simulation import Merging
 from studysite.stats.tables.table import CHECK, PRACTICE, REPEAT, TIE, VOTE
+from studysite.studies.layouts import Rendered, Roles, balanced_roles, rendered_stimuli
 from studysite.studies.merging import option_numbers
-from studysite.studies.models import Study, Wave
+from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL, Option, Picture
-from studysite.trials.base import Trial
+from studysite.trials.base import INTACT, Trial
 from studysite.work.models import DONE
-
-Roles = dict[str, list[tuple[int, list[int]]]]  # each stimulus, with its options' balanced order
 
 
 class Step(NamedTuple):
@@ -33,32 +30,22 @@ class Step(NamedTuple):
 
 @dataclass
 class Design:
-    """A study with its pictures in memory, so that a vote needs no query for them."""
+    """A wave of a study with its pictures in memory, so that a vote needs no query for them."""
 
     study: Study
-    pictures: dict[int, tuple[Picture, list[Option]]]
-    datasets: dict[int, str]
+    stimuli: dict[int, Rendered]
     roles: Roles
-    frames: dict[int, tuple[tuple[int, int], str]]
 
     @classmethod
-    def of(cls, study: Study, wave: Wave | None = None, one_visit: bool = False) -> "Design":
-        """Loads a study's pictures: all, or enough for `one_visit`. Balances them if no `wave`."""
-        ready = study.wave_stimuli.filter(state=DONE, problem="").order_by("pk")
-        if one_visit:
-            rank = Window(RowNumber(), partition_by=["role", "dataset"], order_by="pk")
-            first = ready.annotate(rank=rank).filter(
-                rank__lte=max(study.photos_per_visit, study.checks, study.practice_trials)
-            )
-            ready = ready.filter(pk__in=first.values("pk"))
-        rows = list(ready.values_list("pk", "reference", "options", "role", "dataset"))
-        pictures = {pk: (reference, options) for pk, reference, options, _, _ in rows}
-        datasets = {pk: dataset for pk, *_, dataset in rows}
-        sizes = ready.values_list("pk", "photo__width", "photo__height", "aspect")
-        frames = {pk: ((width, height), aspect) for pk, width, height, aspect in sizes}
-        return cls(
-            study, pictures, datasets, wave.roles if wave else _balanced(study, rows), frames
-        )
+    def of(cls, study: Study, roles: Roles | None = None, one_visit: bool = False) -> "Design":
+        """Loads a study's pictures: all, or enough for `one_visit`. Balances them if no `roles`."""
+        stimuli = rendered_stimuli(study, one_visit)
+        return cls(study, stimuli, roles or balanced_roles(study, list(stimuli.values())))
+
+    @cached_property
+    def pictures(self) -> dict[int, tuple[Picture, list[Option]]]:
+        """Each stimulus's picture of the whole photo, and its options."""
+        return {pk: (ready.reference, ready.options) for pk, ready in self.stimuli.items()}
 
     def options(self, step: Step) -> list[Option]:
         """What a step shows, in order, each option with only those methods that are on trial."""
@@ -77,22 +64,33 @@ class Design:
             [option["methods"] for option in options],
             [option["box"] for option in options],
         )
-        return Trial(shown, boxes, *self.frames[step.stimulus])
+        stimulus = self.stimuli[step.stimulus]
+        return Trial(shown, boxes, (stimulus.width, stimulus.height), stimulus.aspect)
 
-    def schedule(self, place: int, group: str = "") -> list[Step]:
-        """The steps of the place with this number: practice, then votes, repeats and checks."""
+    def schedule(self, place: int, group: str | None = None) -> list[Step]:
+        """The steps of the place with this number in a group, or else in the first group.
+
+        Practice comes first, and then votes, with repeats and checks among them.
+        """
+        if group is None:
+            group = next(iter(self.study.planned_places))
         study, rng = self.study, random.Random(f"{self.study.seed} {place}{group}")
-        photos, earlier = allocation.photos_of_place(
-            place, len(self.roles[TRIAL]), study.photos_per_visit, study.photos_for_everyone
+        dealt, earlier = allocation.photos_of_place(
+            place,
+            self._photos,
+            study.photos_per_visit,
+            study.photos_for_everyone,
+            len(study.shapes),
         )
+        of_group = self._blocks.get(group)
         blocks: Sequence[Block | None] = (
-            self._blocks.of_place(place) if self._blocks else [None] * len(photos)
+            of_group.of_place(place) if of_group else [None] * len(dealt)
         )
         steps = [
-            self._step(VOTE, TRIAL, photo, viewers, block, rng)
-            for photo, viewers, block in zip(photos.tolist(), earlier.tolist(), blocks, strict=True)
+            self._step(VOTE, TRIAL, index, viewers, block, rng)
+            for index, viewers, block in zip(dealt.tolist(), earlier.tolist(), blocks, strict=True)
         ]
-        rng.shuffle(steps)
+        steps = self._shuffled(steps, rng)
         half = len(steps) // 2
         early = [step for step in steps[: half or 1] if step.kind == VOTE]
         for step in rng.sample(early, min(study.repeats, len(early))):
@@ -106,7 +104,32 @@ class Design:
             self._step(PRACTICE, PRACTICE, index, place, rng.choice(blocks), rng)
             for index in range(len(self.roles[PRACTICE]))
         ]
-        return [step for step in practice if step.kind != TIE] + steps
+        steps = [step for step in practice if step.kind != TIE] + steps
+        if study.task.shows_one_at_a_time:
+            return [single for step in steps for single in self._one_by_one(step)]
+        return steps
+
+    def _shuffled(self, steps: list[Step], rng: random.Random) -> list[Step]:
+        """The steps in random order, in which no photo comes again before all others have come."""
+        shuffled: list[Step] = []
+        for start in range(0, len(steps), self._photos):
+            sweep = steps[start : start + self._photos]
+            rng.shuffle(sweep)
+            names = [self.stimuli[step.stimulus].name for step in (*shuffled[-1:], sweep[0])]
+            if len(set(names)) < len(names):
+                sweep.reverse()  # or one photo would come twice running
+            shuffled += sweep
+        return shuffled
+
+    def _one_by_one(self, step: Step) -> list[Step]:
+        """A step for each option of a vote, for one ruined option of a check, or else for one."""
+        options = self.stimuli[step.stimulus].options
+        order = step.order
+        if step.kind == CHECK:
+            order = [index for index in order if options[index]["methods"] != [INTACT]]
+        if step.kind != VOTE:
+            order = order[:1]
+        return [step._replace(order=[index]) for index in order]
 
     def _step(
         self,
@@ -130,52 +153,44 @@ class Design:
                     places[number].append(methods.index(name))
             # Always taking its first method's place would move merged options to the front.
             order = sorted(places, key=lambda number: rng.choice(sorted(places[number])))
-        return Step(kind if len(order) > 1 else TIE, stimulus, order, methods)
+        is_tie = len(order) == 1 and self.study.task.skips_ties
+        return Step(TIE if is_tie else kind, stimulus, order, methods)
+
+    @property
+    def _photos(self) -> int:
+        return len(self.roles[TRIAL]) // len(self.study.shapes)
 
     @cached_property
-    def _blocks(self) -> allocation.Blocks | None:
-        """Which methods meet in each trial, or None where every trial shows every method."""
+    def _blocks(self) -> dict[str, allocation.Blocks]:
+        """By group, which methods meet in each trial. Empty where every trial has every method."""
         study, names = self.study, list(self.study.titles)
-        if study.trial_size == len(names):
-            return None
-        of_photos = [self.datasets[stimulus] for stimulus, _ in self.roles[TRIAL]]
-        return allocation.Blocks(
-            study.seed,
-            np.unique(of_photos, return_inverse=True)[1],
-            study.photos_per_visit,
-            study.photos_for_everyone,
-            len(names),
-            study.trial_size,
-            primary=names.index(study.primary) if study.primary else None,
-            places=study.participants,
-        )
+        if study.trial_size == len(names) or not study.task.shows_options:
+            return {}
+        pool = [self.stimuli[pk] for pk, _ in self.roles[TRIAL]]
+        kinds = sorted({(stimulus.dataset, stimulus.aspect) for stimulus in pool})
+        numbers = {kind: number for number, kind in enumerate(kinds)}
+        datasets = np.array([numbers[stimulus.dataset, stimulus.aspect] for stimulus in pool])
+        return {
+            group: allocation.Blocks(
+                study.seed,
+                datasets,
+                study.photos_per_visit,
+                study.photos_for_everyone,
+                len(names),
+                study.trial_size,
+                primary=names.index(study.primary) if study.primary else None,
+                places=places,
+                shapes=len(study.shapes),
+            )
+            for group, places in study.planned_places.items()
+        }
 
 
 def merging_of(study: Study) -> Merging:
-    """For each of the study's photos that is ready, the number of each method's option."""
+    """For each of the wave's stimuli that is ready, the number of each method's option."""
     ready = study.wave_stimuli.filter(role=TRIAL, state=DONE, problem="").order_by("pk")
     names = list(study.titles)
     return tuple(
         option_numbers([option["methods"] for option in options], names)
         for options in ready.values_list("options", flat=True).iterator()
     )
-
-
-def _balanced(study: Study, rows: Sequence[tuple[Any, ...]]) -> Roles:
-    """Interleaves each role's stimuli by dataset, and balances the order of their options."""
-    rng = np.random.default_rng(study.seed)
-    numbers: dict[str, int] = {}
-    roles: Roles = {}
-    for role in (TRIAL, PRACTICE, CHECK):
-        by_dataset = defaultdict(list)
-        for pk, _, options, its_role, dataset in rows:
-            if its_role == role:
-                methods = [
-                    [numbers.setdefault(name, len(numbers)) for name in option["methods"]]
-                    for option in options
-                ]
-                by_dataset[dataset].append((pk, methods))
-        balancer = positions.Balancer(rng)
-        pool = allocation.interleaved([by_dataset[name] for name in sorted(by_dataset)])
-        roles[role] = [(pk, balancer.order(methods)) for pk, methods in pool]
-    return roles

@@ -6,7 +6,6 @@ from PIL import Image, ImageOps
 
 # JPEG codes blocks of 16 pixels by themselves, so moving, turning or inverting them costs no bytes.
 _BLOCK = 16
-_TILES = 30
 _TURNS = (
     Image.Transpose.FLIP_TOP_BOTTOM,
     Image.Transpose.ROTATE_90,
@@ -15,12 +14,12 @@ _TURNS = (
 )
 
 
-def scrambled(image: Image.Image, rng: random.Random) -> Image.Image:
+def scrambled(image: Image.Image, rng: random.Random, tiles: int = 30) -> Image.Image:
     """The picture as a shuffled jigsaw, with every other tile in negative.
 
     On a phone, shuffling alone hardly shows in a picture of leaves or gravel.
     """
-    side = min(round((image.width * image.height / _TILES) ** 0.5), *image.size)
+    side = min(round((image.width * image.height / tiles) ** 0.5), *image.size)
     side = side // _BLOCK * _BLOCK or side
     places = [
         (x, y, x + side, y + side)

@@ -24,17 +24,19 @@ def render_options(lease: Lease[Stimulus]) -> None:
     """Renders and stores the stimuli's options. Those of one that is no longer held are deleted."""
     studies = Study.objects.in_bulk({stimulus.study_id for stimulus in lease.rows})
     photos = Photo.objects.in_bulk({stimulus.photo_id for stimulus in lease.rows})
-    crops: dict[tuple[int, int], dict[str, Crop]] = defaultdict(dict)
-    for study in studies.values():
+    waves: dict[tuple[int, int], Study] = {}
+    crops: dict[tuple[int, int, str, int], dict[str, Crop]] = defaultdict(dict)
+    for pk, wave, shape in {(row.study_id, row.wave, row.aspect) for row in lease.rows}:
+        study = waves.setdefault((pk, wave), studies[pk].as_in_wave(wave))
         names = {method.pk: method.name for method in study.methods}
-        of_photos = crops_of(study.methods, study.shapes[0]).filter(photo__in=photos)
+        of_photos = crops_of(study.methods, shape).filter(photo__in=photos)
         for crop in of_photos.select_related("image", "photo"):
-            crops[study.pk, crop.photo_id][names[crop.method_id]] = crop
+            crops[pk, wave, shape, crop.photo_id][names[crop.method_id]] = crop
 
     def render(stimulus: Stimulus) -> dict[str, Any]:
         stimulus.photo = photos[stimulus.photo_id]
-        study = studies[stimulus.study_id]
-        return rendered(stimulus, study, crops[study.pk, stimulus.photo_id])
+        wave = stimulus.study_id, stimulus.wave
+        return rendered(stimulus, waves[wave], crops[*wave, stimulus.aspect, stimulus.photo_id])
 
     results = list(zip(lease.rows, map_ahead(render, lease.rows), strict=True))
     with transaction.atomic():

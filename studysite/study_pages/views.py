@@ -18,14 +18,17 @@ from studysite.core.addresses import public_url
 from studysite.core.batches import write_batches
 from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
+from studysite.participation.extending import call_off_wave, can_extend
 from studysite.participation.models import Invitation
+from studysite.participation.places import filling, is_full
 from studysite.participation.standings import standings, tally
 from studysite.stats.wording import counted, listed
 from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
 from studysite.studies.cloning import newer_methods
 from studysite.studies.forms import CodesForm, SharingForm
-from studysite.studies.models import Preparation, Study
+from studysite.studies.links import links_by_group
+from studysite.studies.models import Extension, Preparation, Study
 from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
@@ -48,11 +51,16 @@ def studies(request: SignedIn) -> HttpResponse:
 def overview(request: SignedIn, slug: str) -> HttpResponse:
     """Shows how far a study is, and the buttons that suit its state."""
     study = own_study(request, slug)
-    progress = _progress(study)
+    progress, extension = _progress(study), Extension.objects.filter(study=study).first()
     study.refresh_from_db()  # or the page would miss an opening that has just ended, and stay put
+    address = public_url(request, reverse("enter", args=[slug]))
     context = {
         "study": study,
-        "link": public_url(request, reverse("enter", args=[slug])) + study.service.link_query,
+        "address": address,
+        "links": links_by_group(study, address, study.service.link_query).items(),
+        "is_full": study.opened and is_full(study),
+        "filling": filling(study),
+        **_next_wave(study, extension),
         **progress,
         "newer_methods": newer_methods(study),
         "tally": tally(standings(study)),
@@ -74,6 +82,17 @@ def _progress(study: Study) -> dict[str, Any]:
     # A small draft's refusal was the answer to the button that caused it.
     refusal = preparation.refusal if preparation and not drafts.is_small(study) else ""
     return {"readiness": readiness(study), "refusal": refusal}
+
+
+def _next_wave(study: Study, extension: Extension | None) -> dict[str, Any]:
+    """The wave that is being prepared or was refused, and how far it has come."""
+    if not extension or extension.number <= study.wave:
+        return {"can_extend": can_extend(study)}
+    return {
+        "can_extend": can_extend(study) and extension.state != PENDING,
+        "extension": extension,
+        "extension_readiness": readiness(study.as_in_wave(extension.number)),
+    }
 
 
 @require_POST
@@ -109,6 +128,15 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
         case "reveal":
             closing.lift_hold(study, user)
             return Done(request, "The tests are no longer held back.", "results", slug)
+        case "call-off":
+            call_off_wave(study)
+            study = own_study(request, slug)
+            return Done(
+                request,
+                f"The study has {counted(study.wave, 'wave')}, and no other is being prepared.",
+                "study",
+                slug,
+            )
         case "invite":
             return _invite(request, study)
         case _:
@@ -121,7 +149,12 @@ def _invite(request: SignedIn, study: Study) -> HttpResponse:
     count = request.POST.get("count", "")
     if not count.isdecimal() or not 0 < int(count) <= _MAX_INVITATIONS:
         raise InputError(f"make from 1 to {_MAX_INVITATIONS:,} links at a time")
-    invitations = (Invitation(study=study, token=secrets.token_hex(16)) for _ in range(int(count)))
+    group = request.POST.get("group", "")
+    if group not in study.planned_places:
+        raise InputError("the study's groups have changed since you opened that page")
+    invitations = (
+        Invitation(study=study, token=secrets.token_hex(16), group=group) for _ in range(int(count))
+    )
     for batch in write_batches(invitations):
         Invitation.objects.bulk_create(batch)
     return Done(request, f"Made {counted(int(count), 'new link')}.", "study", study.slug)

@@ -11,7 +11,7 @@ from studysite.participation.models import Credit, Look, Vote
 from studysite.results.models import Fit, Refresh, SavedFit
 from studysite.stats.wording import counted, listed
 from studysite.studies.lifecycle import locked
-from studysite.studies.models import Arm, Preparation, Source, Study
+from studysite.studies.models import Arm, Extension, Preparation, Source, Study
 from studysite.studies.models.study import CLOSED, DELETED, DRAFT
 from studysite.upkeep.clearing import DELETED_MARK
 from studysite.upkeep.deletions import Deletion, refuse_if_used
@@ -56,7 +56,7 @@ def _take_out_of_sight(study: Study) -> None:
     )
     study.clones.update(same_photos_as=None)
     study.exclude_studies.clear()
-    for model in (Arm, Source, Preparation, Look, Fit, Refresh, SavedFit):
+    for model in (Arm, Source, Preparation, Extension, Look, Fit, Refresh, SavedFit):
         model.objects.filter(study=study).delete()
 
 

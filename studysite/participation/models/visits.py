@@ -100,6 +100,7 @@ class Arrival(models.Model):
 class Invitation(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="invitations")
     token = models.CharField(max_length=32, unique=True)
+    group = models.CharField(max_length=40, blank=True)
 
 
 class Look(Leased):
@@ -118,5 +119,5 @@ class Look(Leased):
 
 
 def early_stop(study: Study) -> Look | None:
-    """The planned look that stopped the study, if one did."""
+    """The planned look that stopped the study's first wave, if one did. No other has looks."""
     return study.taken_looks.filter(stopped=True).first()

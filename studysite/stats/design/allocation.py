@@ -1,10 +1,11 @@
 """Who sees which photos, and which methods on each. It all follows from the seed."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,16 +26,49 @@ def interleaved(groups: Sequence[Sequence[Item]]) -> list[Item]:
     return [item for *_, item in sorted(spaced, key=lambda entry: entry[:2])]
 
 
-def photos_of_place(place: int, pool: int, visit: int, shared: int) -> tuple[Ints, Ints]:
-    """A place's photos, and for each how many earlier places see it.
+def first_shapes(datasets: Sequence[int], shapes: int) -> list[int]:
+    """The shape at which each photo is first seen. Each dataset goes through them by itself.
 
-    Everyone sees the first `shared` photos. The places take the rest in turn, round and round.
+    Going through them along the whole pool could tie a person's shapes to the datasets.
     """
-    if visit >= pool:
-        return np.arange(pool), np.full(pool, place)
-    turn = visit - shared
-    earlier, photos = np.divmod(place * turn + np.arange(turn), pool - shared)
-    return np.r_[np.arange(shared), shared + photos], np.r_[np.full(shared, place), earlier]
+    turns = {dataset: itertools.count(dataset) for dataset in set(datasets)}
+    return [next(turns[dataset]) % shapes for dataset in datasets]
+
+
+class _Rota(NamedTuple):
+    """Stimuli that the places take in turn, round and round."""
+
+    stimuli: Ints  # by their places in the pool, rising
+    turn: int  # how many a place takes
+
+
+@lru_cache(maxsize=16)
+def _rotas(photos: int, visit: int, shared: int, shapes: int) -> list[_Rota]:
+    pool = np.arange(shapes * photos).reshape(shapes, photos)
+    if visit >= photos:
+        return [_Rota(pool.ravel(), min(visit, pool.size))]
+    rotas = [
+        _Rota(pool[:, :shared].ravel(), shared),
+        _Rota(pool[:, shared:].ravel(), visit - shared),
+    ]
+    return [rota for rota in rotas if rota.turn]
+
+
+def photos_of_place(
+    place: int, photos: int, visit: int, shared: int, shapes: int = 1
+) -> tuple[Ints, Ints]:
+    """A place's stimuli, by their places in the pool, and for each how many earlier places see it.
+
+    The pool has every photo at its first shape, then every photo at its next shape, and so on. So
+    a stimulus's photo is its number modulo `photos`, and a place sees a photo again only if its
+    `visit` is longer than that. Everyone sees the first `shared` photos.
+    """
+    stimuli, viewers = [], []
+    for rota in _rotas(photos, visit, shared, shapes):
+        earlier, taken = np.divmod(place * rota.turn + np.arange(rota.turn), len(rota.stimuli))
+        stimuli.append(rota.stimuli[taken])
+        viewers.append(earlier)
+    return np.concatenate(stimuli), np.concatenate(viewers)
 
 
 @dataclass(frozen=True)
@@ -42,11 +76,12 @@ class Blocks:
     """Deals out blocks of methods to the trials of a study that shows only some at a time.
 
     Each dataset goes through the sequence of meetings by itself, so methods meet equally often
-    within it, however the datasets are arranged in the pool and whenever the study stops.
+    within it, however the datasets are arranged in the pool and whenever the study stops. With
+    several shapes, each shape of a dataset counts as a dataset.
     """
 
     seed: int
-    datasets: Ints  # of each photo in the pool, from 0 up
+    datasets: Ints  # of each stimulus in the pool, from 0 up
     visit: int  # how many photos a place sees
     shared: int  # how many of them all places see
     methods: int
@@ -54,10 +89,11 @@ class Blocks:
     primary: int | None
     places: int | None = None  # as planned
     longest_cycle: int = LONGEST_CYCLE
+    shapes: int = 1
 
     def of_place(self, place: int) -> list[Block]:
         """The block for each photo that `photos_of_place` gives."""
-        photos, earlier = photos_of_place(place, len(self.datasets), self.visit, self.shared)
+        photos, earlier = photos_of_place(place, *self._rotation)
         dealt: dict[int, Block] = {}
         for dataset in np.unique(self.datasets[photos]).tolist():
             trials = np.flatnonzero(self.datasets[photos] == dataset).tolist()
@@ -82,13 +118,26 @@ class Blocks:
 
     def _trials_before(self, place: int, dataset: int) -> int:
         """How many trials the earlier places have of this dataset."""
-        photos, pool = self._photos[dataset], len(self.datasets)
-        if self.visit >= pool:
-            return place * len(photos)
-        shared = int(photos.searchsorted(self.shared))
-        rounds, rest = divmod(place * (self.visit - self.shared), pool - self.shared)
-        in_last_round = int(photos.searchsorted(self.shared + rest)) - shared
-        return place * shared + rounds * (len(photos) - shared) + in_last_round
+        trials = 0
+        for rota, positions in zip(_rotas(*self._rotation), self._positions, strict=True):
+            rounds, rest = divmod(place * rota.turn, len(rota.stimuli))
+            trials += rounds * len(positions[dataset]) + int(positions[dataset].searchsorted(rest))
+        return trials
+
+    @property
+    def _rotation(self) -> tuple[int, int, int, int]:
+        return len(self.datasets) // self.shapes, self.visit, self.shared, self.shapes
+
+    @cached_property
+    def _positions(self) -> list[list[Ints]]:
+        """For each rota and dataset, where in the rota its stimuli stand."""
+        return [
+            [
+                np.flatnonzero(self.datasets[rota.stimuli] == dataset)
+                for dataset in range(len(self._photos))
+            ]
+            for rota in _rotas(*self._rotation)
+        ]
 
     @cached_property
     def _meetings(self) -> Meetings:

@@ -2,6 +2,6 @@ from studysite.studies.models.examples import Example
 from studysite.studies.models.options import Stimulus
 from studysite.studies.models.preparations import Preparation
 from studysite.studies.models.study import Arm, Event, Source, Study
-from studysite.studies.models.waves import Wave
+from studysite.studies.models.waves import Extension, Wave
 
-__all__ = ["Arm", "Event", "Example", "Preparation", "Source", "Stimulus", "Study", "Wave"]
+__all__ = ["Arm", "Event", "Example", "Extension", "Preparation", "Source", "Stimulus", "Study", "Wave"]

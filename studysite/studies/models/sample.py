@@ -4,10 +4,12 @@ from django.db import models
 
 from studysite.studies.models import fields
 
+MAX_PLACES, MAX_WAVES = 100_000, 10
+
 
 class SampleSettings(models.Model):
     participants = fields.count(
-        "Participants", None, 1, 100_000, "Completed, usable visits. Empty to run until closed."
+        "Participants", None, 1, MAX_PLACES, "Completed, usable visits. Empty to run until closed."
     )
     groups = models.JSONField(  # pairs of a name and its places, as PostgreSQL keeps no keys' order
         default=list,
@@ -34,8 +36,3 @@ class SampleSettings(models.Model):
 
     class Meta:
         abstract = True
-
-    @property
-    def first_places(self) -> dict[str, int | None]:
-        """How many people the first wave needs of each group. Without groups, one has no name."""
-        return dict(self.groups) or {"": self.participants}

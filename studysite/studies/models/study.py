@@ -22,6 +22,7 @@ from studysite.studies.models.sample import SampleSettings
 from studysite.studies.models.trials import MAX_OPTIONS, TrialSettings
 from studysite.trials.base import Task
 
+MAX_METHODS = 40
 DRAFT, OPEN, PAUSED, CLOSED = "draft", "open", "paused", "closed"
 DELETED = "deleted"  # nobody sees it, while its rows go
 EARLY_LOOK, EARLY_CLOSE, LATE_EXCLUSION = "early look", "early close", "late exclusion"
@@ -89,6 +90,25 @@ class Study(
     def wave_stimuli(self) -> models.QuerySet[Any]:
         """The stimuli of its latest wave alone."""
         return self.stimuli.filter(wave=self.wave)
+
+    @property
+    def opened_stimuli(self) -> models.QuerySet[Any]:
+        """The stimuli of all its waves, but not of one that is still being prepared."""
+        return self.stimuli.filter(wave__lte=self.wave)
+
+    @property
+    def planned_places(self) -> dict[str, int | None]:
+        """How many people its latest wave needs of each group. Without groups, one has no name."""
+        if self.wave == 1:
+            return dict(self.groups) or {"": self.participants}
+        return dict(self.waves.values_list("places", flat=True).get(number=self.wave))
+
+    @property
+    def planned_in_all(self) -> int | None:
+        """How many people all its waves planned for, unless one had no limit."""
+        if self.wave == 1 or not self.participants:
+            return self.participants  # type: ignore[no-any-return]
+        return sum(wave.participants or 0 for wave in self.waves.defer("roles"))
 
     def as_in_wave(self, number: int) -> "Study":
         """A copy to read, whose methods, task and stimuli are those of an earlier or later wave."""

@@ -1,0 +1,153 @@
+"""A further wave: the same link, photos and boxes, with new people and perhaps a new method."""
+
+from contextlib import nullcontext
+
+import pytest
+from click.testing import CliRunner
+
+from studysite.commands.cli import main
+from studysite.participation.closing import close_study
+from studysite.participation.exclusions import set_exclusion
+from studysite.participation.models import Visit
+from studysite.stats.estimation.caveats import LATE_CHANGE
+from studysite.studies.models import Arm, Stimulus, Study
+from studysite.work import waiting
+from tests.site.actors import (
+    Participant,
+    add_boxes,
+    form_data,
+    opened,
+    results,
+    statuses,
+    submit,
+    table,
+    text,
+    work,
+)
+
+pytestmark = pytest.mark.usefixtures("photos")
+
+
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
+    """A waiting command reports from another thread, which would wait for the test's commit."""
+    monkeypatch.setattr(waiting, "present", lambda *_: nullcontext())
+
+
+def extend(*arguments):
+    return CliRunner().invoke(main, ["extend_study", "test", *map(str, arguments)])
+
+
+def full(owner=None, **settings):
+    study = opened(owner, **{"participants": 2} | settings)
+    return study, [Participant().begin().finish("left") for _ in range(2)]
+
+
+def test_a_wave_has_new_people_and_options_of_its_own_and_changes_no_earlier_vote(admin):
+    _, (first, _) = full(checks=1)
+    before = table(admin)
+    outcome = extend("--participants", 1, "--method", "twin")
+    assert outcome.stdout.endswith("/s/test/\n")
+    assert "have been saved" in Participant(client=first.client).text
+    Participant().begin().finish("left")
+    assert "all the participants" in Participant().text
+    votes = table(admin)
+    assert votes[votes["wave"] == 1].drop(columns="wave").equals(before)
+    later = votes[(votes["wave"] == 2) & (votes["kind"] == "vote")]
+    assert set(later["chosen"]) == {"left+twin"}
+    assert set(later["image"]) == set(before[before["kind"] == "vote"]["image"])
+    files = [option["file"] for one in Stimulus.objects.all() for option in one.options]
+    assert len(files) == len(set(files))
+    trials = {
+        (pair["a"], pair["b"]): pair["trials"] for pair in results(admin)["overall"]["comparisons"]
+    }
+    assert (trials["left", "right"], trials["right", "twin"]) == (24, 8)
+    assert "3 of 3" in text(admin.get("/studies/test/"))
+
+
+@pytest.mark.one_machine
+@pytest.mark.parametrize(
+    "seen", [None, "/studies/test/results/", "/api/studies/test/comparisons.csv"]
+)
+def test_a_wave_knows_whether_tests_had_been_seen(admin, seen):
+    opened(participants=2)
+    Participant().begin().finish()
+    results(admin)  # while they are held back
+    Participant().begin().finish()
+    admin.get(seen or "/studies/test/").getvalue()
+    said = extend("--participants", 1).stderr
+    assert ("that verdict stands" if seen else "primary tests pool") in said
+    rules = results(admin)["rules"]
+    assert [wave["follows_a_look"] for wave in rules["waves"]] == [False, bool(seen)]
+    assert rules["held"]
+
+
+@pytest.mark.one_machine
+def test_only_a_full_or_closed_study_is_extended_and_only_once(admin, photos):
+    study = opened(participants=2)
+    slow = Participant().begin().pick()
+    Participant().begin().finish()
+    assert "still recruiting, with 1 of 2" in extend("--participants", 1).stderr
+    close_study(study)
+    add_boxes("partial", {"0.jpg": "0,0,100,200"}, photos)
+    for method, refusal in (("left", "already has left"), ("partial", "has no crop of 1.jpg")):
+        assert refusal in extend("--participants", 1, "--method", method).stderr
+    assert extend("--participants", 1).exit_code == 0
+    assert "still recruiting" in extend("--participants", 1).stderr
+    assert "have been saved" in slow.finish().text
+    Participant().begin().finish()
+    assert statuses(admin) == ["finished after the close", "completed", "completed"]
+
+
+@pytest.mark.one_machine
+def test_an_earlier_waves_place_is_not_offered_again_and_its_exclusions_are_late(admin):
+    full()
+    extend("--participants", 1)
+    set_exclusion(Visit.objects.get(number=1), "asleep")
+    Participant().begin().finish()
+    assert "all the participants" in Participant().text
+    assert LATE_CHANGE in results(admin)["caveats"]
+
+
+@pytest.mark.one_machine
+def test_groups_share_a_waves_places_unless_they_are_named():
+    study = opened(groups={"expert": 1, "novice": 3})
+    close_study(study)
+    assert "no group other" in extend("--group", "other=2").stderr
+    extend("--participants", 5)
+    close_study(study)
+    assert extend("--group", "Expert=2").stdout.split() == [
+        "http://127.0.0.1:8000/s/test/?group=expert"
+    ]
+    places = [dict(wave.places) for wave in study.waves.all()[1:]]
+    assert places == [{"expert": 1, "novice": 4}, {"expert": 2, "novice": 0}]
+    assert "all the participants" in Participant("/s/test/?group=novice").text
+
+
+@pytest.mark.one_machine
+def test_the_button_adds_one_wave_which_shows_nowhere_until_it_opens(admin):
+    full(admin.user)
+    page = "/studies/test/extend/"
+    assert page in admin.get("/studies/test/").content.decode()
+    stale, design = form_data(admin.get(page)), admin.get("/api/studies/test/design.json").json()
+    assert "Wave 2 is being prepared" in submit(admin, page, participants=1, methods=["twin"])
+    assert "already being prepared" in text(admin.post(page, stale))
+    assert admin.get("/api/studies/test/design.json").json() == design
+    work()
+    assert "Wave 2 opened for 1 participant, and added twin" in text(admin.get("/studies/test/"))
+    Participant().begin().finish()
+    assert "has been extended since" in text(admin.post(page, stale))
+    assert Study.objects.get().wave == 2
+
+
+@pytest.mark.one_machine
+def test_a_wave_that_cannot_open_leaves_the_study_as_it_was(admin):
+    study, _ = full(admin.user)
+    submit(admin, "/studies/test/extend/", participants=1, methods=["twin"])
+    set_exclusion(Visit.objects.get(number=1), "asleep")
+    work()
+    assert "has reopened a place" in text(admin.get("/studies/test/"))
+    Participant().begin().finish()
+    assert not table(admin)["shown"].str.contains("twin").any()
+    admin.post("/studies/test/act/", {"action": "call-off"})
+    assert (study.stimuli.count(), Arm.objects.count()) == (8, 3)
