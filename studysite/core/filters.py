@@ -35,4 +35,6 @@ def choices_and_ties(votes: Any) -> str:
 @register.filter
 def plain(value: object) -> str:
     """A setting's value as text, with commas between a list's items."""
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if isinstance(value, dict):
+        return f"({', '.join(f'{key} = {plain(item)}' for key, item in value.items())})"
+    return ", ".join(map(plain, value)) if isinstance(value, list) else str(value)

@@ -27,7 +27,7 @@ def crops_of(methods: Sequence[MethodVersion], aspect: str) -> QuerySet[Crop]:
     return Crop.objects.filter(wanted).defer("candidate_scores")
 
 
-def is_usable(crop: Crop, method: MethodVersion, aspect: str, shapes: Sequence[str] = ()) -> bool:
+def is_usable(crop: Crop, method: MethodVersion, aspect: str, shapes: Sequence[str]) -> bool:
     """Whether the crop has that one of a study's `shapes`, as a computed one always does.
 
     Where the free shape is compared with fixed ones, no crop of a fixed shape stands in for it.

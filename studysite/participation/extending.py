@@ -151,15 +151,14 @@ def _check_serves(study: Study, method: MethodVersion) -> None:
     """Refuses a method that lacks a crop of one of the study's photos, or was trained on one."""
     stimuli = study.wave_stimuli.exclude(role=CHECK).order_by("name")
     if method.kind != COMPUTED:
-        for shape in study.shapes:
-            served = photos_served_by(method, [shape])
-            photos = stimuli.filter(aspect=shape).values_list("photo", "name")
-            if lacking := [name for photo, name in photos if photo not in served]:
-                at_shape = f" at {shape}" if shape else ""
-                raise InputError(
-                    f"a wave shows the same photos, and {method} has no crop{at_shape} of"
-                    f" {listed(lacking, 4)}; import what is missing"
-                )
+        served = photos_served_by(method, study.shapes)
+        photos = dict(stimuli.values_list("photo", "name"))
+        if lacking := [name for photo, name in photos.items() if photo not in served]:
+            at_shapes = f" at each of {listed(study.aspects)}" if any(study.shapes) else ""
+            raise InputError(
+                f"a wave shows the same photos, and {method} has no crop of"
+                f" {listed(lacking, 4)}{at_shapes}; import what is missing"
+            )
     if study.keep_trained_photos or not len(method.training_photos):
         return
     marks = set(stimuli.filter(role=TRIAL).values_list("photo__fingerprint", flat=True))

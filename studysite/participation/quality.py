@@ -17,20 +17,21 @@ def flags_of(
     """The flags of a visit that took `duration` from consent to its end, by the server's clock."""
     study, task = design.study, design.study.task
     answered = [vote for vote in votes if vote.kind not in (TIE, PRACTICE)]
+    trials = [
+        AnsweredTrial(vote.kind, vote.stimulus_id, vote.shown, vote.answer) for vote in answered
+    ]
+    passes_any = not task.is_indiscriminate(trials)
     failed_checks = [
         vote
         for vote in answered
         if vote.kind == CHECK
-        and not task.passes_check(vote.answer, design.trial(schedule[vote.step]))
+        and not (passes_any and task.passes_check(vote.answer, design.trial(schedule[vote.step])))
     ]
     flags = []
     if len(failed_checks) > study.allowed_failed_checks:
         flags.append("checks")
     if _typical_milliseconds(answered, duration) < study.too_fast_ms:
         flags.append("speed")
-    trials = [
-        AnsweredTrial(vote.kind, vote.stimulus_id, vote.shown, vote.answer) for vote in answered
-    ]
     return flags + task.habits_of(trials)
 
 

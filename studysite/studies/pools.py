@@ -74,7 +74,7 @@ def photos_served_by(method: MethodVersion, shapes: Sequence[str]) -> set[int]:
     for shape in shapes:
         crops = crops_of([method], shape).exclude(state__in=GIVEN_UP).select_related("image")
         served.append(
-            {crop.photo_id for crop in crops.iterator() if is_usable(crop, method, shape)}
+            {crop.photo_id for crop in crops.iterator() if is_usable(crop, method, shape, shapes)}
         )
     return set.intersection(*served)
 

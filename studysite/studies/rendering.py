@@ -47,6 +47,8 @@ def recipe_of(study: Study, role: str, shape: str) -> str:
     settings: tuple[object, ...] = (versions, shape, study.merge_iou, study.seed)
     if role == CHECK:
         settings += (study.trial_size,)
+    if not shape and len(study.shapes) > 1:
+        settings += ("no fixed shape stands in",)
     if not study.task.shows_options:
         settings += ("the photo alone",)
     return hashlib.sha256(repr(settings).encode()).hexdigest()
@@ -66,7 +68,7 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
     if stimulus.role == CHECK:
         return _check_to_draw_on(photo, stimulus.aspect, rng)
     problems = [
-        _problem(method, crops.get(method.name), stimulus.aspect) for method in study.methods
+        _problem(method, crops.get(method.name), stimulus.aspect, study) for method in study.methods
     ]
     if any(problems):
         return {"problem": "; ".join(filter(None, problems))}
@@ -94,13 +96,15 @@ def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
     return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
 
 
-def _problem(method: MethodVersion, crop: Crop | None, shape: str) -> str:
+def _problem(method: MethodVersion, crop: Crop | None, shape: str, study: Study) -> str:
     """Why this crop can't be shown, or nothing if it can."""
     if not crop or crop.state != DONE:
         at_shape = f" at {shape}" if shape else ""
         cause = f" ({crop.trouble})" if crop and crop.trouble else ""
         return f"{method} has no crop{at_shape}{cause}"
-    return "" if is_usable(crop, method, shape) else f"{method}'s crop is not {shape}"
+    if is_usable(crop, method, shape, study.shapes):
+        return ""
+    return f"{method}'s crop is not {shape}" if shape else f"{method} has no crop of free shape"
 
 
 def _overlap(first: Crop, second: Crop) -> float:

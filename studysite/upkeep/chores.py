@@ -12,6 +12,7 @@ from studysite.core.stored import files_of, files_under, models_with_files
 from studysite.crops.staging import drop_abandoned_stages
 from studysite.participation.forgetting import forget
 from studysite.results.refreshing import keep_snapshots_fresh
+from studysite.studies.examples import drop_unused_examples
 from studysite.upkeep.clearing import clear_away
 from studysite.work.reconciler import reconcile_on_request
 
@@ -38,4 +39,5 @@ def delete_leftovers() -> None:
         ):
             default_storage.delete(name)
     drop_abandoned_stages()
+    drop_unused_examples()
     clear_away()

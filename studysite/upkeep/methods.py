@@ -111,7 +111,11 @@ def _use(method: Method, name: str, version: MethodVersion, card: Card) -> None:
     _check_is_free(name, method)
     needs_copy = (version.name, version.card) != (name, card)
     copies_crops = needs_copy and version.kind != COMPUTED
-    staging = staged(version.crops.order_by("pk")) if copies_crops else nullcontext()
+    staging = (
+        staged(version.crops.order_by("pk"), version.notes_shapes)
+        if copies_crops
+        else nullcontext()
+    )
     row = Method.objects.filter(pk=method.pk)
     with staging as stage, transaction.atomic():
         latest = row.select_for_update().first()

@@ -4,4 +4,14 @@ from studysite.studies.models.preparations import Preparation
 from studysite.studies.models.study import Arm, Event, Source, Study
 from studysite.studies.models.waves import Extension, Wave
 
-__all__ = ["Arm", "Event", "Example", "Extension", "Preparation", "Source", "Stimulus", "Study", "Wave"]
+__all__ = [
+    "Arm",
+    "Event",
+    "Example",
+    "Extension",
+    "Preparation",
+    "Source",
+    "Stimulus",
+    "Study",
+    "Wave",
+]
