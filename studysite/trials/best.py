@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from studysite.stats.measures import BEST, Measure
-from studysite.stats.tables.notation import write_option, write_options
+from studysite.stats.tables.notation import NO_PREFERENCE, write_option, write_options
 from studysite.trials import habits
 from studysite.trials.base import (
     INTACT,
@@ -25,7 +25,6 @@ from studysite.trials.base import (
 )
 
 NOT_AN_OPTION = "that choice is not one of this trial's options"
-NO_PREFERENCE = "(none)"
 NONE_PICKED = "none"  # the value of the button for no preference
 _UNNOTICED_LEAD = 0.2  # in appeal; a simulated person has no preference below it
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cropping.geometry.boxes import Floats
-from studysite.stats.measures import BEST
+from studysite.stats.measures import RANKING
 from studysite.stats.tables.notation import write_options
 from studysite.trials import habits
 from studysite.trials.base import INTACT, Answer, AnsweredTrial, Shown, Trial
@@ -32,7 +32,7 @@ class Rank(NumberForEachOption):
 
     columns = ("shown", "ranking")
 
-    measure = BEST
+    measure = RANKING
     asked_for = "a ranking of them all, from best to worst"
 
     def instructions(self) -> str:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from cropping.geometry.boxes import Floats
-from studysite.stats.measures import BEST
+from studysite.stats.measures import RATING
 from studysite.stats.tables.notation import write_option
 from studysite.stats.tables.table import VOTE
 from studysite.trials import habits
@@ -73,7 +73,7 @@ class Rate(NumberForEachOption):
     columns = ("method", "rating")
     detail_columns = ("position",)
 
-    measure = BEST
+    measure = RATING
 
     def __init__(self, values: Mapping[str, Any], trial_size: int) -> None:
         self.shows_one_at_a_time = bool(values["one_at_a_time"]) or trial_size == 1
