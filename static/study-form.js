@@ -13,6 +13,8 @@ async function plan() {
   const { signal } = latestAsking;
   const body = new FormData(form);
   body.set("plan", "alone");
+  // Chosen pictures don't bear on the plan, and would be uploaded again at each change.
+  for (const input of form.querySelectorAll("[type=file]")) body.delete(input.name);
   panel.ariaBusy = "true";
   let answer = await fetchPanel(body, signal);
   while (answer.querySelector("[data-pending]")) {

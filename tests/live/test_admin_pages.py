@@ -11,6 +11,28 @@ from tests.live.browsing import accessible
 pytestmark = [pytest.mark.one_machine, pytest.mark.two_processes]
 
 
+def fill_in_for_each_goal(page):
+    """What was typed stays through changes of goal, and only the settings that apply show."""
+    page.get_by_label("Contact").fill("Ada")
+    page.get_by_role("button", name="How good is each?").click()
+    page.get_by_label("Or your own labels").fill("No\nYes")
+    page.get_by_label("Three grades").check()
+    expect(page.get_by_label("Or your own labels")).to_be_empty()
+    page.get_by_text("Design", exact=True).click()
+    for groups, is_visible in (("a = 1", False), ("", True)):
+        page.get_by_label("Groups").fill(groups)
+        page.get_by_label("Groups").blur()
+        expect(page.get_by_label("Participants", exact=True)).to_be_visible(visible=is_visible)
+    page.get_by_label("Main method").select_option("ours")
+    expect(page.locator(".ticked").first).to_have_text("ours")
+    page.get_by_text("Imported or trained here").click()
+    accessible(page)
+    page.locator("[name=methods][value=ours]").uncheck()
+    page.get_by_role("button", name="Which is best?").click()
+    expect(page.get_by_label("Three grades")).to_be_hidden()
+    expect(page.get_by_label("Contact")).to_have_value("Ada")
+
+
 def test_folders_enter_and_double_clicks(site, tab):
     admin, page = site.serve().admin(), tab()
     cookies = [
@@ -43,6 +65,7 @@ def test_folders_enter_and_double_clicks(site, tab):
     accessible(page)
 
     page.goto(f"{site.url}/new-study/")
+    fill_in_for_each_goal(page)
     page.get_by_label("Pay for an hour").fill("1000")
     with page.expect_request(lambda sent: sent.method == "POST") as planning:
         page.keyboard.press("Enter")
