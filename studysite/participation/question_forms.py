@@ -62,11 +62,11 @@ def _field(question: Question) -> forms.Field:
     common: dict[str, Any] = {"required": question.required, "error_messages": _ERRORS}
     if question.kind == TEXT:
         return _TextField(max_length=MAX_TEXT_ANSWER, widget=forms.Textarea({"rows": 3}), **common)
-    choices = [(choice, choice) for choice in question.choices]
+    choices: list[Any] = [(choice, choice) for choice in question.choices]
     if question.kind == SEVERAL:
         return forms.MultipleChoiceField(
             choices=choices, widget=forms.CheckboxSelectMultiple, **common
         )
-    if not question.required:
-        choices.append(_UNSAID)  # type: ignore[arg-type]  # a radio button can't be unticked
+    if question.can_be_declined:
+        choices.append(_UNSAID)
     return forms.ChoiceField(choices=choices, widget=forms.RadioSelect, **common)

@@ -1,6 +1,8 @@
 """The ethics packet."""
 
 import base64
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.conf import settings
 from django.http import HttpResponseBase
@@ -9,6 +11,7 @@ from django.utils import translation
 
 from studysite.accounts.access import SignedIn
 from studysite.core import files
+from studysite.participation import exits
 from studysite.participation.ballots import next_trial
 from studysite.participation.preview import previewed_design
 from studysite.participation.question_forms import BackgroundForm
@@ -17,32 +20,62 @@ from studysite.results.downloads import attachment
 from studysite.studies.access import own_study
 from studysite.studies.forecast import minutes_a_visit
 from studysite.studies.models.options import option_file
+from studysite.studies.questions import AFTER, BEFORE, questions_of
+from studysite.studies.schedules import Design
 
 _PICTURE_SIDE = 160  # in the ethics packet, each picture has the area of this square
+_LONE_PICTURE_SIDE = 320
+
+
+class _Shown(NamedTuple):
+    """A picture that is part of the packet's own file."""
+
+    data: str  # a JPEG, in Base64
+    width: int
 
 
 def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
     """The study as an ethics board needs it, in one file that can be printed or attached."""
     design = previewed_design(own_study(request, slug))
-    study, plan = design.study, design.schedule(0)
-    step = plan[min(next_trial(plan, 0), len(plan) - 1)]
-    pictures = [design.pictures[step.stimulus][0], *design.options(step)]
+    study = design.study
     context = {
         "study": study,
+        "task": study.task,
         "style": (settings.ASSETS / "static" / "packet.css").read_text(encoding="utf-8"),
         "design": " ".join(
             [*methods_paragraph.materials(study), *methods_paragraph.procedure(study)]
         ),
+        "waves": list(study.waves.filter(number__lte=study.wave)),
         "rules": methods_paragraph.exclusion_rules(study),
         "form": BackgroundForm(),
-        "pictures": [
-            (
-                base64.b64encode(files.read(option_file(picture["file"]))).decode(),
-                round(_PICTURE_SIDE * (picture["size"][0] / picture["size"][1]) ** 0.5),
-            )
-            for picture in pictures
+        "questions": questions_of(study),
+        "before": questions_of(study, BEFORE),
+        "after": questions_of(study, AFTER),
+        "screened_out": exits.EXITS[exits.SCREENED_OUT].notice,
+        "examples": [
+            (_shown(example.token, (example.width, example.height), _PICTURE_SIDE), example.caption)
+            for example in study.examples.all()
         ],
         "minutes": minutes_a_visit(study),
+        **_first_trial(design),
     }
     with translation.override(study.language):
         return attachment(f"{slug}-ethics.html", [render_to_string("results/ethics.html", context)])
+
+
+def _first_trial(design: Design) -> dict[str, object]:
+    """The original and the options of a visit's first trial, as far as its task shows them."""
+    task, schedule = design.study.task, design.schedule(0)
+    step = schedule[min(next_trial(schedule, 0), len(schedule) - 1)]
+    photo = design.pictures[step.stimulus][0]
+    options = design.options(step) if task.shows_options else []
+    side = _PICTURE_SIDE if options else _LONE_PICTURE_SIDE
+    return {
+        "original": _shown(photo["file"], photo["size"], side) if task.shows_original else None,
+        "options": [_shown(option["file"], option["size"], side) for option in options],
+    }
+
+
+def _shown(token: str, size: Sequence[int], side: int) -> _Shown:
+    data = base64.b64encode(files.read(option_file(token))).decode()
+    return _Shown(data, round(side * (size[0] / size[1]) ** 0.5))

@@ -23,6 +23,7 @@ from studysite.recruitment.base import Service
 from studysite.stats.wording import counted
 from studysite.studies.access import own_study
 from studysite.studies.models.quality import FLAGS
+from studysite.studies.questions import Question, all_questions
 
 _PEOPLE_A_PAGE = 100
 
@@ -42,23 +43,30 @@ class SubmissionsForm(forms.Form):
 
 def participants(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    visits = study.visits.select_related("credit").order_by("number")
+    visits = study.visits.select_related("credit", "place").defer("place__schedule")
+    visits = visits.order_by("number")
     if wanted := request.GET.get("id", "").strip():
         visits = visits.filter(recruit=wanted)
     page = Paginator(visits, _PEOPLE_A_PAGE).get_page(request.GET.get("page"))
     listed = list(page)
     people = standings(study)
-    rows = [_row(visit, people[visit.pk]) for visit in listed]
-    context = {"study": study, "page": page, "rows": rows, "tally": tally(people)}
+    questions = all_questions(study)
+    rows = [_row(visit, people[visit.pk], questions) for visit in listed]
+    context = {"study": study, "page": page, "rows": rows, "tally": tally(people), "questions": questions}
     return render(request, "results/participants.html", context)
 
 
-def _row(visit: Visit, standing: Standing) -> dict[str, object]:
+def _row(visit: Visit, standing: Standing, questions: list[Question]) -> dict[str, object]:
     is_by_hand = visit.excluded.startswith(BY_HAND)
     return {
         "visit": visit,
         "standing": standing,
         "flags": [FLAGS[flag] for flag in visit.all_flags],
+        "answers": [
+            (question, answer if isinstance(answer, str) else "; ".join(answer))
+            for question in questions
+            if (answer := visit.answers.get(question.name))
+        ],
         "resume_code": resume_code(visit.number, visit.token),
         "own_reason": visit.excluded.removeprefix(BY_HAND) if is_by_hand else "",
     }

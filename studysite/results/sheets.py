@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from django.db.models import F
 
 from cropping.tables.formulas import as_text_cell
 from studysite.participation.models import Credit, UncountedAnswer
 from studysite.participation.standings import Standing
-from studysite.participation.vote_frames import vote_frames
+from studysite.participation.vote_frames import design_columns, vote_frames
 from studysite.results.reports.spreadsheets import csv_text
-from studysite.studies.models import Study
+from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
+from studysite.studies.models import Stimulus, Study
+from studysite.studies.questions import closed_columns, questions_of
 
 _NAMES = ("image", "dataset", "excluded", "study")  # users write these, and the methods' names
 
@@ -25,7 +28,7 @@ def timed(frame: pd.DataFrame) -> pd.DataFrame:
 def votes_csv(study: Study, people: dict[int, Standing]) -> Iterator[str]:
     """The table of answers in parts, with no cell that a spreadsheet would run."""
     for number, frame in enumerate(map(timed, vote_frames(study, people, details=True))):
-        for name in (*_NAMES, *study.task.columns):
+        for name in (*_NAMES, *study.task.columns, *design_columns(study), *closed_columns(study)):
             cells = {text: as_text_cell(text) for text in frame[name].unique().tolist()}
             if any(cell != text for text, cell in cells.items()):
                 frame[name] = frame[name].map(cells)
@@ -39,6 +42,8 @@ def participants_csv(study: Study, people: dict[int, Standing]) -> str:
         "participant status excluded flags place consent_version consented completed age"
         " experience comment simulated undos"
     )
+    of_place = [column for column in design_columns(study) if column in (GROUP, WAVE)]
+    questions = questions_of(study)
     visits = study.visits.select_related("place").defer("place__schedule").order_by("number")
     rows = [
         (
@@ -55,19 +60,23 @@ def participants_csv(study: Study, people: dict[int, Standing]) -> str:
             visit.comment,
             study.simulated,
             visit.undos,
+            *(getattr(visit.place, column) for column in of_place),
+            *(cell for question in questions for cell in question.own_cells(visit.answers)),
         )
         for visit in visits
         if visit.pk in people
     ]
-    return csv_text([header.split(), *rows])
+    of_questions = [column for question in questions for column in question.own_columns]
+    return csv_text([[*header.split(), *of_place, *of_questions], *rows])
 
 
 def uncounted_csv(study: Study) -> str:
     """The answers that were taken back, or that came after the close."""
-    task = study.task
+    task, of_design = study.task, design_columns(study)
     header = ["participant", "image", "dataset", "step", "kind", *task.columns]
     header += [*task.detail_columns, "time", "milliseconds", "undone", "after_close", "simulated"]
     answers = UncountedAnswer.objects.filter(visit__study=study).select_related("visit", "stimulus")
+    answers = answers.annotate(group=F("visit__place__group"))
     rows = [
         (
             str(answer.visit),
@@ -75,21 +84,31 @@ def uncounted_csv(study: Study) -> str:
             answer.stimulus.dataset,
             answer.step,
             answer.kind,
-            *task.cells(answer.shown, answer.answer),
+            *task.cells(options, part),
             answer.time,
             answer.milliseconds,
             answer.undone,
             answer.is_late,
             study.simulated,
+            *_design_cells(answer.stimulus, answer.group, of_design),
         )
         for answer in answers.order_by("visit__number", "pk").iterator()
+        for options, part in task.split(answer.shown, answer.answer)
     ]
-    return csv_text([header, *rows])
+    return csv_text([[*header, *of_design], *rows])
+
+
+def _design_cells(stimulus: Stimulus, group: str, columns: list[str]) -> list[object]:
+    cells = {ASPECT: stimulus.aspect or FREE, GROUP: group, WAVE: stimulus.wave}
+    return [cells[column] for column in columns]
 
 
 def payments_csv(study: Study) -> str:
     """Whom to pay. It is the one file with recruitment ids, and so it has no pseudonyms."""
     service = study.service
+    header = ["id", "session", "completed", "paid", "excluded"]
+    if study.screens:
+        header.append("screened_out")
     rows = [
         (
             service.payee(visit.recruit),
@@ -97,9 +116,10 @@ def payments_csv(study: Study) -> str:
             bool(visit.completed),
             visit.paid,
             visit.excluded,
+            visit.screened_out,
         )
         for visit in study.visits.exclude(recruit="").order_by("recruit")
     ]
     owed = Credit.objects.filter(visit__study=study, visit__erased=True).exclude(survey_code="")
-    rows += [(credit.survey_code, None, True, False, "erased") for credit in owed]
-    return csv_text([("id", "session", "completed", "paid", "excluded"), *rows])
+    rows += [(credit.survey_code, None, True, False, "erased", False) for credit in owed]
+    return csv_text([header, *(row[: len(header)] for row in rows)])

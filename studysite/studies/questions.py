@@ -47,6 +47,11 @@ class Question:
     def screens(self) -> bool:
         return bool(self.screen_out or self.let_in)
 
+    @property
+    def can_be_declined(self) -> bool:
+        """Whether it offers “Prefer not to say”, because a pick can't be taken back otherwise."""
+        return not self.required and self.kind in (ONE, SCALE)
+
     def screens_out(self, answer: str | Sequence[str]) -> bool:
         picked = {answer} if isinstance(answer, str) else set(answer)
         if self.let_in:
