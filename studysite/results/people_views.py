@@ -52,7 +52,13 @@ def participants(request: SignedIn, slug: str) -> HttpResponse:
     people = standings(study)
     questions = all_questions(study)
     rows = [_row(visit, people[visit.pk], questions) for visit in listed]
-    context = {"study": study, "page": page, "rows": rows, "tally": tally(people), "questions": questions}
+    context = {
+        "study": study,
+        "page": page,
+        "rows": rows,
+        "tally": tally(people),
+        "questions": questions,
+    }
     return render(request, "results/participants.html", context)
 
 

@@ -63,16 +63,12 @@ class ExamplesField(forms.Field):
     def from_file(self, value: Any, folder: Path) -> list[Row]:
         """Stores the images that a study file names by their paths from its own folder."""
         if not isinstance(value, list) or not all(isinstance(table, dict) for table in value):
-            raise InputError("write each example as a table under [[examples]], in double brackets")
-        _check_count(value)
-        rows = []
-        for number, table in enumerate(value, 1):
-            try:
-                row = keyed(table, ["image", "caption"])
-                rows.append(row | {"image": _store_path(row.get("image"), folder)})
-            except InputError as error:
-                raise InputError(f"example {number}: {error}") from error
-        return rows
+            raise InputError("are written as tables, each under [[examples]], in double brackets")
+        try:
+            _check_count(value)
+            return [_from_table(table, number, folder) for number, table in enumerate(value, 1)]
+        except InputError as error:
+            raise InputError(f"are not right: {error}") from error
 
     def to_file(self, stored: Any) -> list[Row]:
         return [{"image": example.file, "caption": example.caption} for example in stored.all()]
@@ -96,6 +92,14 @@ class ExamplesField(forms.Field):
 def _check_count(rows: list[Row]) -> None:
     if len(rows) > MAX_EXAMPLES:
         raise InputError(f"the instructions can show up to {MAX_EXAMPLES} examples")
+
+
+def _from_table(table: Row, number: int, folder: Path) -> Row:
+    try:
+        row = keyed(table, ["image", "caption"])
+        return row | {"image": _store_path(row.get("image"), folder)}
+    except InputError as error:
+        raise InputError(f"example {number}: {error}") from error
 
 
 def _checked(row: Row, number: int) -> Row:

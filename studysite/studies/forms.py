@@ -18,6 +18,8 @@ from studysite.recruitment import SERVICES
 from studysite.studies.conditions import task_of
 from studysite.studies.design_fields import GroupsField, NumbersField, ShapesField
 from studysite.studies.drafts import ask_to_prepare
+from studysite.studies.examples import set_examples
+from studysite.studies.examples_field import ExamplesField
 from studysite.studies.lifecycle import check_is_draft, locked
 from studysite.studies.models import Study
 from studysite.studies.models.quality import FLAGS
@@ -25,6 +27,7 @@ from studysite.studies.models.recruitment import EXIT_CODES
 from studysite.studies.models.study import MAX_METHODS
 from studysite.studies.models.trials import MAX_OPTIONS
 from studysite.studies.preparing import set_methods
+from studysite.studies.questions_field import QuestionsField
 from studysite.studies.sampling import names_today
 
 MAX_LOOKS = 10
@@ -52,14 +55,14 @@ SECTIONS = {
         "language",
         "consent",
         "instructions",
+        "examples",
         "debrief",
-        "ask_background",
-        "ask_comments",
         "practice_trials",
         "break_every",
         "min_window_width",
         "min_window_height",
     ),
+    "Questions and screening": ("questions", "ask_background", "ask_comments"),
     "Quality": (
         "checks",
         "allowed_failed_checks",
@@ -149,6 +152,8 @@ class StudyForm(SettingsForm):
     looks = NumbersField(required=False)
     aspects = ShapesField(required=False)
     groups = GroupsField(required=False)
+    questions = QuestionsField()
+    examples = ExamplesField()
     exclude_on = forms.MultipleChoiceField(
         choices=FLAGS, required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -191,6 +196,7 @@ class StudyForm(SettingsForm):
             today = names_today(self.instance)
             primary = today.get(self.instance.primary, "")
             self.initial = {**self.initial, "methods": list(today.values()), "primary": primary}
+            self.initial["examples"] = fields["examples"].to_file(self.instance.examples)
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
@@ -266,6 +272,7 @@ class StudyForm(SettingsForm):
         study: Study = self.save()
         study.exclude_studies.add(*unseen)
         set_methods(study, [catalogue.current(name) for name in self.cleaned_data["methods"]])
+        set_examples(study, self.cleaned_data["examples"])
         ask_to_prepare(study)
         return study
 

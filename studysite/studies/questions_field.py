@@ -65,7 +65,10 @@ class QuestionsField(forms.Field):
         )
 
     def from_file(self, value: Any, folder: Path) -> list[Row]:
-        return checked_questions(value)
+        try:
+            return checked_questions(value)
+        except InputError as error:
+            raise InputError(f"are not right: {error}") from error
 
     def clean(self, value: Any) -> list[Row]:
         try:

@@ -20,7 +20,6 @@ class RowEditor(forms.Widget):
     noun: ClassVar[str]  # completes "Add "
     row_template: ClassVar[str]
     most: ClassVar[int]
-    use_fieldset = True
 
     class Media:
         css = {"all": ["row-editor.css"]}
@@ -55,7 +54,7 @@ class RowEditor(forms.Widget):
             for number, row in enumerate([*given, *spares])
         ]
         new_row = {"prefix": f"{name}-NUMBER-"} | self.row_context({})
-        context = {"editor": self, "rows": rows, "new_row": new_row}
+        context = {"editor": self, "rows": rows, "new_row": new_row, "name": name}
         return render_to_string("studies/row_editor.html", context)
 
 

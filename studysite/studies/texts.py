@@ -3,19 +3,19 @@
 import hashlib
 
 from django.utils import translation
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext
 
 from studysite.studies.models import Study
+from studysite.studies.titles import DEFAULT_TITLES
 
 TEXTS = ("consent", "instructions", "debrief")
-DEFAULT_TITLE = gettext_noop("Which crop is best?")
 
 
 def fill_in_texts(study: Study) -> None:
     """Gives the study the default of each text that it lacks, in its language. Saves nothing."""
     with translation.override(study.language):
-        if study.title == DEFAULT_TITLE:
-            study.title = gettext(DEFAULT_TITLE)
+        if study.title in DEFAULT_TITLES.values():
+            study.title = gettext(study.title)
         for name, text in zip(TEXTS, _defaults(study), strict=True):
             setattr(study, name, getattr(study, name) or text)
 

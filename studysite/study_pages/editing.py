@@ -24,7 +24,10 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
     if slug:
         lifecycle.check_is_draft(study)
     initial = {} if slug or request.POST else _starting_point(request)
-    form = BrowserForm(request.POST or None, instance=study, initial=initial, user=request.user)
+    uploads = None if request.POST.get("plan") == "alone" else request.FILES or None
+    form = BrowserForm(
+        request.POST or None, uploads, instance=study, initial=initial, user=request.user
+    )
     planner = PlanForm(request.POST or None, user=request.user)
     others = [name for name in study_files.presets() if name not in GOALS]
     context = {"form": form, "planner": planner, "goals": GOALS.values(), "presets": others}
