@@ -104,13 +104,12 @@ def test_the_form_adds_reorders_and_removes_questions_without_a_script(admin, ph
     edit(admin, refused, **row("questions", 1, answers="yes"), **row("questions", 2, remove="on"))
     stored = Study.objects.get().questions
     assert [(each["name"], each["let_in"]) for each in stored] == [("why", []), ("sight", ["Yes"])]
-    edit(admin, edit(admin, new_goal="how-good"))
+    edit(admin, edit(admin, new_goal="rate"))
     assert Study.objects.get().questions == stored
     edit(admin, **row("questions", 0, remove="on"), **row("questions", 1, remove="on"))
     assert Study.objects.get().questions == []
 
 
-@pytest.mark.stored_files
 def test_a_file_s_examples_are_shown_exported_cloned_and_deleted(admin, photos, tmp_path, commits):
     (tmp_path / "pictures").mkdir()
     (tmp_path / "pictures" / "good.jpg").write_bytes(located_jpeg())
@@ -153,7 +152,6 @@ def test_a_file_s_example_that_is_no_image_is_named(tmp_path, image, message):
         create_study(read_study_file(tmp_path / "test.toml"))
 
 
-@pytest.mark.stored_files
 def test_an_upload_outlasts_an_error_in_the_form_and_an_unused_one_goes(admin, photos, commits):
     study = draft(images_per_set=1)
     good, spare = (SimpleUploadedFile("a.jpg", encoded(picture(seed))) for seed in (8, 9))

@@ -8,7 +8,6 @@ from django.test import Client
 
 from studysite.participation.closing import close_study
 from studysite.participation.models import Credit, Visit, Vote
-from studysite.studies.models import Study
 from tests.site.actors import (
     Participant,
     content,
