@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse
-from django.utils import translation
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
@@ -104,9 +103,8 @@ def _try_questions(request: SignedIn, study: Study, context: dict[str, Any]) -> 
     """Checks a page of questions as a real visit would, and leads to where its answers lead."""
     when = BEFORE if request.POST[PAGE_FIELD] == BEFORE else AFTER
     form = QuestionsForm(questions_of(study, when), request.POST)
-    with translation.override(study.language):
-        if not form.is_valid():
-            return questions_screen(request, study, when, form, preview=when, **context)
+    if not form.is_valid():
+        return questions_screen(request, study, when, form, preview=when, **context)
     page = exits.SCREENED_OUT if form.screens_out() else _AFTER_QUESTIONS[when]
     return SeeOther(f"{request.path}?page={page}")
 

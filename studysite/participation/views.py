@@ -4,7 +4,6 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils import translation
 
 from studysite.core import files
 from studysite.participation import applicants, exits, questioning, screens
@@ -124,9 +123,8 @@ def _take_questions(request: HttpRequest, token: str) -> HttpResponse:
     when = questioning.page_due(visit.study, visit)
     if when and when == request.POST[PAGE_FIELD]:
         form = QuestionsForm(questions_of(visit.study, when), request.POST)
-        with translation.override(visit.study.language):
-            if not form.is_valid():
-                return questioning.questions_screen(request, visit.study, when, form)
+        if not form.is_valid():
+            return questioning.questions_screen(request, visit.study, when, form)
         questioning.store_answers(visit.study, token, when, form)
     return SeeOther(request.path)
 

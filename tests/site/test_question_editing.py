@@ -125,13 +125,6 @@ def test_a_file_s_examples_are_shown_exported_cloned_and_deleted(admin, photos, 
     assert b"A &lt;good&gt; crop" in content(admin.get("/studies/test/ethics.html"))
     assert "A <good> crop" in text(admin.get("/studies/test/preview/?page=instructions"))
 
-    export = zipfile.ZipFile(
-        io.BytesIO(content(admin.get("/api/studies/test/export.zip?images=1")))
-    )
-    settings = json.loads(export.read("design.json"))["settings"]
-    assert settings["questions"][0]["screen_out"] == ["No"]
-    assert export.read(settings["examples"][0]["image"]) == served
-
     edit(admin, url="/studies/new/?clone=test")
     clone = Study.objects.get(slug="test-2")
     copy = clone.examples.get()
@@ -140,6 +133,13 @@ def test_a_file_s_examples_are_shown_exported_cloned_and_deleted(admin, photos, 
     study_deletion(clone).carry_out()
     delete_leftovers()
     assert not default_storage.exists(copy.file) and content(admin.get(address)) == served
+
+    export = zipfile.ZipFile(
+        io.BytesIO(content(admin.get("/api/studies/test/archive.zip?images=1")))
+    )
+    settings = json.loads(export.read("design.json"))["settings"]
+    assert settings["questions"][0]["screen_out"] == ["No"]
+    assert export.read(settings["examples"][0]["image"]) == served
 
 
 @pytest.mark.parametrize(

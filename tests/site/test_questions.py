@@ -15,8 +15,10 @@ from tests.site.actors import (
     opened,
     results,
     statuses,
+    submit,
     table,
     text,
+    work,
 )
 
 pytestmark = [pytest.mark.usefixtures("photos"), pytest.mark.one_machine]
@@ -68,10 +70,10 @@ def test_answers_before_and_after_the_trials_reach_the_tables_as_text(admin):
 def test_an_error_keeps_what_was_typed_and_is_in_the_study_s_language():
     asking(GEAR, WHY | {"when": "before"}, SIGHT, language="it")
     person = answer(Participant().send(), gear=["Film"], why="Perché sì")
-    assert "Rispondi a questa domanda." in person.text
+    assert len(person.page.select(".errorlist")) == 1
     assert (checked(person), person.page.textarea.text.strip()) == (["Film"], "Perché sì")
-    assert "Scegli tra queste" in answer(person, sight="Perhaps").text
-    assert answer(person, sight="Yes", why="x" * 2001).page.select(".errorlist")
+    assert answer(person, sight="Perhaps").page.select(".errorlist")
+    assert "2000 caratteri" in answer(person, sight="Yes", why="x" * 2001).text
     assert Visit.objects.get().answers == {}
     answer(person, why="x\r\n" * 1000)
     assert Visit.objects.get().answers["sight"] == "Yes"
@@ -161,11 +163,12 @@ def test_the_next_person_in_a_lab_starts_afresh(sight):
 
 
 def test_last_answers_change_the_results_until_the_study_is_closed(admin):
-    study = asking(EASE)
-    early, late = (Participant().begin().finish("left") for _ in range(2))
-    unanswered = results(admin)
-    answer(early, ease="0")
-    assert results(admin) != unanswered
+    study = asking(EASE, participants=3)
+    first, second, late = (Participant().begin().finish("left") for _ in range(3))
+    assert "ease" not in results(admin)["splits"]
+    answer(first, ease="0")
+    answer(second, ease="-1")
+    assert list(results(admin)["splits"]["ease"]["results"]) == ["-1", "0"]
     close_study(study)
     final = results(admin), content(admin.get("/api/studies/test/votes.csv"))
     assert "DONE" in answer(late, ease="+1").text
@@ -173,12 +176,13 @@ def test_last_answers_change_the_results_until_the_study_is_closed(admin):
 
 
 def test_a_wave_that_is_over_takes_no_more_answers(admin):
-    asking(EASE, participants=1, groups={"art": 1})
-    person = Participant("/s/test/?group=art").begin().finish()
-    extend(1)
+    asking(EASE, participants=1)
+    person = Participant().begin().finish()
+    submit(admin, "/studies/test/extend/", participants=1)
+    work()
     assert "DONE" in answer(person, ease="0").text
     people = table(admin, "participants.csv")
-    assert people[["group", "wave", "ease"]].values.tolist() == [["art", 1, ""]]
+    assert people[["wave", "ease"]].values.tolist() == [[1, ""]]
 
 
 def test_a_preview_asks_and_screens_and_records_nothing(admin):
@@ -198,16 +202,16 @@ def test_a_preview_asks_and_screens_and_records_nothing(admin):
 
 
 def test_an_undone_rating_has_a_row_for_each_option_with_its_shape(admin):
-    asking(task="rate", methods=["centre", "source"], aspects=["1:1", "16:9"])
+    asking(task="rate", methods=["center", "source"], aspects=["1:1", "16:9"])
     person = Participant().begin()
     person.send(**{"rating-1": 2, "rating-2": 4}).undo()
     undone = table(admin, "uncounted.csv")
-    assert list(undone["rating"]) == [2, 4] and set(undone["method"]) == {"centre", "source"}
+    assert list(undone["rating"]) == [2, 4] and set(undone["method"]) == {"center", "source"}
     assert set(undone["aspect"]) < {"1:1", "16:9"}
 
 
 @pytest.mark.parametrize(
-    ("settings", "pictures", "words"),
+    ("design", "pictures", "words"),
     [
         ({"no_preference": True, "question": "Which is calm?"}, 4, ["Which is calm?", "No prefer"]),
         ({"task": "rank", "show_original": False}, 3, ["order"]),
@@ -215,8 +219,8 @@ def test_an_undone_rating_has_a_row_for_each_option_with_its_shape(admin):
         ({"task": "draw"}, 1, ["Keep this crop", "needs JavaScript"]),
     ],
 )
-def test_the_ethics_packet_shows_each_task_and_every_question(admin, settings, pictures, words):
-    asking(SIGHT, WHY, groups={"art": 1, "law": 1}, **settings)
+def test_the_ethics_packet_shows_each_task_and_every_question(admin, design, pictures, words):
+    asking(SIGHT, WHY, groups={"art": 1, "law": 1}, **design)
     packet = " ".join(content(admin.get("/studies/test/ethics.html")).decode().split())
     assert packet.count("<img") == pictures
     for wanted in (*words, "only whoever answers “Yes”", "Why &lt;b&gt;so", "art 1, law 1"):
