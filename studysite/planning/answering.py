@@ -3,13 +3,14 @@
 import hashlib
 import random
 from collections import defaultdict
+from collections.abc import Iterator
 
 from django.db import transaction
 
 from cropping.common.errors import InputError
 from studysite.crops import catalogue
 from studysite.crops.models import Crop
-from studysite.crops.requesting import crops_of
+from studysite.crops.requesting import crops_of, is_usable
 from studysite.imagesets.models import ImageSet
 from studysite.participation.models import Vote
 from studysite.participation.vote_frames import table_of
@@ -46,13 +47,15 @@ def answer(request_id: int) -> None:
 
 def _sentences(question: Question) -> list[str]:
     """The plan in words. A design is simulated once for the same gap, pay and pilot's votes."""
-    design, gap, hourly_rate = _design(question), question["gap"], question["hourly_rate"]
+    design, hourly_rate = _design(question), question["hourly_rate"]
+    task = design.simulated_task
+    gap = None if question["gap"] is None else task.read_gap(question["gap"])
     pilot = Study.objects.get(pk=question["pilot"]) if question["pilot"] else None
     inputs = (design, gap, hourly_rate, _votes_mark(pilot) if pilot else None)
     digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
     if earlier := Simulation.objects.filter(digest=digest).first():
         return list(earlier.sentences)
-    tastes = tastes_of(table_of(pilot)) if pilot else None
+    tastes = tastes_of(table_of(pilot), task) if pilot else None
     sentences = planner.plan(design, gap, tastes, hourly_rate).sentences()
     Simulation.objects.get_or_create({"sentences": sentences}, digest=digest)
     return sentences
@@ -76,14 +79,20 @@ def _design(question: Question) -> Design:
 def _known_merging(study: Study, photos: list[int]) -> Merging:
     """How crops merge on a sample of the photos that have all of theirs, unless too few do."""
     sample = random.Random(0).sample(photos, min(len(photos), _PHOTOS_TO_MERGE))
-    names = {method.pk: method.name for method in study.methods}
+    merging = [options for shape in study.shapes for options in _merging_at(study, shape, sample)]
+    is_known = len(merging) >= min(len(photos), _FEWEST_TO_MERGE) * len(study.shapes)
+    return tuple(merging) if is_known else ()
+
+
+def _merging_at(study: Study, shape: str, photos: list[int]) -> Iterator[tuple[int, ...]]:
+    """Each method's option on each of these photos that has all its crops of this shape."""
+    methods = {method.pk: method for method in study.methods}
     crops: dict[int, dict[str, Crop]] = defaultdict(dict)
-    done = crops_of(study.methods, study.shapes[0]).filter(photo__in=sample, state=DONE)
-    for crop in done.select_related("photo"):
-        crops[crop.photo_id][names[crop.method_id]] = crop
-    merging = tuple(
-        option_numbers(merged_methods(study, by_method), study.titles)
-        for by_method in crops.values()
-        if len(by_method) == len(study.methods)
-    )
-    return merging if len(merging) >= min(len(photos), _FEWEST_TO_MERGE) else ()
+    done = crops_of(study.methods, shape).filter(photo__in=photos, state=DONE)
+    for crop in done.select_related("photo", "image"):
+        method = methods[crop.method_id]
+        if is_usable(crop, method, shape, study.shapes):
+            crops[crop.photo_id][method.name] = crop
+    for by_method in crops.values():
+        if len(by_method) == len(methods):
+            yield option_numbers(merged_methods(study, by_method), study.titles)

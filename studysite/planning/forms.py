@@ -7,26 +7,27 @@ from django import forms
 from django.contrib.auth.models import User
 
 from cropping.common.errors import InputError
+from studysite import trials
 from studysite.planning.questions import Question
 from studysite.stats.power import planner
-from studysite.studies.forms import SECTIONS, StudyForm
+from studysite.studies.forms import StudyForm
 from studysite.studies.models import Study
 
+# The study's settings that a plan depends on.
 _DESIGN = (
-    *("image_sets", "images_per_set", "methods", "participants"),
-    *SECTIONS["Design"],
-    *SECTIONS["Photos and crops"],
-    *("practice_trials", "checks", "repeats", "task_settings"),
+    *("image_sets", "images_per_set", "same_photos_as", "seed", "aspects"),
+    *("leave_out_missing", "keep_trained_photos", "methods", "merge_iou", "primary"),
+    *("participants", "groups", "looks", "photos_per_visit", "shared_photos", "options_per_trial"),
+    *("practice_trials", "checks", "repeats", "questions", "task_settings", *trials.SETTINGS),
 )
 
 
 class PlanForm(forms.Form):
     use_required_attribute = False
     gap = forms.FloatField(
-        label="Gap in how often methods are picked, in points",
-        initial=10,
-        min_value=0.5,
-        max_value=90,
+        label="Gap to find",
+        help_text="In the plan's units: points, places or IoU. Empty for a usual one.",
+        required=False,
     )
     hourly_rate = forms.FloatField(
         label="Pay for an hour", initial=planner.HOURLY_RATE, min_value=0
@@ -55,14 +56,16 @@ class PlanForm(forms.Form):
                 if name in form.errors:
                     raise InputError(f"{form[name].label}: {form.errors[name][0]}")
         design, pilot = study_form.cleaned_data, self.cleaned_data["pilot"]
-        if not design["participants"]:
+        participants = sum(places for _, places in design["groups"]) or design["participants"]
+        if not participants:
             raise InputError("Enter a number of participants to plan for.")
         columns = [field.attname for field in Study._meta.fields if field.name in _DESIGN]
+        settings = {column: getattr(study_form.instance, column) for column in columns}
         return Question(
-            settings={column: getattr(study_form.instance, column) for column in columns},
+            settings=settings | {"participants": participants},
             image_sets=[image_set.pk for image_set in design["image_sets"]],
             methods=design["methods"],
-            gap=self.cleaned_data["gap"] / 100,
+            gap=self.cleaned_data["gap"],
             hourly_rate=self.cleaned_data["hourly_rate"],
             pilot=pilot.pk if pilot else None,
         )

@@ -21,7 +21,8 @@ def _opened_minutes(study: Study, created: datetime) -> int:
 
 def _minutes(study: Study) -> int:
     merging = merging_of(study)
-    return round(durations.minutes(simulated_design(study, len(merging), merging), Tastes()))
+    photos = len(merging) // len(study.shapes)
+    return round(durations.minutes(simulated_design(study, photos, merging), Tastes()))
 
 
 def simulated_design(study: Study, photos: int, merging: Merging) -> Design:
@@ -41,5 +42,8 @@ def simulated_design(study: Study, photos: int, merging: Merging) -> Design:
         checks=study.checks,
         repeats=study.repeats,
         merging=tuple(sorted(tuple(options[index] for index in order) for options in merging)),
+        shapes=len(study.shapes),
+        groups=tuple((name, places) for name, places in study.groups),
+        questions=len(study.questions),
         **study.task.simulator_settings(),
     )

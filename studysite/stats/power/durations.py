@@ -5,9 +5,7 @@ import numpy as np
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.power.simulation import Design, Tastes, simulate
 
-# Assumed, and replaced by `seconds_a_trial` where a researcher knows better.
-SECONDS_A_TRIAL, SECONDS_AN_OPTION = 2.0, 1.0
-MINUTES_AROUND_TRIALS = 1.5
+MINUTES_AROUND_TRIALS, SECONDS_A_QUESTION = 1.5, 12.0  # assumed
 OPTIONS_A_CHECK = 4
 _TRIALS_TO_AVERAGE = 10_000
 
@@ -18,20 +16,34 @@ def typical_option_counts(design: Design, tastes: Tastes) -> Ints:
     return simulate(trials, tastes, 0, 1, np.random.default_rng(0)).option_counts[:, 0]
 
 
-def minutes(design: Design, tastes: Tastes, seconds_a_trial: float | None = None) -> float:
-    """How long a whole visit takes, with its practice, checks and repeats. A tie takes no time."""
+def minutes(design: Design, tastes: Tastes, seconds_a_screen: float | None = None) -> float:
+    """How long a whole visit takes, with its practice, checks, repeats and questions.
 
-    def seconds(option_counts: Ints) -> Floats:
-        assumed = design.measure.seconds(
-            SECONDS_A_TRIAL + SECONDS_AN_OPTION * option_counts, option_counts
-        )
-        return np.where(option_counts > 1, seconds_a_trial or assumed, 0)
+    A tie that is skipped takes no time. `seconds_a_screen` replaces the task's assumed times.
+    """
+    task, option_counts = design.simulated_task, typical_option_counts(design, tastes)
 
-    of_trials = seconds(typical_option_counts(design, tastes))
-    total = (design.visit + design.practice_trials) * of_trials.mean()
+    def seconds(counts: Ints) -> Floats:
+        return np.full(len(counts), seconds_a_screen) if seconds_a_screen else task.seconds(counts)
+
+    screens, of_screens = task.screens(option_counts), seconds(option_counts)
+    is_shown = screens > 0
+    total = design.visit * (screens * of_screens).mean()
+    # A practice trial, a check and a repeat are one screen each.
+    total += design.practice_trials * np.where(is_shown, of_screens, 0).mean()
     total += design.checks * seconds(np.array([OPTIONS_A_CHECK]))[0]
-    if len(of_choices := of_trials[of_trials > 0]):
-        # Only choices of a visit's first half are repeated.
-        repeats = min(design.repeats, design.visit / 2 * len(of_choices) / len(of_trials))
-        total += repeats * of_choices.mean()
+    if is_shown.any():
+        # Only trials of a visit's first half are repeated.
+        repeats = min(design.repeats, design.visit / 2 * is_shown.mean())
+        total += repeats * of_screens[is_shown].mean()
+    total += design.questions * SECONDS_A_QUESTION
     return float(MINUTES_AROUND_TRIALS + total / 60)
+
+
+def assumed_times(design: Design, seconds_a_screen: float | None = None) -> str:
+    """A sentence on the times that `minutes` goes by."""
+    timing = design.simulated_task.timing
+    if seconds_a_screen:
+        timing = f"A screen takes {seconds_a_screen:g} s"
+    questions = f"; a question, {SECONDS_A_QUESTION:g} s" if design.questions else ""
+    return f"{timing}{questions}; consent and instructions, {MINUTES_AROUND_TRIALS:g} minutes."
