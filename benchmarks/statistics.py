@@ -1,6 +1,7 @@
 """Whether the statistics keep their promises in seeded simulations, and how fast they are."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,44 @@ DESIGNS = {
     "40 x 25, 4 of 12 methods": Design(40, 1008, 12, 25, 2, 4),
     "40 x 25, looks at 20 and 30": Design(40, 1000, 4, 25, 2, looks=(20, 30)),
 }
+TASKS: dict[str, dict[str, Any]] = {
+    "no preference": {"no_preference": True},
+    "rank": {"task": "rank"},
+    "rate": {"task": "rate"},
+    "rate, one at a time": {"task": "rate", "one_at_a_time": True},
+    "draw": {"task": "draw"},
+}
+# Favourites cancel exactly: each dataset, shape and group favours as many methods as the others.
+STRONG = Tastes(0.6, 1.2, near_twins=0.2, by_dataset=1.5, by_shape=1, by_group=1)
+TWO_GROUPS = (("expert", 12), ("novice", 12))
+EQUALS = {
+    "24 x 20, 4 methods, 4 datasets": (Design(24, 400, 4, 20, 2, datasets=(100,) * 4), STRONG),
+    "The same in pairs with a main method": (
+        Design(24, 400, 4, 20, 2, 2, has_primary=True, datasets=(100,) * 4),
+        STRONG,
+    ),
+    "24 x 20, 3 of 6 methods": (Design(24, 300, 6, 20, 2, 3, datasets=(50,) * 6), STRONG),
+    "20 x 24, 3 methods, 30 photos at 3 shapes": (Design(20, 30, 3, 24, shapes=3), STRONG),
+    "12 x 36, 3 methods, 12 photos each seen at 3 shapes": (
+        Design(12, 12, 3, 36, shapes=3),
+        STRONG,
+    ),
+    "2 groups of 12 x 20, 2 methods": (Design(24, 200, 2, 20, 2, groups=TWO_GROUPS), STRONG),
+    "2 groups, 2 shapes and 4 datasets, in pairs": (
+        Design(24, 80, 4, 24, 2, 2, datasets=(20,) * 4, shapes=2, groups=TWO_GROUPS),
+        STRONG,
+    ),
+    "20 x 20, 3 methods, of which one pair merges on 70%": (
+        Design(20, 100, 3, 20),
+        Tastes(0.6, 1.2, merged=0.7, same_pair=True),
+    ),
+    "20 x 20, 2 methods that merge on 80%": (Design(20, 100, 2, 20), Tastes(0.6, 1.2, merged=0.8)),
+    "6 opinionated people x 50, 2 methods": (Design(6, 50, 2), Tastes(2)),
+    "11 opinionated people x 50, 2 methods": (Design(11, 50, 2), Tastes(2)),
+    "30 x the same 6 photos, 2 methods": (Design(30, 6, 2), Tastes(0.6, 1.2)),
+    "30 x the same 12 photos, 3 methods": (Design(30, 12, 3), Tastes(0.6, 1.2)),
+}
+_STUDIES_OF_EQUALS = 10_000
 
 
 def _whole_studies(design: Design, tastes: Tastes, advantage: float, count: int) -> list[Result]:
@@ -138,6 +177,18 @@ def designs() -> None:
         )
 
 
+def tasks() -> None:
+    """False findings of each task, among methods that are equal overall."""
+    error = np.sqrt(0.05 * 0.95 / _STUDIES_OF_EQUALS)
+    row(f"{_STUDIES_OF_EQUALS:,} studies each; standard error {error:.2%} at 5%", *TASKS)
+    for name, (design, tastes) in EQUALS.items():
+        found = (
+            _findings(replace(design, **settings), tastes, 0, _STUDIES_OF_EQUALS)
+            for settings in TASKS.values()
+        )
+        row(name, *(f"{by_study.any(axis=0).mean():.1%}" for by_study in found))
+
+
 def predictions() -> None:
     """The planner's power beside that of whole simulated studies."""
     row("design", "planned power", "in 300 whole studies")
@@ -184,4 +235,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({part.__name__: part for part in (few, errors, designs, predictions, speed)})
+    run_parts({part.__name__: part for part in (few, errors, designs, tasks, predictions, speed)})

@@ -1,5 +1,6 @@
 """A published dataset becomes an image set, and its annotators' crops the method `human`."""
 
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -47,17 +48,20 @@ def import_dataset(
     ]
     arrivals = list(import_entries(image_set, entries))
     members = {member.photo_id: member for member in image_set.members.all()}
-    crops: dict[Member, Box | Photo] = {}
+    crops: dict[str, dict[Member, Box | Photo]] = defaultdict(dict)
     people = {}
     for sample, arrival in zip(samples, arrivals, strict=True):
         if arrival.photo and not arrival.cause:
-            if sample.best_crop is not None:
-                crops[members[arrival.photo.pk]] = whole_pixels(sample.best_crop, sample.size)
+            for aspect, at_shape in sample.by_shape().items():
+                if at_shape.best_crop is not None:
+                    box = whole_pixels(at_shape.best_crop, sample.size)
+                    crops[aspect or UNTOLD][members[arrival.photo.pk]] = box
             if len(sample.people):
                 people[arrival.photo.digest] = sample.people.round().astype(int).tolist()
     if crops:
         origin = "The first annotator's crop, or else the box rated highest."
-        matches = Matches([image_set], origin, {UNTOLD: crops})
-        save_method(HUMAN, matches, "Human", f"Cropped by the annotators of {dataset.title}.")
+        matches = Matches([image_set], origin, crops)
+        title = "Human (simulated labels)" if dataset.is_simulated else "Human"
+        save_method(HUMAN, matches, title, f"Cropped by the annotators of {dataset.marked_title}.")
     save_people(people)
     return skipped + arrivals

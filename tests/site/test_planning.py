@@ -86,3 +86,23 @@ def test_the_tasks_own_settings_reach_the_worker(admin):
         work()
         minutes.append(float(re.search(r"([\d.]+) minutes", panel(admin, form, **settings))[1]))
     assert minutes[0] < minutes[1]
+
+
+def test_each_task_is_planned_in_its_own_units_with_the_forms_shapes_and_groups(admin):
+    Worker.objects.all().delete()
+    form = new_form(admin) | {"photos_per_visit": 4}
+    assert "a gap of 10 points in how often" in panel(admin, form)
+    assert "a gap of 0.5 places in mean rank" in panel(admin, form, task="rank", gap=0.5)
+    assert "lies between 0 and 1 here" in panel(admin, form, task="rank", gap=10)
+    assert "One method has nothing" in panel(admin, form, task="draw", methods=["left"])
+    rated = panel(
+        admin,
+        form,
+        task="rate",
+        scale="Bad\nFair\nGood",
+        aspects=["free", "1:1"],
+        groups="expert = 3, novice = 9",
+    )
+    assert "mean rating on a scale of 3" in rated
+    assert "The group novice alone (9 participants)" in rated
+    assert "On 8 photos at 2 shapes" in rated

@@ -24,6 +24,13 @@ DESIGNS = {
     "pairs": Design(30, 200, 6, 20, options_per_trial=2, has_primary=True),
     "looks": Design(30, 300, 4, 20, looks=(10, 20), has_primary=True),
 }
+TASKS = {
+    "no preference": {"no_preference": True},
+    "rank": {"task": "rank"},
+    "rate": {"task": "rate"},
+    "rate one at a time": {"task": "rate", "one_at_a_time": True},
+    "draw": {"task": "draw"},
+}
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -46,6 +53,22 @@ def test_tastes_that_differ_by_dataset_give_no_false_findings(size, has_primary)
         outcomes = simulate(seeded.trials, Tastes(by_dataset=1.5), 0, 250, rng)
         found.append(findings(seeded, outcomes).any(axis=0))
     assert 0 < np.mean(found) <= 0.06
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_no_task_calls_equal_methods_different_more_often(task):
+    groups = (("expert", 6), ("novice", 6))
+    mixed = Design(12, 24, 4, 16, 2, 2, datasets=(6,) * 4, shapes=2, groups=groups)
+    by_everything = Tastes(0.6, 1.2, by_dataset=1.5, by_shape=1, by_group=1)
+    for design, tastes in (
+        (mixed, by_everything),
+        (Design(12, 12, 3, 24, shapes=3), Tastes(0.6, 1.2, merged=0.7, same_pair=True)),
+        (Design(6, 30, 2), Tastes(2)),
+        (Design(20, 6, 2), Tastes(0.6, 1.2)),
+    ):
+        trials = (planned := replace(design, **TASKS[task])).trials
+        outcomes = simulate(trials, tastes, 0, 1000, np.random.default_rng(0))
+        assert 0 < findings(planned, outcomes).any(axis=0).mean() <= 0.06
 
 
 def test_intervals_cover_the_true_share():

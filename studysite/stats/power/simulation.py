@@ -181,7 +181,7 @@ def simulate(
         (tastes.by_shape, trials.shape, None),
         (tastes.by_group, trials.group, None),
     ):
-        if lead and values is not None:
+        if lead and values is not None and values.any():
             cycle = turns_in_all or min(values.max() + 1, methods)
             turns = rng.random((methods, 1, studies)).argsort(axis=0)
             is_favourite = turns % cycle == values[:, None] % cycle

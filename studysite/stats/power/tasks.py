@@ -163,7 +163,8 @@ class Choose(SimulatedTask):
     def read_gap(self, number: float) -> float:
         if not self._FEWEST_POINTS <= number <= self._MOST_POINTS:
             raise InputError(
-                f"a gap in {self.gap_subject} is {self._FEWEST_POINTS} to {self._MOST_POINTS} points"
+                f"a gap in {self.gap_subject} is {self._FEWEST_POINTS} to {self._MOST_POINTS}"
+                " points"
             )
         return number / 100
 
