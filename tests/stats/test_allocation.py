@@ -26,6 +26,27 @@ def test_rotation_uses_photos_evenly_and_none_twice_in_a_visit(places, pool, vis
     assert max(rotating) - min(rotating) <= 1
 
 
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(4, 60), st.integers(2, 4))
+def test_a_photo_goes_through_its_shapes_and_comes_again_only_in_a_longer_visit(
+    places, photos, visit, shapes
+):
+    seen = np.zeros(shapes * photos, int)
+    for place in range(places):
+        stimuli, earlier = allocation.photos_of_place(place, photos, visit, visit // 4, shapes)
+        assert len(set(stimuli)) == len(stimuli) == min(visit, shapes * photos)
+        assert len(set(stimuli % photos)) == min(visit, photos)
+        assert list(seen[stimuli]) == list(earlier)
+        seen[stimuli] += 1
+    assert np.ptp(seen.reshape(shapes, photos), axis=0).max() <= 1
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.integers(2, 4))
+def test_each_dataset_starts_at_each_shape_equally_often(datasets, shapes):
+    starts = Counter(zip(datasets, allocation.first_shapes(datasets, shapes), strict=True))
+    for dataset in set(datasets):
+        assert np.ptp([starts[dataset, shape] for shape in range(shapes)]) <= 1
+
+
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=5), st.integers(0, 50))
 def test_any_run_of_the_pool_holds_each_dataset_in_proportion(sizes, start):
     pool = allocation.interleaved([[name] * size for name, size in enumerate(sizes)])
