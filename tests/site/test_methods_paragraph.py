@@ -1,8 +1,6 @@
 """An export's methods paragraph, codebook and numbers, for each kind of study."""
 
-import io
 import json
-import zipfile
 
 import pytest
 
@@ -10,7 +8,7 @@ from studysite.participation.simulated import simulate_crowd
 from studysite.results.exports import export_files
 from studysite.studies.models import Study
 from tests.helpers import command
-from tests.site.actors import Participant, content, opened, results, table
+from tests.site.actors import Participant, opened, results, table
 from tests.site.test_waves import extend, no_reports  # noqa: F401
 
 pytestmark = [pytest.mark.one_machine, pytest.mark.usefixtures("photos")]
@@ -98,5 +96,5 @@ def test_the_paragraph_tells_of_each_wave(admin, tmp_path, has_looked):
     assert "we analysed 2 of its participants" in methods
     assert ("the primary tests pool them all" in methods) != has_looked
     if has_looked:
-        assert verdict in methods
+        assert verdict.removeprefix("Simulated votes.") in methods
         assert "The planned comparisons of twin were a new primary family" in methods

@@ -113,8 +113,9 @@ def _merging(study: Study) -> Iterator[str]:
     if study.task.skips_ties:
         yield "A trial whose options all merged was not shown, and counted as a tie."
     if study.task.shows_options and (state := readiness(study)).option_counts:
-        of_wave = f"In wave {study.wave}: " if study.wave > 1 else ""
-        yield of_wave + state.describe_options()
+        yield state.describe_options()
+        if study.wave > 1:
+            yield f"Each wave merged its own options, and those counts are wave {study.wave}'s."
 
 
 def _allotment(study: Study) -> Iterator[str]:

@@ -18,7 +18,7 @@ from scipy import sparse, special
 from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import FEW, NO_LEAN, NO_SPREAD, Clusters, two_way_variance
 
-_VERY_FEW = 4  # so few clusters say too little of their variance to borrow freedom from the others
+VERY_FEW = 4  # so few clusters say too little of their variance to borrow freedom from the others
 
 
 class Differences(NamedTuple):
@@ -116,7 +116,7 @@ class _Totals:
         pooled = np.average(variances / weights, weights=freedoms) * weights
         variances = np.where(self.clusters[both] <= FEW, np.maximum(variances, pooled), variances)
         freedom = min(_satterthwaite(variances, freedoms), _satterthwaite(weights, freedoms))
-        return Spread(variances.sum(), freedoms.min() if fewest <= _VERY_FEW else freedom, fewest)
+        return Spread(variances.sum(), freedoms.min() if fewest <= VERY_FEW else freedom, fewest)
 
     def least_p(self, difference: float, u: int, v: int) -> float:
         """The p below which an exact test would not let this difference go.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studysite.stats.estimation.contrasts import Contrast, contrasts_of
+from studysite.stats.estimation.differences import VERY_FEW
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import HELD, Rules
 from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
@@ -162,6 +163,13 @@ def _limits(split: Split) -> Iterator[str]:
     if tested and (untested := [value for value in split.results if value not in tested]):
         names = listed(map(split.label, untested), 6)
         yield f"Not tested, for too few participants or photos: {names}."
+    small = [
+        split.label(value)
+        for value, result in split.results.items()
+        if value in tested and result.participants <= VERY_FEW
+    ]
+    if small and not split.findings:
+        yield f"With so few participants for {listed(small, 6)}, a large difference may not show."
     if tested and split.by_wins:
         yield "The parts had different methods, so the tests go only by which of two won a trial."
     if split.participants_left_out:
