@@ -82,9 +82,9 @@ class _Way:
 
     def totals(self, residuals: Floats, shares: Floats) -> "_Totals":
         """Adds up the votes of each entry, and drops the entries that have none."""
-        share = np.bincount(self.entry, shares)
+        share = np.asarray(np.bincount(self.entry, shares), dtype=float)
         used = share > 0
-        residual = np.bincount(self.entry, residuals)[used]
+        residual = np.asarray(np.bincount(self.entry, residuals), dtype=float)[used]
         return _Totals(
             self.cluster[used], self.value[used], residual, share[used], self.value_count
         )

@@ -65,7 +65,8 @@ def values_of(votes: Votes, column: str, rules: Rules) -> Factor:
         in_words = [int(part) if index % 2 else part for index, part in enumerate(parts)]
         return own_order.index(value) if value in own_order else len(own_order), in_words
 
-    used = sorted(np.flatnonzero(np.bincount(factor.codes[factor.codes != NONE])), key=place)
+    counts = np.bincount(factor.codes[factor.codes != NONE])
+    used = sorted(np.flatnonzero(counts).tolist(), key=place)
     numbers = np.full(len(factor.values) + 1, NONE)  # the last is for NONE
     numbers[used] = np.arange(len(used))
     return Factor(numbers[factor.codes], [factor.values[code] for code in used])

@@ -77,7 +77,7 @@ def _pooled_rules(sources: Sequence[Source]) -> Rules:
     exports = [source.rules for source in sources if source.slug]
     primaries = {rules.primary for rules in exports}
     questions = _shared_questions(exports)
-    orders = defaultdict(list)
+    orders: dict[str, list[str]] = defaultdict(list)
     for rules in exports:
         for column, values in rules.column_values.items():
             orders[column] += values
