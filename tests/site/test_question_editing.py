@@ -125,7 +125,7 @@ def test_a_file_s_examples_are_shown_exported_cloned_and_deleted(admin, photos, 
     assert b"A &lt;good&gt; crop" in content(admin.get("/studies/test/ethics.html"))
     assert "A <good> crop" in text(admin.get("/studies/test/preview/?page=instructions"))
 
-    edit(admin, url="/studies/new/?clone=test")
+    edit(admin, url="/new-study/?clone=test")
     clone = Study.objects.get(slug="test-2")
     copy = clone.examples.get()
     assert (clone.questions, copy.caption) == (study.questions, "A <good> crop")
