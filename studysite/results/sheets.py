@@ -29,8 +29,11 @@ def votes_csv(study: Study, people: dict[int, Standing]) -> Iterator[str]:
     """The table of answers in parts, with no cell that a spreadsheet would run."""
     for number, frame in enumerate(map(timed, vote_frames(study, people, details=True))):
         for name in (*_NAMES, *study.task.columns, *design_columns(study), *closed_columns(study)):
-            cells = {text: as_text_cell(text) for text in frame[name].unique().tolist()}
-            if any(cell != text for text, cell in cells.items()):
+            cells = {
+                value: as_text_cell(value) if isinstance(value, str) else value
+                for value in frame[name].unique().tolist()
+            }
+            if any(cell != value for value, cell in cells.items()):
                 frame[name] = frame[name].map(cells)
         if number == 0:
             yield csv_text([list(frame.columns)], is_safe=True)

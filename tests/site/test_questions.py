@@ -204,7 +204,9 @@ def test_a_preview_asks_and_screens_and_records_nothing(admin):
 def test_an_undone_rating_has_a_row_for_each_option_with_its_shape(admin):
     asking(task="rate", methods=["center", "source"], aspects=["1:1", "16:9"])
     person = Participant().begin()
-    person.send(**{"rating-1": 2, "rating-2": 4}).undo()
+    person.send(**{"rating-1": 2, "rating-2": 4})
+    assert list(table(admin)["rating"]) == [2, 4]
+    person.undo()
     undone = table(admin, "uncounted.csv")
     assert list(undone["rating"]) == [2, 4] and set(undone["method"]) == {"center", "source"}
     assert set(undone["aspect"]) < {"1:1", "16:9"}
