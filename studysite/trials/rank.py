@@ -93,7 +93,8 @@ class Rank(NumberForEachOption):
 def _sameness_p(trials: Sequence[AnsweredTrial]) -> float:
     """How likely someone who ignores position is to keep to one first place or order this much."""
     rankings = [tuple(trial.answer["ranks"]) for trial in trials]
-    tests = [[(ranks.index(1), len(ranks)) for ranks in rankings]]
+    p_values = [habits.sameness_p([(ranks.index(1), len(ranks)) for ranks in rankings])]
     for size in {len(ranks) for ranks in rankings} - {2}:  # a pair's order is its first place
-        tests.append([(ranks, math.factorial(size)) for ranks in rankings if len(ranks) == size])
-    return min(map(habits.sameness_p, tests)) * len(tests)  # Bonferroni's correction
+        orders = [(ranks, math.factorial(size)) for ranks in rankings if len(ranks) == size]
+        p_values.append(habits.sameness_p(orders))
+    return min(p_values) * len(p_values)  # Bonferroni's correction
