@@ -17,11 +17,12 @@ from studysite.crops import fusions
 from studysite.crops.loading import loader
 from studysite.crops.models import MethodVersion, Refit
 from studysite.imagesets.renditions import StoredPhoto
-from studysite.participation.vote_frames import vote_frames
+from studysite.participation.vote_frames import table_of
 from studysite.results.models import Fit, SavedFit
-from studysite.stats.estimation.tastes import ScoredChoices, fit_tastes
-from studysite.stats.tables.notation import read_option, read_options
-from studysite.stats.tables.table import VOTE
+from studysite.stats.arrays import Floats
+from studysite.stats.estimation.scored_choices import scored_choices
+from studysite.stats.estimation.tastes import fit_tastes
+from studysite.stats.tables.votes import Votes
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -64,48 +65,32 @@ def _scorers_version() -> str:
 
 def _fitted(study: Study) -> tuple[dict[str, Any], list[str]]:
     """The fit to a study's votes, and its participants' pseudonyms in the fit's order."""
-    votes = pd.concat(vote_frames(study))
-    votes = votes[(votes["kind"] == VOTE) & (votes["excluded"] == "")]
-    known = _scores(study, set(votes["image"]))
-    scores = np.full((len(votes), study.trial_size, len(CRITERIA)), np.nan)
-    chosen = np.full(len(votes), -1)
-    for row, (image, shown, pick) in enumerate(votes[["image", "shown", "chosen"]].to_numpy()):
-        # A finished image has no box to score, so the choice is among the other options.
-        options = [methods for methods in read_options(shown) if (image, methods[0]) in known]
-        if read_option(pick) in options and len(options) > 1:
-            scores[row, : len(options)] = [known[image, methods[0]] for methods in options]
-            chosen[row] = options.index(read_option(pick))
-    votes, usable = votes[chosen >= 0], chosen >= 0
-    participant, names = pd.factorize(votes["participant"])
-    choices = ScoredChoices(
-        participant, pd.factorize(votes["image"])[0], scores[usable], chosen[usable]
-    )
-    return asdict(fit_tastes(choices)), list(names)
+    table = table_of(study)
+    votes = table.votes.where(table.votes.is_choice & ~table.excluded)
+    choices, participants = scored_choices(votes, _scores(study, votes))
+    return asdict(fit_tastes(choices)), participants
 
 
-def _scores(study: Study, images: set[str]) -> dict[tuple[str, str], np.ndarray]:
-    """By photo and method: the three scores of the box that was shown for it."""
+def _scores(study: Study, votes: Votes) -> Floats:
+    """The three scores of each box that was shown, as (vote, position, criterion), or NaN."""
+    scores = np.full((*votes.shown.shape, len(CRITERIA)), np.nan)
+    if votes.boxes is None:
+        return scores
+    boxes = votes.boxes_of(votes.stimulus, votes.shown)
+    vote, position = np.nonzero(np.isfinite(boxes[:, :, 0]))
+    names = np.array(votes.stimulus_names, dtype=object)[votes.stimulus[vote]]
+    cells_by_name = pd.Series(names).groupby(names).indices
+    stimuli = study.stimuli.filter(role=TRIAL).select_related("photo")
+    photo_by_name = {stimulus.name: stimulus.photo for stimulus in stimuli}
+    photos = map_ahead(StoredPhoto, [photo_by_name[str(name)] for name in cells_by_name])
     scorers = [loader().scorer(name) for name in CRITERIA]
-    stimuli = [
-        stimulus
-        for stimulus in study.stimuli.filter(role=TRIAL).select_related("photo")
-        if stimulus.name in images
-    ]
-    known: dict[tuple[str, str], np.ndarray] = {}
-    for stimulus, photo in zip(
-        stimuli, map_ahead(lambda stimulus: StoredPhoto(stimulus.photo), stimuli), strict=True
-    ):
-        if options := [option for option in stimulus.options if option["box"]]:
-            batch = Batch(
-                [photo], given_boxes=[np.array([option["box"] for option in options], dtype=float)]
-            )
-            scores = np.stack([scorer.score_batch(batch)[0] for scorer in scorers], axis=1)
-            known |= {
-                (stimulus.name, name): row
-                for option, row in zip(options, scores, strict=True)
-                for name in option["methods"]
-            }
-    return known
+    for cells, photo in zip(cells_by_name.values(), photos, strict=True):
+        where = vote[cells], position[cells]
+        distinct, index = np.unique(boxes[where], axis=0, return_inverse=True)
+        batch = Batch([photo], given_boxes=[distinct])
+        of_distinct = np.stack([scorer.score_batch(batch)[0] for scorer in scorers], axis=1)
+        scores[where] = of_distinct[index]
+    return scores
 
 
 def recipe(weights: Sequence[float]) -> str:

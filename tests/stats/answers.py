@@ -53,7 +53,7 @@ def drawings(rng, people=12, photos=20, methods=3, lead=0.0, merged=0.5):
     names, rows = [f"m{index}" for index in range(methods)], []
     for photo in range(photos):
         subject = np.array([0.2, 0.2, 0.8, 0.8]) + np.tile(rng.uniform(-0.15, 0.15, 2), 2)
-        errors = rng.normal(0, 0.06, (methods, 4)) + 0.05 * np.eye(4)[:methods]
+        errors = rng.normal(0, 0.06, (methods, 4))
         errors[0] /= 1 + 3 * lead
         options = [*names[:-2], "+".join(names[-2:])] if rng.random() < merged else names
         boxes = _pixels(subject + errors)[: len(options)]

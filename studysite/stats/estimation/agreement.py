@@ -58,7 +58,7 @@ def agreement_of_rankings(votes: Votes) -> Agreement:
         votes.stimulus[vote], votes.choice_sets[1][vote], votes.shown[vote, position]
     )
     rows = _pairable(unit, votes.participant[vote])
-    return _interval_alpha(unit[rows], standardised[rows])
+    return _interval_alpha(unit[rows], standardised[rows].astype(float))
 
 
 def agreement_of_ratings(votes: Votes) -> Agreement:

@@ -40,7 +40,8 @@ def caveats_of(
     if not all(pair.paired for pair in comparisons):
         yield (
             "Most people rated only one method on a photo, so those means are compared unpaired."
-            " That holds only if chance decided who rated which method."
+            " That holds only if chance decided who rated which method, and a finding takes at"
+            f" least {clusters_needed(level, len(planned))} participants for each method."
         )
     if titles:
         return

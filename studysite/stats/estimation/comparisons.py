@@ -118,10 +118,11 @@ def _paired(votes: Votes, measure: Measure, a: int, b: int, met: Flags) -> Compa
 
 def _unpaired(votes: Votes, measure: Measure, a: int, b: int) -> Comparison:
     """Tests the difference of two methods' means, on the stimuli on which both were scored."""
+    has_several_photos = votes.images > 1
     votes = votes.where(on_shared_stimuli(votes, measure, a, b))
     pair = Comparison(votes.methods[a], votes.methods[b], len(votes), paired=False, measure=measure)
-    if not len(votes):
-        pair.why_no_test = "no photo has answers on both"
+    if not len(votes) or (has_several_photos and votes.images == 1):
+        pair.why_no_test = "fewer than two photos have answers on both"
         return pair
     pair.participants, pair.images = votes.clusters.participants, votes.images
     pair.same_crop = int((votes.option_of[a] == votes.option_of[b]).sum())

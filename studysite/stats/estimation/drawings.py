@@ -8,13 +8,13 @@ from cropping.common.errors import InputError
 from cropping.evaluation.floors import BLIND_BOXES, blind_overlaps
 from cropping.geometry.boxes import iou
 from cropping.geometry.candidates import parse_aspect
-from studysite.stats.arrays import Flags, Floats, finite_or_none, first_rows, joint_codes
-from studysite.stats.clusters import two_way_variance
+from studysite.stats.arrays import Flags, Floats, Ints, finite_or_none, first_rows, joint_codes
+from studysite.stats.clusters import Clusters, Means
 from studysite.stats.estimation.comparisons import holm
 from studysite.stats.estimation.method_results import (
+    UNIT_RANGE,
     Estimate,
     FloorGap,
-    Limits,
     MethodResult,
     clusters_of,
     estimate,
@@ -26,7 +26,6 @@ from studysite.stats.tables.table import FREE
 from studysite.stats.tables.votes import Votes
 
 MAX_PARTNERS = 100  # the other people whose crops each crop is compared with
-_PARTS = Limits(0, 1)
 
 
 @dataclass
@@ -55,8 +54,8 @@ def overlaps(
     except InputError as error:
         floors, yardsticks.why_no_floors = {}, str(error)
     for name, values in floors.items():
-        yardsticks.floors[name] = estimate(votes.clusters.means(values), _PARTS)
-    results = mean_scores(votes, measure, _PARTS)
+        yardsticks.floors[name] = estimate(votes.clusters.means(values), UNIT_RANGE)
+    results = mean_scores(votes, measure, UNIT_RANGE)
     for name, result in results.items():
         method = votes.methods.index(name)
         if (rows := measure.is_scored(votes, method)).any():
@@ -76,12 +75,17 @@ def _between_people(votes: Votes) -> Estimate:
     # Where there are too many, a crop's partners are its neighbours in a ring of random order.
     rows = np.random.default_rng(0).permutation(rows)
     rows = rows[np.argsort(votes.stimulus[rows], kind="stable")]
-    stimulus, drawn = joint_codes(votes.stimulus[rows]), votes.drawn[rows]
+    stimulus = joint_codes(votes.stimulus[rows])
+    values = _overlaps_in_rings(votes.drawn[rows], stimulus)
+    return estimate(_mean_of_pairs(values, stimulus, votes.clusters.where(rows)), UNIT_RANGE)
+
+
+def _overlaps_in_rings(drawn: Floats, stimulus: Ints) -> Floats:
+    """Each crop's mean IoU with its nearest neighbours. A stimulus's crops must be adjacent."""
     start, size = first_rows(stimulus)[stimulus], np.bincount(stimulus)[stimulus]
-    totals, partners = np.zeros(len(rows)), np.zeros(len(rows))
-    own = np.arange(len(rows))
-    for step in range(1, MAX_PARTNERS // 2 + 1):
-        own = own[2 * step <= size[own]]
+    totals, partners = np.zeros(len(drawn)), np.zeros(len(drawn))
+    for step in range(1, min(MAX_PARTNERS, size.max()) // 2 + 1):
+        own = np.flatnonzero(2 * step <= size)
         other = start[own] + (own - start[own] + step) % size[own]
         # Two crops that are opposite in the ring meet from both sides.
         weight = np.where(2 * step == size[own], 0.5, 1)
@@ -89,16 +93,24 @@ def _between_people(votes: Votes) -> Estimate:
         for ends in (own, other):
             totals[ends] += overlap
             partners[ends] += weight
-    values, clusters = totals / partners, votes.clusters.where(rows)
+    return totals / partners
+
+
+def _mean_of_pairs(values: Floats, stimulus: Ints, clusters: Clusters) -> Means:
+    """The mean of values that are each a mean over pairs of people, with its clustered error.
+
+    A person moves their partners' values as much as their own, so the variance that is due to
+    people counts four times (Hoeffding 1948).
+    """
     mean = clusters.means(values)
-    if not clusters.obstacle:
-        # A person moves their partners' values as much as their own, so they count twice.
-        by_person, by_photo, by_both = clusters.variances((values - values.mean())[:, None])
-        within = values - (np.bincount(stimulus, values) / np.bincount(stimulus))[stimulus]
-        of_people = np.maximum(by_person - by_both, clusters.variances(within[:, None])[0])
-        variance = two_way_variance(4 * of_people, by_photo, np.minimum(by_both, of_people * 4))
-        mean = replace(mean, error=np.maximum(mean.error, np.sqrt(variance)))
-    return estimate(mean, _PARTS)
+    if clusters.obstacle:
+        return mean
+    of_stimuli = (np.bincount(stimulus, values) / np.bincount(stimulus))[stimulus]
+    by_person, by_photo, by_both = clusters.variances((values - values.mean())[:, None])
+    within_stimuli = clusters.variances((values - of_stimuli)[:, None])[0]
+    variance = by_photo + 4 * np.maximum(by_person - by_both, within_stimuli)
+    error = np.maximum(mean.error, np.sqrt(variance))
+    return replace(mean, error=error, freedom=mean.freedom.clip(max=clusters.participants - 1))
 
 
 def _floors(votes: Votes) -> dict[str, Floats]:
@@ -132,7 +144,7 @@ def _displacement(votes: Votes, method: int, rows: Flags) -> Estimate | None:
     distances = (np.abs(boxes - votes.drawn) / np.tile(votes.photo_size, 2)).mean(axis=1)
     if np.isnan(distances[rows]).any():
         return None
-    return mean_where(votes, distances, rows, _PARTS)
+    return mean_where(votes, distances, rows, UNIT_RANGE)
 
 
 def _over_floor(

@@ -86,6 +86,9 @@ class Limits(NamedTuple):
     highest: float
 
 
+UNIT_RANGE = Limits(0, 1)
+
+
 def estimate(mean: Means, limits: Limits) -> Estimate:
     """A mean with Student's interval. It has none where clusters are too few for any finding."""
     if least_p(mean.fewest_clusters) >= LEVEL:

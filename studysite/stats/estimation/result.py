@@ -11,7 +11,7 @@ from studysite.stats.estimation.agreement import Agreement
 from studysite.stats.estimation.caveats import caveats_of
 from studysite.stats.estimation.comparisons import Comparison, add_holm_correction, compare
 from studysite.stats.estimation.drawings import Yardsticks, overlaps
-from studysite.stats.estimation.method_results import Limits, MethodResult
+from studysite.stats.estimation.method_results import UNIT_RANGE, Limits, MethodResult
 from studysite.stats.estimation.ranks import ranks
 from studysite.stats.estimation.ratings import ScalePoint, ratings, scale_of
 from studysite.stats.estimation.rules import HELD, Rules
@@ -46,24 +46,15 @@ class Result:
     trials: int = 0  # like `votes`, but one person's ratings of one stimulus are one
     no_preference: int = 0  # of `choices`, those that picked no option
     means_are_comparable: bool = True  # whether the methods' headlines may stand side by side
-    limits: Limits = Limits(0, 1)  # noqa: RUF009 (a tuple). The range of a method's headline
+    limits: Limits = UNIT_RANGE  # of a method's headline
     scale: list[ScalePoint] = field(default_factory=list)  # of ratings, worst first
     yardsticks: Yardsticks | None = None  # of drawn crops
     measure: Measure = BEST
 
     def strengths_fit_the_pairs(self) -> bool:
         """Whether no two methods' strengths are in the opposite order to their own meetings."""
-        return self._fit_the_pairs({name: method.strength for name, method in self.methods.items()})
-
-    def means_fit_the_pairs(self) -> bool:
-        """Whether no two methods' headlines are in the opposite order to their own meetings."""
-        means = {name: method.headline.mean for name, method in self.methods.items()}
-        sign = -1 if self.measure.lower_is_better else 1
-        return self._fit_the_pairs({name: mean and sign * mean for name, mean in means.items()})
-
-    def _fit_the_pairs(self, values: dict[str, float | None]) -> bool:
         for pair in self.comparisons:
-            of_a, of_b = values[pair.a], values[pair.b]
+            of_a, of_b = self.methods[pair.a].strength, self.methods[pair.b].strength
             if of_a is not None and of_b is not None and (of_a - of_b) * (pair.lead or 0) < 0:
                 return False
         return True
@@ -100,13 +91,13 @@ def result_of(
     result.comparisons = compare(votes, measure, primary_first)
     for pair in result.comparisons:
         pair.primary = is_overall and rules.is_planned(pair.a) and may_be_primary(pair.a, pair.b)
-    if rules.held:
-        result.hold_back()
-    add_holm_correction(result.comparisons, rules.level)
     result.shows_every_method = all(
         method.shown in (0, len(votes)) for method in result.methods.values()
     )
     result.means_are_comparable = result.shows_every_method or _means_stand_alone(result, votes)
+    if rules.held:
+        result.hold_back()
+    add_holm_correction(result.comparisons, rules.level)
     result.caveats = list(caveats_of(votes, result.comparisons, rules.titles, rules.level))
     result.verdict = " ".join([*_findings(result, rules, is_overall), *result.caveats])
     return result
@@ -168,9 +159,11 @@ def _means_stand_alone(result: Result, votes: Votes) -> bool:
     """Whether means can be compared although some votes lack a method.
 
     They must not depend on the rivals, must each cover every dataset, shape, group and wave, and
-    must be in the order that the pairs are in.
+    must not say anything else than the pairs do.
     """
-    if result.measure.depends_on_rivals or not result.means_fit_the_pairs():
+    if result.measure.depends_on_rivals:
+        return False
+    if not all(_fits_the_means(pair, result.methods) for pair in result.comparisons):
         return False
     factors = [votes.factors[name].codes for name in (ASPECT, GROUP, WAVE) if name in votes.factors]
     part = joint_codes(votes.dataset, *factors)
@@ -179,6 +172,16 @@ def _means_stand_alone(result: Result, votes: Votes) -> bool:
         for name, method in result.methods.items()
         if method.shown
     )
+
+
+def _fits_the_means(pair: Comparison, methods: dict[str, MethodResult]) -> bool:
+    """Whether two methods have met, and the gap between their means is in the pair's interval."""
+    of_a, of_b = methods[pair.a].mean, methods[pair.b].mean
+    if of_a is None or of_b is None:
+        return True
+    if pair.low is None or pair.high is None:
+        return bool(pair.trials)
+    return pair.low <= of_a - of_b <= pair.high
 
 
 def _findings(result: Result, rules: Rules, is_overall: bool) -> Iterator[str]:
@@ -195,4 +198,5 @@ def _findings(result: Result, rules: Rules, is_overall: bool) -> Iterator[str]:
     if result.yardsticks:
         is_main_question = is_overall and not result.comparisons
         yield from score_verdict.on_floors(result.methods, rules.titles, is_main_question)
-        yield score_verdict.on_people(result.yardsticks)
+        if not result.comparisons:
+            yield score_verdict.on_people(result.yardsticks)

@@ -22,7 +22,7 @@ def on_lone_method(
 ) -> Iterator[str]:
     """The score of a study's only method, if it has a method."""
     for name, method in methods.items():
-        subject = f"The {measure.quantity} of {titles.get(name, name)}"
+        subject = f"The {measure.heading} of {titles.get(name, name)}"
         if method.mean is None:
             yield f"{subject} can't be estimated, because {method.why_no_interval}."
         else:

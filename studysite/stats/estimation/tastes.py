@@ -70,7 +70,10 @@ def fit_tastes(choices: ScoredChoices) -> TasteFit:
     """Fits the weights of the criteria, and cross-validates them by photo."""
     count, photos = len(choices.chosen), len(np.unique(choices.image))
     if count < MIN_CHOICES or photos < FOLDS:
-        raise InputError(f"weights need at least {MIN_CHOICES} votes on {FOLDS} photos")
+        raise InputError(
+            f"weights need at least {MIN_CHOICES} votes on {FOLDS} photos, each of which puts one"
+            " method's box before all other boxes"
+        )
     fold = np.random.default_rng(0).permutation(choices.image.max() + 1)[choices.image] % FOLDS
     of_group, of_person = np.empty((2, count, choices.scores.shape[2]))
     for number in range(FOLDS):

@@ -1,10 +1,19 @@
 """Reads a table's columns of text, each distinct cell once, and refuses rows by their number."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats, Ints
+
+_PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+def as_categories(column: "pd.Series[str]") -> "pd.Series[str]":
+    """A column as a categorical, with empty text where a cell is missing."""
+    return (column.astype(object).fillna("") if column.hasnans else column).astype("category")
 
 
 def cell_codes(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
@@ -13,7 +22,7 @@ def cell_codes(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
     Texts that only rows set aside had are left out.
     """
     codes, used = pd.factorize(column.cat.codes.to_numpy())
-    return codes, column.cat.categories[used].tolist()
+    return codes, column.cat.categories[used].astype(str).tolist()
 
 
 def is_among(column: "pd.Series[str]", *words: str) -> Flags:
@@ -26,7 +35,7 @@ def refuse_rows(frame: pd.DataFrame, is_faulty: Flags, column: str, remedy: str)
     """Raises an error that names the first faulty row, if there is one."""
     if is_faulty.any():
         first, others = int(is_faulty.argmax()), int(is_faulty.sum()) - 1
-        value = frame[column].iloc[first]
+        value = str(frame[column].iloc[first])
         cell = f"{value[:200]!r}" if value else "empty"
         more = f" (and {others:,} more rows like it)" if others else ""
         raise InputError(f"row {frame.index[first]}: {column} is {cell}; {remedy}{more}")
@@ -35,6 +44,10 @@ def refuse_rows(frame: pd.DataFrame, is_faulty: Flags, column: str, remedy: str)
 def numbers(frame: pd.DataFrame, column: str) -> Floats:
     """A column's numbers, with a point or a comma as the decimal mark. Other cells are NaN."""
     codes, texts = cell_codes(frame[column])
-    with_points = [str(text).replace(",", ".").replace("−", "-") for text in texts]
+    with_comma = [text for text in texts if "," in text]
+    if with_comma and all(map(_PERHAPS_THOUSANDS.fullmatch, with_comma)):
+        remedy = "its comma could mark thousands or decimals; leave it out, or write a point"
+        refuse_rows(frame, is_among(frame[column], *with_comma), column, remedy)
+    with_points = [text.replace(",", ".").replace("−", "-") for text in texts]
     values = pd.to_numeric(pd.Series(with_points, dtype=object), errors="coerce").to_numpy(float)
     return np.where(np.isfinite(values), values, np.nan)[codes]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cropping.tables.reading import BLANKS
 from studysite.stats.arrays import Flags, Ints, first_rows, joint_codes
-from studysite.stats.tables.cells import cell_codes, is_among, refuse_rows
+from studysite.stats.tables.cells import as_categories, cell_codes, is_among, refuse_rows
 from studysite.stats.tables.layouts import layout_of, read_columns
 from studysite.stats.tables.layouts.base import WHO_AND_WHAT, Layout
 from studysite.stats.tables.options import Options, option_boxes
@@ -61,7 +61,7 @@ def vote_table(frame: pd.DataFrame, by: Sequence[str] = ()) -> VoteTable:
     layout = layout_of(frame.columns)
     blank = pd.Categorical.from_codes(np.zeros(len(frame), dtype=int), pd.Index([""]))
     frame = pd.DataFrame(
-        {name: frame[name].astype("category") if name in frame else blank
+        {name: as_categories(frame[name]) if name in frame else blank
          for name in (*WHO_AND_WHAT, *layout.columns, *layout.optional, *OPTIONAL, PHOTO, *by)},
         index=frame.index,
     )  # fmt: skip
@@ -122,6 +122,9 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
     refuse_rows(frame, is_false_tie, layout.options_column, "a tie has one merged option")
     study = cell_codes(frame["study"])[0]
     image_name, image_names = cell_codes(frame["image"])
+    person, person_names = cell_codes(frame["participant"])
+    # Every study has a p001, while studies of one dataset share its photos.
+    participant = joint_codes(study, person)
     factors = {name: _factor(frame[name]) for name in (*FACTORS, *by)}
     stimulus = joint_codes(study, image_name, factors[ASPECT].codes, factors[WAVE].codes)
     dataset, datasets = _datasets(frame, stimulus)
@@ -135,9 +138,9 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
         methods=list(options.spellings.values()),
         datasets=datasets,
         stimuli=list(map(StimulusKey, names, aspects, waves)),
+        participant_names=[person_names[code] for code in person[first_rows(participant)].tolist()],
         members=members,
-        # Every study has a p001, while studies of one dataset share its photos.
-        participant=joint_codes(study, cell_codes(frame["participant"])[0]),
+        participant=participant,
         image=photo if all(digests) else joint_codes(dataset, image_name),
         stimulus=stimulus,
         dataset=dataset,

@@ -52,6 +52,7 @@ class Votes:
     methods: list[str]
     datasets: list[str]
     stimuli: list[StimulusKey]  # indexed by `stimulus`
+    participant_names: list[str]  # indexed by `participant`
     members: Flags  # (option, method)
     participant: Ints
     image: Ints  # the photo, which is one cluster however many studies show it

@@ -7,8 +7,8 @@ import pandas as pd
 
 from cropping.geometry.boxes import MAX_OVERRUN, iou
 from cropping.tables.reading import BLANKS, CORNERS
-from studysite.stats.arrays import Flags, Floats, Ints, first_rows
-from studysite.stats.tables.cells import is_among, numbers, refuse_rows
+from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
+from studysite.stats.tables.cells import cell_codes, is_among, numbers, refuse_rows
 from studysite.stats.tables.layouts.base import Layout
 from studysite.stats.tables.options import Options
 from studysite.stats.tables.votes import DRAW, NONE, Votes
@@ -37,10 +37,18 @@ class Drawings(Layout):
         drawn = _corners(frame, size)
         marks = np.full(votes.shown.shape, np.nan)
         if votes.boxes is not None:
-            for position in range(marks.shape[1]):
+            _refuse_changing_boxes(frame, votes)
+            for position in range(votes.shown.shape[1]):
                 boxes = votes.boxes_of(votes.stimulus, votes.shown[:, [position]])
                 marks[:, position] = iou(boxes[:, 0], drawn)
         return replace(votes, marks=marks, drawn=drawn, photo_size=size)
+
+
+def _refuse_changing_boxes(frame: pd.DataFrame, votes: Votes) -> None:
+    """Refuses a row that gives the same options on the same stimulus other boxes."""
+    trial, boxes = joint_codes(votes.stimulus, *votes.shown.T), cell_codes(frame["boxes"])[0]
+    remedy = "an earlier row has other boxes on this photo; tell shapes apart by a column aspect"
+    refuse_rows(frame, boxes != boxes[first_rows(trial)][trial], "boxes", remedy)
 
 
 def _photo_sizes(frame: pd.DataFrame, stimulus: Ints) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cropping.tables.reading import BLANKS
-from studysite.stats.arrays import Flags
+from studysite.stats.arrays import Flags, Ints
 from studysite.stats.tables import notation
 from studysite.stats.tables.cells import cell_codes, is_among, refuse_rows
 from studysite.stats.tables.layouts.base import Layout
@@ -46,6 +46,6 @@ class Rankings(Layout):
         return replace(votes, marks=marks, chosen=(votes.shown == ranking[:, :1]).argmax(axis=1))
 
 
-def _option_counts(column: "pd.Series[str]") -> np.ndarray:
+def _option_counts(column: "pd.Series[str]") -> Ints:
     codes, texts = cell_codes(column)
     return np.array(list(map(notation.count_options, texts)), dtype=int)[codes]

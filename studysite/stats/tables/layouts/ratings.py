@@ -58,7 +58,7 @@ def _earlier_alike(codes: Ints) -> Ints:
 def _refuse_methods_rated_twice(frame: pd.DataFrame, votes: Votes, vote: Ints) -> None:
     """Refuses a row whose method is in another option of the same vote."""
     is_faulty = np.zeros(len(vote), dtype=bool)
-    for method in votes.members[votes.is_merged].any(axis=0).nonzero()[0]:
+    for method in np.flatnonzero(votes.members[votes.is_merged].any(axis=0)):
         rows = np.flatnonzero(votes.members[votes.shown[:, 0], method])
         is_faulty[rows] |= pd.Series(vote[rows]).duplicated().to_numpy()
     remedy = "this person also rated one of these methods on this photo as part of another option"
