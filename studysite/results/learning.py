@@ -80,7 +80,7 @@ def _scores(study: Study, votes: Votes) -> Floats:
     vote, position = np.nonzero(np.isfinite(boxes[:, :, 0]))
     names = np.array(votes.stimulus_names, dtype=object)[votes.stimulus[vote]]
     cells_by_name = pd.Series(names).groupby(names).indices
-    stimuli = study.stimuli.filter(role=TRIAL).select_related("photo")
+    stimuli = study.opened_stimuli.filter(role=TRIAL).select_related("photo")
     photo_by_name = {stimulus.name: stimulus.photo for stimulus in stimuli}
     photos = map_ahead(StoredPhoto, [photo_by_name[str(name)] for name in cells_by_name])
     scorers = [loader().scorer(name) for name in CRITERIA]

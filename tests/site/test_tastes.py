@@ -1,35 +1,39 @@
-"""Tastes are fitted to every task's answers, at several shapes."""
+"""Tastes are fitted to a study of another task than choosing, at several shapes."""
 
 import pytest
 
+from studysite.imagesets.models import ImageSet
 from studysite.participation.simulated import simulate_crowd
 from studysite.results.models import Fit
-from tests.site.actors import opened, table, text, work
+from studysite.studies.drafts import open_study
+from studysite.studies.study_files import create_study
+from tests.site.actors import add_boxes, table, text, work
 
 pytestmark = pytest.mark.one_machine
 
 
 def fitted(admin, **settings):
-    simulate_crowd(opened(participants=10, simulated=True, **settings))
+    study = create_study({"slug": "test", "seed": 1} | settings, simulated=True)
+    work()
+    open_study(study)
+    study.refresh_from_db()
+    simulate_crowd(study)
     admin.post("/studies/test/tastes/")
     work()
     return Fit.objects.get()
 
 
-@pytest.mark.parametrize("task", ["rank", "rate", "draw"])
-def test_weights_are_fitted_to_the_option_that_came_first(admin, photos, task):
-    fit = fitted(admin, task=task, aspects=["1:1", "16:9"])
+def test_weights_are_fitted_to_rankings_at_every_shape(admin, photos):
+    for box in ("0,0,120,120", "0,0,200,100"):
+        add_boxes("corner", {f"{n}.jpg": box for n in range(8)}, list(ImageSet.objects.all()))
+    design = {"methods": ["corner", "center"], "aspects": ["1:1", "2:1"], "participants": 5}
+    fit = fitted(admin, task="rank", **design)
     assert "plain ACS" in text(admin.get("/studies/test/tastes/"))
-    assert 30 <= fit.result["choices"] <= 80
-    assert fit.participants == sorted(set(table(admin)["participant"]))
-
-
-def test_no_preference_teaches_nothing(admin, photos):
-    fit = fitted(admin, no_preference=True)
-    picks = table(admin).query("kind == 'vote' and chosen != '(none)'")
-    assert fit.result["choices"] == len(picks)
+    rankings = table(admin).query("kind == 'vote'")
+    assert fit.result["choices"] == len(rankings)
+    assert fit.participants == sorted(set(rankings["participant"]))
 
 
 def test_a_study_of_one_method_is_refused_with_the_reason(admin, photos):
-    fitted(admin, task="rate", methods=["center"])
+    fitted(admin, task="rate", methods=["left"], participants=1)
     assert "one method's box before all other boxes" in text(admin.get("/studies/test/tastes/"))

@@ -12,7 +12,8 @@ from scipy import stats
 from studysite.stats.estimation import analysis
 from studysite.stats.estimation.result import result_of
 from studysite.stats.estimation.rules import Rules
-from studysite.stats.tables.table import vote_table
+from studysite.stats.estimation.scored_choices import scored_choices
+from studysite.stats.tables.table import read_votes, vote_table
 from tests.stats.answers import choices, drawings, rankings, ratings
 
 TASKS = [choices, rankings, ratings, drawings]
@@ -346,3 +347,21 @@ def test_equal_methods_are_seldom_called_different(task):
     studies = [result(task(rng)) for _ in range(60)]
     findings = sum(any(pair.significant for pair in study.comparisons) for study in studies)
     assert findings <= stats.binom.ppf(0.95, len(studies), 0.05)
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "firsts"),
+    [
+        ("shown,chosen", ["i,a|b|c,b", "j,a|b|c,(none)", "k,a|b|c,c"], [1]),
+        ("shown,ranking", ["i,a|b|c,c|b|a", "j,a|b|c,a|c|b"], [1, 0]),
+        ("method,rating", ["i,a,1", "i,b,2", "i,c,3", "j,a,2", "j,b,2"], [1]),
+        ("x1,y1,x2,y2,shown,boxes", ["i,0,0,9,9,a|b|c,0 0 2 2|0 0 8 8|"], [1]),
+    ],
+)
+def test_tastes_learn_from_the_one_box_that_came_first(columns, rows, firsts):
+    lines = [f"participant,image,{columns}", *(f"p,{row}" for row in rows)]
+    votes = read_votes("\n".join(lines).encode()).votes
+    scores = np.ones((len(votes), 3, 1))
+    scores[:, 2] = np.nan  # the third option is a finished image
+    picks, people = scored_choices(votes, scores)
+    assert (picks.chosen.tolist(), people) == (firsts, ["p"])
