@@ -8,14 +8,12 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from studysite.stats import wording
-from studysite.stats.estimation import verdict
 
 register = template.Library()
 register.filter("percent", wording.percent)
 register.filter("points", wording.points)
 register.filter("p_value", wording.p_value)
 register.filter("decimal", wording.decimal)
-register.filter("preference", verdict.preference)
 
 # Without HTML and images, a text can neither run code nor call on another site.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
@@ -28,8 +26,8 @@ def markdown(text: str) -> SafeString:
 
 
 @register.filter
-def choices_and_ties(votes: Any) -> str:
-    return wording.choices_and_ties(votes.choices, votes.ties)
+def choices_and_ties(result: Any) -> str:
+    return wording.choices_and_ties(result.choices, result.ties, result.measure.answer_noun)
 
 
 @register.filter

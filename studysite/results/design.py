@@ -5,12 +5,12 @@ from importlib.metadata import version
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import FORMAT
 from studysite.stats.tables.table import FREE
-from studysite.studies.models import Stimulus, Study
+from studysite.studies.models import Study
 from studysite.studies.study_files import settings_of
 
 
@@ -31,11 +31,6 @@ def frozen_design(study: Study, rules: Rules) -> dict[str, Any]:
         "events": list(study.events.values("time", "text")),
         "photos": _photos(study),
     }
-
-
-def exported_stimuli(study: Study) -> QuerySet[Stimulus]:
-    """Its stimuli, without those of a wave that is still being prepared."""
-    return study.stimuli.filter(wave__lte=study.wave)
 
 
 def _settings_at_opening(study: Study) -> dict[str, Any]:
@@ -69,7 +64,7 @@ def _waves(study: Study) -> list[dict[str, Any]]:
 def _photos(study: Study) -> list[dict[str, Any]]:
     """An entry for each photo at each shape in each wave."""
     photos: list[dict[str, Any]] = list(
-        exported_stimuli(study).values(
+        study.opened_stimuli.values(
             *("name", "dataset", "role", "aspect", "wave", "reference", "options"),
             **{name: F(f"photo__{name}") for name in ("digest", "width", "height")},
         )

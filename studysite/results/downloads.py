@@ -19,6 +19,7 @@ from studysite.core.addresses import public_url
 from studysite.participation.bars import barred_among
 from studysite.participation.rules import rules_of
 from studysite.results import exports, sheets
+from studysite.results.collected import files as collected
 from studysite.results.current import is_large, results_of
 from studysite.results.design import frozen_design
 from studysite.results.reports import spreadsheets
@@ -67,10 +68,6 @@ def api_studies(request: SignedIn) -> HttpResponse:
 def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
     study = own_study(request, slug)
     match name:
-        case "shares.csv":
-            return attachment(name, [spreadsheets.shares_csv(results_of(study).analysis)])
-        case "comparisons.csv":
-            return attachment(name, [spreadsheets.comparisons_csv(results_of(study).analysis)])
         case "results.json":
             return JsonResponse(results_of(study).analysis.as_json())
         case "design.json":
@@ -78,6 +75,10 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
         case "archive.zip":  # even a small one has figures to draw
             archive = aside.output_of(exports.archive, study.pk, "images" in request.GET)
             return attachment(f"{slug}.zip", archive)
+        case "dataset.zip":
+            return attachment(f"{slug}-dataset.zip", collected.download(study))
+    if name in spreadsheets.SPREADSHEETS:
+        return attachment(name, [spreadsheets.spreadsheet(results_of(study).analysis, name)])
     if name not in exports.SHEETS:
         raise Http404
     if is_large(study):

@@ -8,11 +8,11 @@ from django.conf import settings
 from studysite.core import files
 from studysite.core.stored import files_of
 from studysite.core.zipping import Member, zipped
-from studysite.participation.rules import rules_of
+from studysite.participation.rules import note_tests_seen, rules_of
 from studysite.participation.standings import standings
 from studysite.participation.vote_frames import vote_frames
 from studysite.results import sheets
-from studysite.results.design import exported_stimuli, frozen_design
+from studysite.results.design import frozen_design
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.reports.files import json_text, report_files
 from studysite.stats.estimation.analysis import analyse
@@ -58,6 +58,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
 
     The numbers come from the exported votes themselves, even while more votes arrive.
     """
+    note_tests_seen(study)
     visits, rules = standings(study), rules_of(study)
     with files.scratch_folder() as folder:
         yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
@@ -75,7 +76,7 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
         yield name, [text.encode()]
     yield from report_files(analysis)
     if with_images:
-        for name in files_of(exported_stimuli(study)):
+        for name in (*files_of(study.opened_stimuli), *files_of(study.examples.all())):
             yield name, [files.read(name)]
     check_not_deleted(study)
 

@@ -10,15 +10,13 @@ from cropping.common.errors import InputError
 from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done
-from studysite.crops.colours import colours
 from studysite.results import learning, snapshots
 from studysite.results.computing import Results
 from studysite.results.current import results_of, results_to_show
+from studysite.results.dashboard import Dashboard
 from studysite.results.models import Fit
-from studysite.results.reports import captions, figures
+from studysite.results.reports import figures
 from studysite.stats.estimation.analysis import Analysis
-from studysite.stats.estimation.remarks import remarks
-from studysite.stats.estimation.verdict import head_to_head
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
 from studysite.work.leases import UNTRIED
@@ -34,11 +32,11 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
     if results := showing.results:
         analysis = _chosen_analysis(request, results)
         context |= {
+            "analysis": analysis,
+            "dashboard": Dashboard.asked_for(analysis, request.GET),
             "tally": results.tally,
             "has_excluded": bool(results.analysis.with_excluded),
             "events": study.events.filter(reported=True),
-            **_overview(study, analysis),
-            **_detail(study, analysis, request.GET.get("dataset", "")),
         }
     return render(request, "results/dashboard.html", context)
 
@@ -50,52 +48,10 @@ def _chosen_analysis(request: SignedIn, results: Results) -> Analysis:
     return results.analysis
 
 
-def _overview(study: Study, analysis: Analysis) -> dict[str, Any]:
-    """The context of the dashboard's upper part, which sets all datasets side by side."""
-    groups, palette = analysis.groups(), colours(list(study.titles))
-    by_pair = captions.in_each_group(analysis, analysis.planned)
-    return {
-        "analysis": analysis,
-        "groups": groups,
-        "picks": captions.picks(analysis),
-        "has_shared_picks": captions.has_shared_picks(analysis),
-        "sentences": [head_to_head(pair, study.titles) for pair in analysis.planned],
-        "by_method": [
-            (analysis.title(name), palette[name], [group.methods.get(name) for _, group in groups])
-            for name in analysis.overall.methods
-        ],
-        "by_pair": [
-            (analysis.title(pair.a), analysis.title(pair.b), cells)
-            for pair, cells in zip(analysis.planned, by_pair, strict=True)
-        ],
-    }
-
-
-def _detail(study: Study, analysis: Analysis, dataset: str) -> dict[str, Any]:
-    """The context of its lower part, which is of one dataset, or of all if that is unknown."""
-    result, palette = analysis.datasets.get(dataset, analysis.overall), colours(list(study.titles))
-    shows_strengths = result.strengths_fit_the_pairs()
-    return {
-        "dataset": dataset if dataset in analysis.datasets else "",
-        "result": result,
-        "sample": captions.sample(result),
-        "wins": captions.wins(analysis),
-        "comparisons": [
-            (analysis.title(pair.a), analysis.title(pair.b), pair) for pair in result.comparisons
-        ],
-        "strengths": [
-            (analysis.title(name), palette[name], method)
-            for name, method in result.methods.items()
-            if shows_strengths and method.strength is not None
-        ],
-        "remarks": list(remarks(result, study.titles)),
-    }
-
-
 def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
     """A figure of the snapshot that the address names, or else of the results as they stand."""
     study = own_study(request, slug)
-    if name not in figures.FIGURES or kind not in figures.FORMATS:
+    if kind not in figures.FORMATS:
         raise Http404
     results = _results_named(request, study)
     analysis = _chosen_analysis(request, results)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 from studysite.results.reports import figures, latex
+from studysite.results.reports.tables import tables_of
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.verdict import head_to_head
@@ -57,6 +58,10 @@ def analysis(request):
     return analysed(design, Tastes(), 1, titles=titles, sets=SETS)
 
 
+def typeset(analysis, name):
+    return latex.typeset(tables_of(analysis)[name], name, analysis.simulated)
+
+
 def compiled(tables, layout, folder):
     """What pdfLaTeX says of a paper with these tables."""
     (folder / "paper.tex").write_text(
@@ -71,7 +76,7 @@ def compiled(tables, layout, folder):
 
 @pytest.mark.parametrize("layout", ["onecolumn", "twocolumn", "twocolumn,12pt"])
 def test_tables_fit_one_column_or_two(analysis, layout, tmp_path):
-    tables = latex.by_dataset_tables(analysis) + latex.head_to_head_tables(analysis)
+    tables = "".join(typeset(analysis, name) for name in tables_of(analysis))
     log = compiled(tables, layout, tmp_path)
     assert not re.findall(r"Overfull.*|Float too large.*", log)
     assert tables.count("looked at before the end") == tables.count(r"\begin{table}")
@@ -122,10 +127,10 @@ def test_nothing_drawn_or_typeset_opposes_a_comparison(design, merged, advantage
     if not found.overall.choices:
         return
     assert ("shares" in figures.names(found)) == (design.options == design.methods)
-    typeset = re.findall(
-        r"(?m)^\\raggedright \{(m\d)\} .*?c@\{\}\}(\S+?)[ \\]", latex.by_dataset_tables(found)
+    in_table = re.findall(
+        r"(?m)^\\raggedright \{(m\d)\} .*?c@\{\}\}(\S+?)[ \\]", typeset(found, "shares")
     )
-    rates = {name: float(text.replace("$", "")) for name, text in typeset}
+    rates = {name: float(text.replace("$", "")) for name, text in in_table}
     if "shares" in figures.names(found):
         with figures.drawing(found, "shares") as figure:
             bars = dict.fromkeys(range(design.methods), 0)
@@ -139,7 +144,7 @@ def test_nothing_drawn_or_typeset_opposes_a_comparison(design, merged, advantage
     decided = [one for one in found.planned if one.preference is not None]
     with figures.drawing(found, "head-to-head") as figure:
         dots = [line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
-    printed = re.findall(r"(?m)^(?:\\textbf\{)?(\d[\d.]*)", latex.head_to_head_tables(found))
+    printed = re.findall(r"(?m)^(?:\\textbf\{)?(\d[\d.]*)", typeset(found, "comparisons"))
     for one, dot, number in zip(decided, dots, printed, strict=True):
         assert np.sign(dot - 50) == np.sign(float(number) - 50) == np.sign(gap_of(one))
         assert head_to_head(one, {}).startswith(one.a if gap_of(one) >= 0 else one.b)
@@ -153,19 +158,19 @@ def test_any_letter_of_a_name_compiles(tmp_path):
     letters = "".join(map(chr, [*range(32, 0x500), *range(0x2010, 0x2040), *range(0x2190, 0x2270)]))
     titles = [letters[start : start + 60] for start in range(0, len(letters), 60)]
     found = analysed(Design(2, 2, len(titles), has_primary=True), Tastes(), 0, titles=titles)
-    assert "Output written" in compiled(latex.by_dataset_tables(found), "onecolumn", tmp_path)
+    assert "Output written" in compiled(typeset(found, "shares"), "onecolumn", tmp_path)
 
 
 def test_a_datasets_own_limit_goes_into_the_table_that_shows_it():
     found = analysed(Design(20, 31, 2, datasets=(30, 1)), Tastes(), 1)
-    assert "In d1: There is only one photo" in latex.by_dataset_tables(found)
+    assert "In d1: There is only one photo" in typeset(found, "shares")
 
 
 def test_without_merging_the_table_has_the_papers_vote_percentages():
     found = analysed(Design(10, 40, 4, datasets=(20, 20)), Tastes(merged=0), 1)
     for _, result in found.groups():
         assert all(one.picks.net == one.share for one in result.methods.values())
-    assert f"{100 * found.datasets['d1'].methods['m0'].share:.1f}" in latex.by_dataset_tables(found)
+    assert f"{100 * found.datasets['d1'].methods['m0'].share:.1f}" in typeset(found, "shares")
 
 
 def test_a_main_method_that_loses_to_all_gets_no_bar_and_its_pairs_say_so(tmp_path):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 WIDTH, INK = 7.0, "#222222"  # inches, like every length here
@@ -35,6 +36,21 @@ def wrapped(text: str, width: float, size: float = FONT_SIZE) -> str:
 def text_height(text: str, size: float = FONT_SIZE) -> float:
     """The height of a text's lines together."""
     return (text.count("\n") + 1) * size * 1.25 / 72
+
+
+def label_rows(
+    axes: "Axes", labels: Sequence[str], values: Sequence[str] = (), least_height: float = 0.34
+) -> float:
+    """Labels rows from the top down, with any values at the right. Gives the height they need."""
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.grid(axis="x")
+    if values:
+        right = axes.secondary_yaxis("right")
+        right.set_yticks(range(len(values)), values)
+        right.tick_params(length=0, pad=8)
+        right.spines["right"].set_visible(False)
+    return 0.7 + len(labels) * max(least_height, 0.06 + max(map(text_height, (*labels, *values))))
 
 
 def frame(

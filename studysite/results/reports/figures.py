@@ -5,20 +5,19 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from studysite.results.reports import bars, canvas, pairs
+from studysite.results.reports import canvas, distribution, means, pairs
+from studysite.results.reports.breakdowns import breakdowns_of, parts_with_own_files
+from studysite.results.reports.method_tables import has_distribution
 from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
-FIGURES: dict[str, Callable[["Figure", Analysis], None]] = {
-    "head-to-head": pairs.head_to_head,
-    "shares-by-dataset": bars.by_dataset,
-    "shares": bars.overall,
-}
 _STYLE: Any = {
     "font.size": canvas.FONT_SIZE,
     "text.parse_math": False,  # a name with dollar signs stays text
@@ -35,8 +34,33 @@ _drawing = threading.Lock()  # matplotlib's settings are global
 
 
 def names(analysis: Analysis) -> list[str]:
-    """The figures that are true of this analysis. Bars mislead where methods met other rivals."""
-    return list(FIGURES) if analysis.overall.shows_every_method else ["head-to-head"]
+    """The figures that are true of this analysis."""
+    return list(_drawers(analysis))
+
+
+def _drawers(analysis: Analysis) -> dict[str, Callable[["Figure", Analysis], None]]:
+    """By name, what draws each figure. Means mislead where methods met other rivals or people."""
+    overall = analysis.overall
+    drawers: dict[str, Callable[[Figure, Analysis], None]] = {}
+    if overall.comparisons or not _can_be_drawn(overall):
+        drawers["head-to-head"] = pairs.head_to_head
+    for breakdown in breakdowns_of(analysis).values():
+        if overall.means_are_comparable:
+            drawers[f"shares-by-{breakdown.name}"] = partial(means.by_part, breakdown=breakdown)
+        if breakdown.split and overall.comparisons:
+            name = f"head-to-head-by-{breakdown.name}"
+            drawers[name] = partial(pairs.by_part, breakdown=breakdown)
+    for ending, part in parts_with_own_files(analysis).items():
+        if part.result.means_are_comparable:
+            drawers[f"shares{ending}"] = partial(means.of_part, part=part)
+        if has_distribution(part.result):
+            drawers[f"distribution{ending}"] = partial(distribution.stacked, part=part)
+    return drawers
+
+
+def _can_be_drawn(result: Result) -> bool:
+    """Whether it has answers that say something: a method without a rival is always picked."""
+    return bool(result.choices and (result.comparisons or not result.measure.depends_on_rivals))
 
 
 def draw(analysis: Analysis, name: str, kind: str) -> bytes:
@@ -57,8 +81,9 @@ def drawing(analysis: Analysis, name: str) -> Iterator["Figure"]:
     with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(layout="constrained")
-        if analysis.overall.choices and analysis.overall.comparisons:
-            FIGURES[name](figure, analysis)
+        if _can_be_drawn(analysis.overall):
+            _drawers(analysis)[name](figure, analysis)
         else:
-            canvas.frame(figure, 0.3, "There are no choices to draw.", analysis.simulated)
+            note = f"There are no {analysis.overall.measure.answer_noun}s to show."
+            canvas.frame(figure, 0.3, note, analysis.simulated)
         yield figure

@@ -1,86 +1,154 @@
 """Each planned pair of methods, head to head: a row each, or a matrix where there are many."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from studysite.results.reports import canvas, captions
+from studysite.results.reports.breakdowns import Breakdown
 from studysite.results.reports.canvas import INK, WIDTH
+from studysite.results.reports.gauges import gauge_of
+from studysite.results.reports.pairings import PairInParts, over, pairs_in_parts, planned_pairs
 from studysite.stats.estimation.analysis import Analysis
-from studysite.stats.estimation.verdict import preference
-from studysite.stats.wording import side_of_half
+from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.wording import UNKNOWN, counted, p_is
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_ROWS = 21
+_MOST_ROWS, _MOST_ROWS_BY_PART = 21, 36
+_LABEL_WIDTH = WIDTH * 0.4
+
+
+class _Row(NamedTuple):
+    """A pair's dot and interval, or without a pair only the two texts."""
+
+    label: str
+    text: str
+    pair: Comparison | None = None
+    is_heading: bool = False
 
 
 def head_to_head(figure: "Figure", analysis: Analysis) -> None:
-    """Draws how often the first method of each planned pair was preferred."""
+    """Draws how far the first method of each planned pair was ahead."""
     is_every_pair = len(analysis.planned) == len(analysis.overall.comparisons)
-    if is_every_pair and len(analysis.planned) > _MOST_ROWS:
+    if is_every_pair and len(analysis.planned) > _MOST_ROWS and not analysis.stages:
         _matrix(figure, analysis)
-    else:
-        _rows(figure, analysis)
-
-
-def _rows(figure: "Figure", analysis: Analysis) -> None:
-    """Draws a dot and an interval for each pair. The dot of a finding is filled."""
-    pairs, axes = analysis.planned, figure.subplots()
-    for row, pair in enumerate(pairs):
-        if pair.preference_low is not None and pair.preference_high is not None:
-            axes.hlines(row, 100 * pair.preference_low, 100 * pair.preference_high, INK, lw=1)
-        if pair.preference is not None:
-            fill = INK if pair.significant else "white"
-            axes.plot(100 * pair.preference, row, "o", color=INK, mfc=fill, ms=5, clip_on=False)
-    axes.axvline(50, color=INK, ls=":", lw=0.8)
-    labels = [
-        canvas.wrapped(f"{analysis.title(pair.a)} over {analysis.title(pair.b)}", WIDTH * 0.4)
-        for pair in pairs
+        return
+    rows = [
+        _pair_row(prefix + over(analysis, pair.a, pair.b), pair)
+        for prefix, pair in planned_pairs(analysis)
     ]
-    axes.set_yticks(range(len(pairs)), labels)
-    axes.set(xlim=(0, 100), ylim=(len(pairs) - 0.5, -0.5))
-    axes.set_xlabel("First method preferred (% of the pair's wins)")
-    axes.grid(axis="x")
-    values = axes.secondary_yaxis("right")
-    values.set_yticks(range(len(pairs)), [preference(pair) for pair in pairs])
-    values.tick_params(length=0, pad=8)
-    values.spines["right"].set_visible(False)
-    note = captions.note(
-        analysis,
-        captions.wins(analysis),
-        captions.findings(analysis, "Filled"),
-        captions.intervals(analysis),
+    sentences = *captions.on_pairs(analysis, analysis.planned), captions.basis_of_planned(analysis)
+    _draw_rows(figure, analysis, rows, captions.joined(*sentences))
+
+
+def by_part(figure: "Figure", analysis: Analysis, breakdown: Breakdown) -> None:
+    """Draws each planned pair in each part of a split, below the test of whether it differs."""
+    pairs = pairs_in_parts(analysis, breakdown)
+    most, left_out = max(1, _MOST_ROWS_BY_PART // (len(breakdown.shown) + 1)), ""
+    if len(pairs) > most:
+        left_out = (
+            f"Of {counted(len(pairs), 'pair')}, only the first {most} are drawn, beginning with any"
+            " that are shown to differ. The table has them all."
+        )
+        pairs = sorted(pairs, key=lambda pair: not (pair.contrast and pair.contrast.significant))
+    rows = []
+    for pair in pairs[:most]:
+        rows.append(_Row(pair.label, _whether_it_differs(pair), is_heading=True))
+        for part, comparison in zip(breakdown.shown, pair.comparisons, strict=True):
+            is_primary = analysis.stages and comparison and comparison.primary
+            rows.append(_pair_row(part.label + (" (primary)" if is_primary else ""), comparison))
+    sizes = (f"{part.label} {part.result.participants:,}" for part in breakdown.parts)
+    note = captions.joined(
+        captions.on_parts(analysis, breakdown),
+        captions.on_primary_marks(analysis),
+        left_out,
+        f"Participants: {'; '.join(sizes)}.",
+        captions.basis_of_parts(analysis, breakdown),
     )
-    height = 0.7 + len(pairs) * max(0.26, 0.06 + max(map(canvas.text_height, labels)))
+    _draw_rows(figure, analysis, rows, note)
+
+
+def _whether_it_differs(pair: PairInParts) -> str:
+    if not pair.contrast or pair.contrast.p_adjusted is None:
+        return ""
+    outcome = "Differs" if pair.contrast.significant else "Not shown to differ"
+    return f"{outcome}, {p_is(pair.contrast.p_adjusted)}"
+
+
+def _pair_row(label: str, pair: Comparison | None) -> _Row:
+    if not pair:
+        return _Row(label, f"{UNKNOWN} (not both shown)")
+    text = gauge_of(pair.measure).in_full(pair)
+    if pair.measure.counts_picks and pair.no_preference:
+        text += f"; {pair.no_preference:,} {pair.measure.level_heading}"
+    return _Row(label, text, pair)
+
+
+def _draw_rows(figure: "Figure", analysis: Analysis, rows: Sequence[_Row], note: str) -> None:
+    """Draws a dot and an interval for each pair. The dot of a finding is filled."""
+    axes, gauge = figure.subplots(), gauge_of(analysis.overall.measure)
+    for place, row in enumerate(rows):
+        if row.is_heading:
+            axes.axhspan(place - 0.5, place + 0.5, color="#f1f1f1", lw=0, zorder=0)
+        if not row.pair:
+            continue
+        estimate = gauge.estimate(row.pair)
+        if estimate.low is not None and estimate.high is not None:
+            axes.hlines(place, estimate.low, estimate.high, INK, lw=1)
+        if estimate.mean is not None:
+            fill = INK if row.pair.significant else "white"
+            axes.plot(estimate.mean, place, "o", color=INK, mfc=fill, ms=5, clip_on=False)
+    axes.axvline(gauge.even, color=INK, ls=":", lw=0.8)
+    reach = max(abs(end) for end in axes.get_xlim())
+    axes.set_xlim(gauge.limits or (-reach, reach))
+    axes.locator_params("x", nbins=5)
+    axes.set_xlabel(gauge.axis_label)
+    labels = [canvas.wrapped(row.label, _LABEL_WIDTH) for row in rows]
+    height = canvas.label_rows(axes, labels, [row.text for row in rows], least_height=0.24)
+    for label, row in zip(axes.get_yticklabels(), rows, strict=True):
+        label.set_fontweight("bold" if row.is_heading else "normal")
+    note = captions.joined(
+        gauge.rule, captions.findings(analysis, "Filled"), captions.intervals(analysis), note
+    )
     canvas.frame(figure, height, note, analysis.simulated)
 
 
 def _matrix(figure: "Figure", analysis: Analysis) -> None:
     """Draws a cell for each method against each other. The cell of a finding is starred."""
     names, axes = list(analysis.overall.methods), figure.subplots()
-    preferences = np.full((len(names), len(names)), np.nan)
-    size = min(canvas.FONT_SIZE - 1, 110 / len(names))
+    gauge, cells = gauge_of(analysis.overall.measure), {}
+    leads = np.full((len(names), len(names)), np.nan)
     for pair in analysis.planned:
-        if pair.preference is None:
+        if (value := gauge.estimate(pair).mean) is None:
             continue
         a, b = names.index(pair.a), names.index(pair.b)
-        preferences[a, b] = pair.preference
-        preferences[b, a] = 1 - preferences[a, b]
-        for row, column in ((a, b), (b, a)):
-            style: dict[str, Any] = {"weight": "bold"} if pair.significant else {}
-            text = side_of_half(preferences[row, column]) + ("*" if pair.significant else "")
-            axes.text(column, row, text, ha="center", va="center", size=size, **style)
-    # Beyond 0 and 1, so that no cell gets too dark for its number.
-    axes.imshow(preferences, "RdBu", vmin=-0.4, vmax=1.4, aspect="auto", interpolation="nearest")
+        for place, own in (((a, b), value), ((b, a), 2 * gauge.even - value)):
+            leads[place] = own - gauge.even
+            cells[place] = gauge.write(own) + ("*" if pair.significant else "")
+    widest = max(map(canvas.text_width, ["00*", *cells.values()]))
+    size = min(canvas.FONT_SIZE - 1, canvas.FONT_SIZE * WIDTH * 0.5 / len(names) / widest)
+    for (row, column), text in cells.items():
+        style: dict[str, Any] = {"weight": "bold"} if text.endswith("*") else {}
+        axes.text(column, row, text, ha="center", va="center", size=size, **style)
+    reach = gauge.even or np.nanmax(np.abs(leads), initial=0) or 1
+    # Beyond the largest lead, so that no cell gets too dark for its number.
+    limits: dict[str, Any] = {"vmin": -1.8 * reach, "vmax": 1.8 * reach}
+    axes.imshow(leads, "RdBu", aspect="auto", interpolation="nearest", **limits)
     labels = [
         canvas.wrapped(f"{analysis.title(name)} ({number})", WIDTH * 0.34)
         for number, name in enumerate(names, start=1)
     ]
-    axes.set_yticks(range(len(names)), labels)
+    height = canvas.label_rows(axes, labels, least_height=0.24)
+    axes.grid(visible=False)
     axes.set_xticks(range(len(names)), map(str, range(1, len(names) + 1)), size=size)
-    axes.set_xlabel("Row preferred to column (% of the pair's wins)")
-    note = captions.note(analysis, captions.wins(analysis), captions.findings(analysis, "Starred"))
-    height = 0.7 + len(names) * max(0.24, 0.06 + max(map(canvas.text_height, labels)))
+    axes.set_xlabel(gauge.matrix_label)
+    note = captions.joined(
+        gauge.rule,
+        captions.findings(analysis, "Starred"),
+        *captions.on_pairs(analysis, analysis.planned),
+        captions.basis_of_planned(analysis),
+    )
     canvas.frame(figure, height, note, analysis.simulated)
