@@ -60,7 +60,9 @@ def test_every_set_meets_every_rival_equally_often():
     study = opened(methods=methods, primary="left", **design)
     design = design_of(study.pk, 1)
     steps = [step for place in range(13) for step in design.schedule(place)]
-    met = Counter((design.datasets[step.stimulus], frozenset(step.methods)) for step in steps)
+    met = Counter(
+        (design.stimuli[step.stimulus].dataset, frozenset(step.methods)) for step in steps
+    )
     for name in "abcd":
         counts = [met[name, frozenset(("left", rival))] for rival in methods[1:]]
         assert 0 < max(counts) <= min(counts) + 1
