@@ -35,7 +35,7 @@ def _defaults(study: Study) -> tuple[str, str, str]:
         " answers erased."
     )
     debrief = gettext(
-        "The pictures came from different ways of cropping photos. Your choices help to show"
-        " which of them people prefer."
+        "This study compares different ways of cropping photos. Your choices help to show which of"
+        " them people prefer."
     )
     return consent, study.task.instructions(), debrief
