@@ -24,7 +24,7 @@ from studysite.studies.questions_check import keyed, line
 from studysite.studies.row_editors import Row, RowEditor
 
 # A form reads its uploads both to check them and to show them again.
-_STORED_AS: WeakKeyDictionary[UploadedFile, str] = WeakKeyDictionary()
+_STORED_AS: "WeakKeyDictionary[UploadedFile[bytes], str]" = WeakKeyDictionary()
 
 
 class ExamplesEditor(RowEditor):
@@ -110,7 +110,7 @@ def _checked(row: Row, number: int) -> Row:
         raise InputError(f"example {number}: {error}") from error
 
 
-def _stored_file(image: UploadedFile | str) -> str:
+def _stored_file(image: "UploadedFile[bytes] | str") -> str:
     """The stored file of an upload, or of an example that the form had already."""
     if isinstance(image, str):
         if not stored_example(image):

@@ -8,6 +8,7 @@ from django.test import Client
 
 from studysite.participation.closing import close_study
 from studysite.participation.models import Credit, Visit, Vote
+from studysite.stats.tables.table import read_votes
 from tests.site.actors import (
     Participant,
     content,
@@ -173,6 +174,15 @@ def test_last_answers_change_the_results_until_the_study_is_closed(admin):
     final = results(admin), content(admin.get("/api/studies/test/votes.csv"))
     assert "DONE" in answer(late, ease="+1").text
     assert (results(admin), content(admin.get("/api/studies/test/votes.csv"))) == final
+
+
+def test_choices_that_look_like_blanks_or_formulas_are_read_back_as_they_were(admin):
+    choices = ["None", "NA", "=x", "1.0", "1", 'a; "b", c', "日本語"]
+    asking({"name": "odd", "text": "Which?", "choices": choices}, participants=len(choices))
+    for choice in choices:
+        answer(Participant().send(), odd=choice).send().pick()
+    exported = read_votes(content(admin.get("/api/studies/test/votes.csv")), ["odd"])
+    assert list(exported.votes.factors["odd"].values) == choices
 
 
 def test_a_wave_that_is_over_takes_no_more_answers(admin):
