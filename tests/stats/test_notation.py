@@ -18,7 +18,8 @@ def test_cells_are_written_as_the_manual_has_them():
 
 @given(OPTIONS, BOXES)
 def test_cells_are_read_as_they_were_written(options, boxes):
-    assert notation.read_options(notation.write_options(options)) == options
+    parts = notation.split_cell(notation.write_options(options))
+    assert list(map(notation.read_option, parts)) == (options or [[]])
     assert notation.read_boxes(notation.write_boxes(boxes)) == (boxes if any(boxes) else [])
 
 

@@ -13,6 +13,7 @@ from studysite.stats.estimation import analysis
 from studysite.stats.estimation.result import result_of
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.scored_choices import scored_choices
+from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.tables.table import read_votes, vote_table
 from tests.stats.answers import choices, drawings, rankings, ratings
 
@@ -84,6 +85,8 @@ def test_no_preference_is_counted_and_credits_nobody(analyse):
     assert first["no_preference"] == is_none.sum()
     assert twins["no_preference"] == (is_none & ~is_merged).sum()
     assert twins["same_crop"] == is_merged.sum()
+    sentence = head_to_head(result(table).comparisons[0], {})
+    assert f"apart from {is_none.sum()} trials with no preference" in sentence
 
 
 def test_no_preference_keeps_the_worst_picks_of_other_trials(analyse):
@@ -315,6 +318,7 @@ def test_columns_may_have_other_names(analyse, task):
         ("method,rating", "a|b,1", "one option"),
         ("method,rating", ",1", "needs one"),
         ("x1,y1,x2,y2", "50,50,40,90", "a corner, not a width"),
+        ("x1,y1,x2,y2,boxes", "0,0,9,9,0 0 5 5", "name the methods"),
         ("x1,y1,x2,y2", "0,0,,90", "x2 is empty"),
         ("x1,y1,x2,y2", '0,0,"1,200",90', "thousands or decimals"),
         ("x1,y1,x2,y2,width,height", "50,50,90,90,40,40", "the photo's, not the crop's"),

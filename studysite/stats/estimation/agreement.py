@@ -53,12 +53,12 @@ def agreement_of_rankings(votes: Votes) -> Agreement:
     vote, position = np.nonzero((votes.shown != NONE) & votes.is_choice[:, None])
     place = votes.marks.argsort(axis=1).argsort(axis=1)[vote, position]
     count = votes.option_counts[vote]
-    standardised = (place - (count - 1) / 2) / np.sqrt((count**2 - 1) / 12)
+    standardised = np.asarray((place - (count - 1) / 2) / np.sqrt((count**2 - 1) / 12))
     unit = joint_codes(
         votes.stimulus[vote], votes.choice_sets[1][vote], votes.shown[vote, position]
     )
     rows = _pairable(unit, votes.participant[vote])
-    return _interval_alpha(unit[rows], standardised[rows].astype(float))
+    return _interval_alpha(unit[rows], standardised[rows])
 
 
 def agreement_of_ratings(votes: Votes) -> Agreement:
@@ -68,7 +68,7 @@ def agreement_of_ratings(votes: Votes) -> Agreement:
     unit = joint_codes(votes.stimulus[vote], votes.shown[vote, position])
     rows = _pairable(unit, votes.participant[vote])
     # Krippendorff's ordinal distance is that between the mean ranks of two values.
-    mean_ranks = pd.Series(votes.marks[vote, position][rows]).rank().to_numpy()
+    mean_ranks = pd.Series(votes.marks[vote, position][rows]).rank().to_numpy(np.float64)
     return _interval_alpha(unit[rows], mean_ranks)
 
 

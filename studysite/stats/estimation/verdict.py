@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from studysite.stats.estimation.comparisons import Comparison
-from studysite.stats.wording import UNKNOWN, listed, p_is, side_of_half, with_interval
+from studysite.stats.wording import UNKNOWN, counted, listed, p_is, side_of_half, with_interval
 
 _MOST_PAIRS_NAMED = 6
 _NO_WINS = "no vote set them apart"
@@ -33,6 +33,10 @@ def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
         first, second = second, first
     if measure.counts_picks:
         how, figures = "in", preference(comparison, is_b_ahead) + measure.preference_suffix
+        if comparison.no_preference:
+            figures += (
+                f", apart from {counted(comparison.no_preference, 'trial')} with no preference"
+            )
     else:
         how, figures = "by", f"{difference(comparison, is_b_ahead)} {measure.difference_unit}"
     if comparison.lead == 0:

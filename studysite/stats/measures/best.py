@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studysite.stats.arrays import Flags, Floats, Ints
+from studysite.stats.arrays import Flags
 from studysite.stats.measures.base import Answers, Measure, Scores
 from studysite.stats.measures.picks import Bar, Picks, pick_rates
 from studysite.stats.tables.votes import CHOOSE, NONE, Votes
@@ -14,7 +14,6 @@ class Best(Measure):
 
     task = CHOOSE
     counts_picks = True
-    lowest_score, highest_score = 0, 1
     largest_lead = 1
 
     answer_noun = "choice"
@@ -33,7 +32,7 @@ class Best(Measure):
         return points(value)
 
     def limits(self, votes: Votes) -> tuple[float, float]:
-        return self.lowest_score, self.highest_score
+        return 0, 1
 
     def is_level(self, votes: Votes, a: int, b: int) -> Flags:
         return np.asarray(votes.chosen == NONE)
@@ -48,15 +47,3 @@ class Best(Measure):
 
     def bars(self, picks: Picks) -> list[Bar]:
         return [Bar(1, picks.best or 0, picks.best_shared or 0)]
-
-    def answer_columns(self, answers: Answers) -> dict[str, Flags]:
-        """For each answer column of a vote table, the methods that its cells name."""
-        return {"chosen": answers.won}
-
-    def seconds(self, to_pick_best: Floats, option_counts: Ints) -> Floats:
-        """How long trials take, from how long it takes to pick the best of their options."""
-        return to_pick_best
-
-    def expected_lead(self, gap_in_best_picks: float, gap_in_worst_picks: float) -> float:
-        """The mean lead of a method that is picked this much more often than its rival."""
-        return gap_in_best_picks

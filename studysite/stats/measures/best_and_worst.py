@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from studysite.stats.arrays import Flags, Floats, Ints
+from studysite.stats.arrays import Flags
 from studysite.stats.measures.base import Answers, Scores
 from studysite.stats.measures.best import Best
 from studysite.stats.measures.picks import Bar, Picks, pick_rates
@@ -15,7 +15,6 @@ class BestAndWorst(Best):
     """A method scores 1 where it is picked as best, -1 as worst, and 0 elsewhere."""
 
     uses_worst = True
-    lowest_score, highest_score = -1, 1
     largest_lead = 2
 
     quantity = "best picks minus worst picks"
@@ -31,7 +30,6 @@ class BestAndWorst(Best):
     marker_label = "Best minus worst"
 
     _MAX_WITHOUT_WORST = 0.05  # of the choices
-    _TIME_FACTOR = 1.5  # assumed
 
     def fits(self, votes: Votes) -> bool:
         return super().fits(votes) and votes.has_worst_picks
@@ -41,6 +39,9 @@ class BestAndWorst(Best):
             return votes, []
         caveat = "Only some trials have a worst pick, so only the best picks are used."
         return replace(votes, worst=np.full(len(votes), NONE)), [caveat]
+
+    def limits(self, votes: Votes) -> tuple[float, float]:
+        return -1, 1
 
     def wins(self, leads: Scores) -> int:
         # A trial never gives wins to both methods, so its lead counts one method's wins.
@@ -58,13 +59,3 @@ class BestAndWorst(Best):
 
     def bars(self, picks: Picks) -> list[Bar]:
         return [*super().bars(picks), Bar(-1, picks.worst or 0, picks.worst_shared or 0)]
-
-    def answer_columns(self, answers: Answers) -> dict[str, Flags]:
-        return {"chosen": answers.won, "worst": answers.lost}
-
-    def seconds(self, to_pick_best: Floats, option_counts: Ints) -> Floats:
-        # Of two options, the worst needs no pick of its own.
-        return np.where(option_counts > 2, to_pick_best * self._TIME_FACTOR, to_pick_best)
-
-    def expected_lead(self, gap_in_best_picks: float, gap_in_worst_picks: float) -> float:
-        return gap_in_best_picks - gap_in_worst_picks

@@ -1,6 +1,7 @@
 """Reads a table's columns of text, each distinct cell once, and refuses rows by their number."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from studysite.stats.arrays import Flags, Floats, Ints
 _PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
-def as_categories(column: "pd.Series[str]") -> "pd.Series[str]":
+def as_categories(column: "pd.Series[str]") -> "pd.Series[Any]":
     """A column as a categorical, with empty text where a cell is missing."""
     return (column.astype(object).fillna("") if column.hasnans else column).astype("category")
 

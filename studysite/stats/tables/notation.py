@@ -25,11 +25,6 @@ def read_option(text: str) -> list[str]:
     return [name.strip() for name in text.split(_BETWEEN_METHODS)] if text else []
 
 
-def read_options(text: str) -> list[list[str]]:
-    """The methods of each of a trial's options. Empty text has no options."""
-    return [read_option(option) for option in split_cell(text)] if text else []
-
-
 def write_boxes(boxes: Sequence[Sequence[float] | None]) -> str:
     """The text of each option's box. It is empty if no option has one."""
     if not any(boxes):

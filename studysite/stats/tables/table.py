@@ -15,11 +15,10 @@ from studysite.stats.tables.layouts.base import WHO_AND_WHAT, Layout
 from studysite.stats.tables.options import Options, option_boxes
 from studysite.stats.tables.votes import NONE, Factor, StimulusKey, Votes
 
-REQUIRED = WHO_AND_WHAT
+REQUIRED = WHO_AND_WHAT  # each task's layout adds its own
 ASPECT, GROUP, WAVE = FACTORS = ("aspect", "group", "wave")
 FREE = "free"  # in place of an aspect ratio
 OPTIONAL = ("study", "dataset", "kind", "excluded", "simulated", "worst", "boxes", *FACTORS)
-ANSWERS = ("chosen", "worst")
 VOTE, TIE = "vote", "tie"
 PRACTICE, CHECK, REPEAT, SURPLUS = "practice", "check", "repeat", "surplus"
 _UNCOUNTED_KINDS = (PRACTICE, CHECK, REPEAT, SURPLUS)

@@ -27,6 +27,8 @@ class Drawings(Layout):
 
     def shown(self, frame: pd.DataFrame, options: Options) -> Ints:
         has_options = ~is_among(frame["shown"], *BLANKS)
+        lacks_options = ~has_options & ~is_among(frame["boxes"], *BLANKS)
+        refuse_rows(frame, lacks_options, "shown", "name the methods whose boxes these are")
         given = options.of_trials(frame[has_options])
         shown = np.full((len(frame), given.shape[1]), NONE, dtype=given.dtype)
         shown[has_options] = given
