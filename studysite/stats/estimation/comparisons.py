@@ -106,7 +106,7 @@ def _paired(votes: Votes, measure: Measure, a: int, b: int, met: Flags) -> Compa
     pair.same_crop = int(is_same_crop.sum())
     pair.no_preference = int((measure.is_level(votes, a, b)[meetings] & ~is_same_crop).sum())
     pair.merged = pair.same_crop / len(rows)
-    mean = clusters.means(leads)
+    mean = measure.mean_lead(clusters, leads)
     _add_test(pair, mean)
     if measure.counts_picks:
         _add_pick_rates(pair, mean, float(BEST.lead(votes, a, b)[meetings].mean()))

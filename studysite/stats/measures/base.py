@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studysite.stats.arrays import Flags, Floats
+from studysite.stats.clusters import Clusters, Means
 from studysite.stats.measures.picks import Bar, Picks
 from studysite.stats.tables.votes import NONE, Votes
 from studysite.stats.wording import UNKNOWN, decimal
@@ -87,6 +88,10 @@ class Measure(ABC):
         """By how much each trial puts method `a` ahead of method `b`, where the two `met`."""
         first, second = (b, a) if self.lower_is_better else (a, b)
         return np.asarray(self.scores(answers, first) - self.scores(answers, second))
+
+    def mean_lead(self, clusters: Clusters, leads: Scores) -> Means:
+        """The mean of these leads, with what its test needs."""
+        return clusters.means(leads)
 
     def is_scored(self, votes: Votes, method: int) -> Flags:
         """Which votes give a method a score."""

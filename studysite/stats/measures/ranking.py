@@ -1,10 +1,16 @@
 """The measure of a ranking of all options."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from studysite.stats.measures.base import Measure
+from studysite.stats.clusters import Clusters, Means
+from studysite.stats.measures.base import Measure, Scores
 from studysite.stats.measures.picks import Picks
 from studysite.stats.tables.votes import NONE, RANK, Votes
+
+# Leads in rank are flatter than normal, which makes Student's t too bold for a dozen people.
+_PART_OF_FREEDOM = 0.8
 
 
 class Ranking(Measure):
@@ -26,6 +32,10 @@ class Ranking(Measure):
 
     def limits(self, votes: Votes) -> tuple[float, float]:
         return 1, int(np.max((votes.option_of != NONE).sum(axis=0), initial=1))
+
+    def mean_lead(self, clusters: Clusters, leads: Scores) -> Means:
+        mean = super().mean_lead(clusters, leads)
+        return replace(mean, freedom=_PART_OF_FREEDOM * mean.freedom)
 
     def breakdown(self, picks: Picks) -> dict[str, float | None]:
         return {"first": picks.best}
