@@ -86,7 +86,7 @@ def _overlaps_in_rings(drawn: Floats, stimulus: Ints) -> Floats:
     totals, partners = np.zeros(len(drawn)), np.zeros(len(drawn))
     for step in range(1, min(MAX_PARTNERS, size.max()) // 2 + 1):
         own = np.flatnonzero(2 * step <= size)
-        other = np.asarray(start[own] + (own - start[own] + step) % size[own])
+        other = np.asarray(start[own] + (own - start[own] + step) % size[own], dtype=np.int_)
         # Two crops that are opposite in the ring meet from both sides.
         weight = np.where(2 * step == size[own], 0.5, 1)
         overlap = iou(drawn[own], drawn[other]) * weight
