@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import accumulate, cycle
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -39,18 +40,33 @@ def text_height(text: str, size: float = FONT_SIZE) -> float:
 
 
 def label_rows(
-    axes: "Axes", labels: Sequence[str], values: Sequence[str] = (), least_height: float = 0.34
+    axes: "Axes",
+    labels: Sequence[str],
+    values: Sequence[str] = (),
+    least_height: float = 0.34,
+    spans: Sequence[float] = (),
 ) -> float:
-    """Labels rows from the top down, with any values at the right. Gives the height they need."""
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
+    """Labels rows from the top down, with any values at the right. Gives the height they need.
+
+    The rows are at 0, 1, 2 and so on, or with `spans` of their own at `middles_of` those.
+    """
+    spans = spans or [1] * len(labels)
+    axes.set_yticks(middles_of(spans), labels)
+    axes.set_ylim(sum(spans) - 0.5, -0.5)
     axes.grid(axis="x")
     if values:
         right = axes.secondary_yaxis("right")
-        right.set_yticks(range(len(values)), values)
+        right.set_yticks(middles_of(spans), values)
         right.tick_params(length=0, pad=8)
         right.spines["right"].set_visible(False)
-    return 0.7 + len(labels) * max(least_height, 0.06 + max(map(text_height, (*labels, *values))))
+    texts = zip((*labels, *values), cycle(spans))
+    needed = max((0.06 + text_height(text)) / span for text, span in texts)
+    return 0.7 + sum(spans) * max(least_height, needed)
+
+
+def middles_of(spans: Sequence[float]) -> list[float]:
+    """Where rows of these heights have their middles, if a first one of height 1 has it at 0."""
+    return [end - span / 2 - 0.5 for end, span in zip(accumulate(spans), spans, strict=True)]
 
 
 def frame(

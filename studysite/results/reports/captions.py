@@ -12,6 +12,7 @@ from studysite.stats.tables.table import WAVE
 from studysite.stats.wording import UNKNOWN, choices_and_ties, counted, listed
 
 _MOST_CAVEATS = 3
+SIMULATED = "Simulated votes."
 ONLY_PAIRS = "The methods were not all shown in the same trials, so only pairs can be compared."
 RATED_ONCE = "A crop that several methods gave was rated once, and counts for each."
 
@@ -72,13 +73,23 @@ def means(result: Result) -> str:
 
 def point(scale_point: ScalePoint) -> str:
     """A point of the scale, with its number and any label."""
-    return " ".join(dict.fromkeys([f"{scale_point.value:zg}", scale_point.label]))
+    value = f"{scale_point.value:zg}"
+    return value if scale_point.label == value else f"{value} ({scale_point.label})"
 
 
 def has_shared_picks(result: Result) -> bool:
     """Whether picks are counted, and any method was picked as part of a merged option."""
     methods = result.methods.values()
     return result.measure.counts_picks and any(method.picks.is_ever_shared for method in methods)
+
+
+def on_shared_picks(result: Result) -> str:
+    """Says why the rates of picks or of first places may add up to more than all."""
+    if not any(method.picks.is_ever_shared for method in result.methods.values()):
+        return ""
+    return (
+        "A crop that several methods gave counts for each, so percentages may add up to over 100."
+    )
 
 
 def on_means(analysis: Analysis, parts: Sequence[Part]) -> Iterator[str]:
@@ -175,4 +186,4 @@ def on_primary_marks(analysis: Analysis) -> str:
 def basis_of_parts(analysis: Analysis, breakdown: Breakdown) -> str:
     """Whether the parts are shown to differ, the sample, and every caveat."""
     verdict = breakdown.split.verdict if breakdown.split else ""
-    return joined(verdict, basis(analysis, breakdown.whole))
+    return joined(verdict.removeprefix(SIMULATED).strip(), basis(analysis, breakdown.whole))

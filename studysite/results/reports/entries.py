@@ -1,6 +1,7 @@
 """What the tables and figures of mean scores list: the methods, and what to read them beside."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle, zip_longest
 from typing import NamedTuple
 
 from studysite.crops.colours import colours
@@ -8,9 +9,6 @@ from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate
 from studysite.stats.estimation.result import Result
 from studysite.stats.measures import Picks
-
-NO_PREFERENCE = "No preference"
-_FLOOR_MARKERS = "sv^P"
 
 
 class Score(NamedTuple):
@@ -44,7 +42,7 @@ def entries_of(analysis: Analysis, results: Sequence[Result]) -> list[Entry]:
     ]
     if results[-1].no_preference:
         rates = [each.no_preference / each.choices if each.choices else None for each in results]
-        entries.append(Entry(NO_PREFERENCE, "#d9d9d9", [Score(Estimate(rate)) for rate in rates]))
+        entries.append(Entry("No preference", "#d9d9d9", [Score(Estimate(rate)) for rate in rates]))
     return [*entries, *_yardsticks(results)]
 
 
@@ -67,9 +65,7 @@ def _yardsticks(results: Sequence[Result]) -> Iterator[Entry]:
         return
     people = [Score(each.people) for each in yardsticks]
     yield Entry("People, with each other", "#222222", people, marker="D")
-    floors = dict.fromkeys(name for each in yardsticks for name in each.floors)
-    for index, name in enumerate(floors):
-        scores = [Score(each.floors.get(name, Estimate())) for each in yardsticks]
-        yield Entry(
-            f"Floor: {name}", "#ffffff", scores, _FLOOR_MARKERS[index % len(_FLOOR_MARKERS)]
-        )
+    # By their place, because a free shape has its own name for the largest box.
+    floors = zip_longest(*(each.floors.values() for each in yardsticks), fillvalue=Estimate())
+    for name, marker, overlaps in zip(yardsticks[-1].floors, cycle("sv^"), floors):
+        yield Entry(f"Floor: {name}", "#ffffff", list(map(Score, overlaps)), marker)

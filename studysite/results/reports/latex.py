@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,15 @@ import numpy as np
 from studysite.results.reports import captions
 from studysite.results.reports.latex_text import Lines, number, number_width, paragraph, width_of
 from studysite.results.reports.table import Cell, Row, Table
+from studysite.stats.arrays import Floats
 
 NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have 229 to 252
 _GAP = 2
 _LINES_A_TABLE, _LINES_A_PAGE = 36, 50
-# Parts of the line: for all columns of numbers together, and for one.
-_ALL_COLUMNS, _ALL_WIDE_COLUMNS, _NARROW, _ROOMY = 0.675, 0.78, 0.135, 0.26
+# Parts of the line: the most for all columns of numbers, beside their labels and below them.
+_BESIDE_LABELS, _BELOW_LABELS = 0.72, 0.93
+_USUAL_BESIDE_LABELS = 0.66  # narrow columns are widened up to this
+_MOST_FOR_A_HEADING, _MOST_SPARE = 0.135, 0.1  # of one column
 
 
 class Tabular(NamedTuple):
@@ -24,19 +27,19 @@ class Tabular(NamedTuple):
     columns: str
     head: Lines
     rows: list[Lines]
-    foot: Sequence[str] = ()
+    foot: Sequence[Lines] = ()
 
 
 def typeset(table: Table, label: str, is_simulated: bool) -> str:
     """The table as floats, each with the caption and the note, so that any can stand alone."""
-    mark = "Simulated votes." if is_simulated else ""
+    mark = captions.SIMULATED if is_simulated else ""
     if not table.rows:
         return f"% {captions.joined(mark, 'There is nothing for this table to show.')}\n"
     # A caption's type is larger, and a note's smaller, than the table's.
     caption = paragraph(captions.joined(mark, table.caption), NARROWEST_COLUMN * 0.65)
-    note = paragraph(captions.joined(table.note, table.key, table.basis), NARROWEST_COLUMN)
+    note = paragraph(captions.joined(table.key, table.note, table.basis), NARROWEST_COLUMN)
     room = min(_LINES_A_TABLE, _LINES_A_PAGE - 1.2 * caption.height - 0.6 * note.height)
-    tabulars = [_labels_above(table)] if table.has_labels_above else _labels_beside(table)
+    tabulars = [_list(table)] if table.is_list else _grids(table)
     pages = [(tabular, page) for tabular in tabulars for page in _pages(tabular, room)]
     lines = [r"% Needs \usepackage{booktabs}"]
     for index, (tabular, page) in enumerate(pages, start=1):
@@ -52,7 +55,7 @@ def typeset(table: Table, label: str, is_simulated: bool) -> str:
             tabular.head.source,
             r"\midrule",
             *page,
-            *tabular.foot,
+            *(each.source for each in tabular.foot),
             r"\bottomrule",
             r"\end{tabular*}",
             r"\par\smallskip\raggedright\fontsize{7}{8}\selectfont",
@@ -62,47 +65,79 @@ def typeset(table: Table, label: str, is_simulated: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _labels_beside(table: Table) -> Iterator[Tabular]:
-    """Columns of one width beside the labels, in as many tabulars as it takes for all to fit."""
-    widest = max(_cell_width(cell) for row in (*table.rows, *table.counts) for cell in row.cells)
-    needed, count = widest / NARROWEST_COLUMN, len(table.headings)
-    most = max(1, int(_ALL_WIDE_COLUMNS / max(needed, _NARROW)))
-    for columns in np.array_split(np.arange(count), math.ceil(count / most)):
-        share = max(needed, min(_ROOMY, _ALL_COLUMNS / len(columns)))
-        yield _some_columns(table, columns.tolist(), share)
+def _grids(table: Table) -> Iterator[Tabular]:
+    """Columns of stacked cells, in as few tabulars as they fit in.
+
+    Labels stand beside them, unless it takes fewer tabulars to give each a line of its own.
+    """
+    needs = np.array([_column_need(table, column) for column in range(len(table.headings))])
+    beside, below = (_runs(needs, room) for room in (_BESIDE_LABELS, _BELOW_LABELS))
+    is_beside = len(beside) == len(below)
+    for columns in beside if is_beside else below:
+        spare = (_USUAL_BESIDE_LABELS if is_beside else _BELOW_LABELS) - needs[columns].sum()
+        shares = needs[columns] + np.clip(spare / len(columns), 0, _MOST_SPARE)
+        yield _grid(table, dict(zip(columns, shares.tolist(), strict=True)), is_beside)
 
 
-def _some_columns(table: Table, columns: Sequence[int], share: float) -> Tabular:
-    """The labels with these columns, which each take this part of the line."""
-    rest, gaps = 1 - share * len(columns), _GAP * len(columns)
-    width = rf"{share:.3f}\linewidth"
+def _column_need(table: Table, column: int) -> float:
+    """The part of the line that a column's numbers take, or its heading if that is not long."""
+    numbers = max(_cell_width(row.cells[column]) for row in (*table.rows, *table.counts))
+    word = max(map(width_of, table.headings[column].split()), default=0)
+    return max(numbers / NARROWEST_COLUMN, min(word / NARROWEST_COLUMN, _MOST_FOR_A_HEADING), 0.1)
 
-    def line(row: Row, cells: Sequence[str], height: int) -> Lines:
-        label = _label(row, NARROWEST_COLUMN * rest - gaps)
+
+def _runs(needs: Floats, room: float) -> list[list[int]]:
+    """The columns in the fewest runs of like length that each fit this part of the line."""
+    for count in range(math.ceil(needs.sum() / room), len(needs)):
+        runs = np.array_split(np.arange(len(needs)), count)
+        if all(needs[run].sum() <= room for run in runs):
+            return [run.tolist() for run in runs]
+    return [[column] for column in range(len(needs))]
+
+
+def _grid(table: Table, shares: Mapping[int, float], is_beside_labels: bool) -> Tabular:
+    """The labels with some of the columns. By column, `shares` are their parts of the line."""
+    rest, gaps = 1 - sum(shares.values()), _GAP * len(shares)
+    widths = [rf"{share:.3f}\linewidth" for share in shares.values()]
+
+    def lines(row: Row, cells: Sequence[str], height: int) -> Lines:
         # Boxes of the columns' own width, so that a long number can't widen the table.
-        boxes = [rf"\makebox[{width}]{{{cell}}}" for cell in cells]
-        return Lines(_line([rf"\raggedright {label.source}", *boxes]), max(label.height, height))
+        boxes = [rf"\makebox[{width}]{{{cell}}}" for width, cell in zip(widths, cells, strict=True)]
+        if is_beside_labels:
+            label = _label(row, NARROWEST_COLUMN * rest - gaps)
+            return Lines(
+                _line([rf"\raggedright {label.source}", *boxes]), max(label.height, height)
+            )
+        label = _label_line(row)
+        return Lines(f"{label.source}\n{_line(['', *boxes])}", label.height + height)
 
     rows = []
     for row in table.rows:
-        stacks = [_cell_lines(row.cells[column]) for column in columns]
-        rows.append(line(row, list(map(_stacked, stacks)), max(map(len, stacks))))
-    foot = [
-        line(row, [_small(number(row.cells[column].text)) for column in columns], 1).source
+        stacks = [_cell_lines(row.cells[column]) for column in shares]
+        rows.append(lines(row, list(map(_stacked, stacks)), max(map(len, stacks))))
+    counts = [
+        lines(row, [_small(number(row.cells[column].text)) for column in shares], 1)
         for row in table.counts
     ]
     # Headings are smaller than the bold type that widths are estimated for.
-    headings = [paragraph(table.headings[at], NARROWEST_COLUMN * share * 1.2) for at in columns]
-    head = [rf"\parbox[b]{{{width}}}{{\centering {_small(each.source)}}}" for each in headings]
+    headings = [
+        paragraph(table.headings[column], NARROWEST_COLUMN * share * 1.1)
+        for column, share in shares.items()
+    ]
+    head = [
+        rf"\parbox[b]{{{width}}}{{\centering {_small(heading.source)}}}"
+        for width, heading in zip(widths, headings, strict=True)
+    ]
+    first = rf"p{{\dimexpr{rest:.3f}\linewidth-{gaps + 1}pt\relax}}" if is_beside_labels else "l"
     return Tabular(
-        rf"p{{\dimexpr{rest:.3f}\linewidth-{gaps + 1}pt\relax}}" + "c" * len(columns),
+        first + "c" * len(shares),
         Lines(_line(["", *head]), max(heading.height for heading in headings)),
         rows,
-        [r"\midrule", *foot] if foot else [],
+        [Lines(r"\midrule", 0), *counts] if counts else [],
     )
 
 
-def _labels_above(table: Table) -> Tabular:
+def _list(table: Table) -> Tabular:
     """Each label on a line of its own, with the numbers below. Only a first cell has details."""
     words = [textwrap.wrap(heading, 7, break_long_words=False) for heading in table.headings]
     height = max(map(len, words))
@@ -126,17 +161,22 @@ def _labels_above(table: Table) -> Tabular:
 
 def _row_below_label(row: Row, has_room: bool) -> Lines:
     """A label, and below it the cells. Without room, the first one's details go below again."""
-    label = _label(row, NARROWEST_COLUMN)
+    label = _label_line(row)
     (first, *details), *others = map(_cell_lines, row.cells)
     if has_room:
         first, details = " ".join([first, *details]), []
-    # Without a width of their own, so that the columns share all the spare room.
     lines = [
-        rf"\rlap{{\parbox[t]{{\linewidth}}{{\raggedright {label.source}\strut}}}} \\",
+        label.source,
         _line([first, *(text for text, *_ in others)]),
         *(rf"\rlap{{{detail}}} \\" for detail in details),
     ]
     return Lines("\n".join(lines), label.height + len(lines) - 1)
+
+
+def _label_line(row: Row) -> Lines:
+    """A label on lines of its own. It takes no width, so that the columns share all the room."""
+    source, height = _label(row, NARROWEST_COLUMN)
+    return Lines(rf"\rlap{{\parbox[t]{{\linewidth}}{{\raggedright {source}\strut}}}} \\", height)
 
 
 def _label(row: Row, width: float) -> Lines:
@@ -159,7 +199,7 @@ def _cell_width(cell: Cell) -> float:
 def _pages(tabular: Tabular, room: float) -> Iterator[list[str]]:
     """The rows' lines, in as many tables as it takes for each to fit this many lines."""
     lines: list[str] = []
-    height = fixed_height = tabular.head.height + len(tabular.foot)
+    height = fixed_height = tabular.head.height + sum(each.height for each in tabular.foot)
     for row in tabular.rows:
         with_space = row.height + 1
         if lines and height + with_space > room:

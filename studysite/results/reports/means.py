@@ -20,9 +20,11 @@ from studysite.stats.wording import counted, percent
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 _MOST_MARKS_A_ROW, _MOST_PARTS_A_ROW, _MOST_PARTS = 30, 5, 60
+_MOST_TICKS = 11
 _PART_WIDTH = 0.84  # of the distance between two parts
 _HATCHED: dict[str, Any] = {"hatch": "/////", "edgecolor": "white", "linewidth": 0}
 
@@ -50,6 +52,7 @@ def by_part(figure: "Figure", analysis: Analysis, breakdown: Breakdown) -> None:
         axes.set(xlim=(-0.5, a_row - 0.5), ylabel=measure.axis_label)
         if not measure.counts_picks:
             axes.set_ylim(_score_range(whole.result))
+            _tick_the_scale(axes.yaxis, whole.result)
         axes.grid(axis="y")
         height += 2.3 + max(map(canvas.text_height, labels))
     note = captions.joined(
@@ -76,13 +79,15 @@ def of_part(figure: "Figure", analysis: Analysis, part: Part) -> None:
     for position, entry in enumerate(entries):
         _draw_score(axes, measure, entry, entry.scores[0], position, 0.7, is_horizontal=True)
     labels = [canvas.wrapped(entry.label, WIDTH / 3) for entry in entries]
-    values = []
+    values, keys = [], []
     if not measure.counts_picks:
         values = [_in_figures(entry.scores[0], measure) for entry in entries]
+        keys = [measure.breakdown_key, captions.on_shared_picks(result)]
         axes.set_xlim(_score_range(result))
+        _tick_the_scale(axes.xaxis, result)
     axes.set_xlabel(measure.axis_label)
     height = canvas.label_rows(axes, labels, values)
-    note = captions.joined(_how_to_read(analysis, [part]), captions.basis(analysis, part))
+    note = captions.joined(_how_to_read(analysis, [part]), *keys, captions.basis(analysis, part))
     canvas.frame(figure, height, note, analysis.simulated, _keys(result))
 
 
@@ -98,6 +103,11 @@ def _score_range(result: Result) -> tuple[float, float]:
     margin = 0.03 * (highest - lowest) or 0.5
     ends = lowest - margin, highest + margin
     return ends[::-1] if result.measure.lower_is_better else ends
+
+
+def _tick_the_scale(axis: "Axis", result: Result) -> None:
+    if 1 < len(result.scale) <= _MOST_TICKS:
+        axis.set_ticks([point.value for point in result.scale])
 
 
 def _draw_score(

@@ -46,12 +46,7 @@ def _means(analysis: Analysis, parts: Sequence[Part], with_people: bool) -> Tabl
         )
         for entry in entries_of(analysis, results)
     ]
-    notes, keys = [], [whole.measure.breakdown_key]
-    if any(method.picks.is_ever_shared for method in whole.methods.values()):
-        notes.append(
-            "A crop that several methods gave counts for each, so percentages may add up to more"
-            " than 100."
-        )
+    keys = [whole.measure.breakdown_key]
     if captions.has_shared_picks(whole):
         keys.append("In parentheses: the part of the best picks that was of such a shared crop.")
     return Table(
@@ -61,7 +56,9 @@ def _means(analysis: Analysis, parts: Sequence[Part], with_people: bool) -> Tabl
         rows=rows,
         counts=count_rows(results, with_people),
         note=captions.joined(
-            *notes, *captions.on_means(analysis, parts), captions.intervals(analysis)
+            captions.on_shared_picks(whole),
+            *captions.on_means(analysis, parts),
+            captions.intervals(analysis),
         ),
         key=captions.joined(*keys),
         basis=captions.basis(analysis, parts[-1]),

@@ -72,7 +72,7 @@ def _head_to_head(
             captions.intervals(analysis),
         ),
         basis=basis,
-        has_labels_above=True,
+        is_list=True,
     )
 
 

@@ -12,13 +12,13 @@ from studysite.results.reports.gauges import gauge_of
 from studysite.results.reports.pairings import PairInParts, over, pairs_in_parts, planned_pairs
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
-from studysite.stats.wording import UNKNOWN, counted, p_is
+from studysite.stats.wording import UNKNOWN, counted, listed, p_is
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_ROWS, _MOST_ROWS_BY_PART = 21, 36
-_LABEL_WIDTH = WIDTH * 0.4
+_LABEL_WIDTH, _ROW_HEIGHT = WIDTH * 0.37, 0.24
 
 
 class _Row(NamedTuple):
@@ -60,12 +60,13 @@ def by_part(figure: "Figure", analysis: Analysis, breakdown: Breakdown) -> None:
         for part, comparison in zip(breakdown.shown, pair.comparisons, strict=True):
             is_primary = analysis.stages and comparison and comparison.primary
             rows.append(_pair_row(part.label + (" (primary)" if is_primary else ""), comparison))
-    sizes = (f"{part.label} {part.result.participants:,}" for part in breakdown.parts)
+    sizes = (f"{part.label} ({part.result.participants:,})" for part in breakdown.parts)
     note = captions.joined(
         captions.on_parts(analysis, breakdown),
         captions.on_primary_marks(analysis),
+        "" if analysis.rules.held else "Each p is after Holm's correction.",
         left_out,
-        f"Participants: {'; '.join(sizes)}.",
+        f"Participants: {listed(sizes)}." if breakdown.parts else "",
         captions.basis_of_parts(analysis, breakdown),
     )
     _draw_rows(figure, analysis, rows, note)
@@ -75,7 +76,7 @@ def _whether_it_differs(pair: PairInParts) -> str:
     if not pair.contrast or pair.contrast.p_adjusted is None:
         return ""
     outcome = "Differs" if pair.contrast.significant else "Not shown to differ"
-    return f"{outcome}, {p_is(pair.contrast.p_adjusted)}"
+    return f"{outcome}: {p_is(pair.contrast.p_adjusted)}"
 
 
 def _pair_row(label: str, pair: Comparison | None) -> _Row:
@@ -90,9 +91,11 @@ def _pair_row(label: str, pair: Comparison | None) -> _Row:
 def _draw_rows(figure: "Figure", analysis: Analysis, rows: Sequence[_Row], note: str) -> None:
     """Draws a dot and an interval for each pair. The dot of a finding is filled."""
     axes, gauge = figure.subplots(), gauge_of(analysis.overall.measure)
-    for place, row in enumerate(rows):
+    labels = [canvas.wrapped(row.label, _LABEL_WIDTH) for row in rows]
+    spans = [1 + 0.7 * label.count("\n") for label in labels]
+    for place, span, row in zip(canvas.middles_of(spans), spans, rows, strict=True):
         if row.is_heading:
-            axes.axhspan(place - 0.5, place + 0.5, color="#f1f1f1", lw=0, zorder=0)
+            axes.axhspan(place - span / 2, place + span / 2, color="#f1f1f1", lw=0, zorder=0)
         if not row.pair:
             continue
         estimate = gauge.estimate(row.pair)
@@ -106,8 +109,7 @@ def _draw_rows(figure: "Figure", analysis: Analysis, rows: Sequence[_Row], note:
     axes.set_xlim(gauge.limits or (-reach, reach))
     axes.locator_params("x", nbins=5)
     axes.set_xlabel(gauge.axis_label)
-    labels = [canvas.wrapped(row.label, _LABEL_WIDTH) for row in rows]
-    height = canvas.label_rows(axes, labels, [row.text for row in rows], least_height=0.24)
+    height = canvas.label_rows(axes, labels, [row.text for row in rows], _ROW_HEIGHT, spans)
     for label, row in zip(axes.get_yticklabels(), rows, strict=True):
         label.set_fontweight("bold" if row.is_heading else "normal")
     note = captions.joined(
@@ -141,7 +143,7 @@ def _matrix(figure: "Figure", analysis: Analysis) -> None:
         canvas.wrapped(f"{analysis.title(name)} ({number})", WIDTH * 0.34)
         for number, name in enumerate(names, start=1)
     ]
-    height = canvas.label_rows(axes, labels, least_height=0.24)
+    height = canvas.label_rows(axes, labels, least_height=_ROW_HEIGHT)
     axes.grid(visible=False)
     axes.set_xticks(range(len(names)), map(str, range(1, len(names) + 1)), size=size)
     axes.set_xlabel(gauge.matrix_label)

@@ -46,7 +46,7 @@ class Table:
     basis: str  # its sample and caveats, which a page gives once for all its tables
     key: str = ""  # what its brief details mean
     counts: list[Row] = field(default_factory=list)  # of each column's sample
-    has_labels_above: bool = False  # in print, where they are too long for a column
+    is_list: bool = False  # its columns are unlike, and print keeps them all in one table
 
 
 def row(label: str, cells: Sequence[Cell], colour: str = "") -> Row:
