@@ -82,19 +82,25 @@ def test_tables_fit_one_column_or_two(analysis, layout, tmp_path):
     assert tables.count("looked at before the end") == tables.count(r"\begin{table}")
 
 
+def words_that_fit(analysis, name):
+    """A figure's texts without their spaces. None may be cut off or drawn over."""
+    with figures.drawing(analysis, name) as figure:
+        figure.draw_without_rendering()
+        texts = [*figure.texts, *(text for one in figure.legends for text in one.get_texts())]
+        for axes in figure.axes:
+            ticks = (*axes.xaxis._update_ticks(), *axes.yaxis._update_ticks())
+            texts += [axes.xaxis.label, axes.yaxis.label, *(tick.label1 for tick in ticks)]
+        boxes = [text.get_window_extent() for text in texts if text.get_text()]
+        drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
+        words = "".join("".join(text.get_text() for text in figure.findobj(Text)).split())
+    assert (drawn.min >= -1).all() and (drawn.max <= figure.bbox.max + 1).all(), name
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2)), name
+    return words
+
+
 def test_no_text_of_a_figure_is_cut_off_shortened_or_drawn_over(analysis):
     for name in figures.names(analysis):
-        with figures.drawing(analysis, name) as figure:
-            figure.draw_without_rendering()
-            texts = [*figure.texts, *(text for one in figure.legends for text in one.get_texts())]
-            for axes in figure.axes:
-                ticks = (*axes.xaxis._update_ticks(), *axes.yaxis._update_ticks())
-                texts += [axes.xaxis.label, axes.yaxis.label, *(tick.label1 for tick in ticks)]
-            boxes = [text.get_window_extent() for text in texts if text.get_text()]
-            drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
-            words = "".join("".join(text.get_text() for text in figure.findobj(Text)).split())
-        assert (drawn.min >= -1).all() and (drawn.max <= figure.bbox.max + 1).all(), name
-        assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2)), name
+        words = words_that_fit(analysis, name)
         for whole in (*analysis.rules.titles.values(), CAVEAT):
             assert "".join(whole.split()) in words
 

@@ -81,7 +81,7 @@ def _pair_row(analysis: Analysis, prefix: str, pair: Comparison, counts: Sequenc
     first, second = (Words(analysis.title(name), name == pair.winner) for name in (pair.a, pair.b))
     label = [first, Words("vs."), second]
     if prefix:
-        label.insert(0, Words(prefix))
+        label.insert(0, Words(prefix.strip()))
     photos = f"{pair.a_photos:,}:{pair.b_photos:,}{_DAGGER if _photos_disagree(pair) else ''}"
     tallies = [*(count_cell(getattr(pair, count)) for count in counts), Cell(photos)]
     if not pair.paired:
