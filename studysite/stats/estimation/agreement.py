@@ -68,7 +68,7 @@ def agreement_of_ratings(votes: Votes) -> Agreement:
     unit = joint_codes(votes.stimulus[vote], votes.shown[vote, position])
     rows = _pairable(unit, votes.participant[vote])
     # Krippendorff's ordinal distance is that between the mean ranks of two values.
-    mean_ranks = pd.Series(votes.marks[vote, position][rows]).rank().to_numpy(np.float64)
+    mean_ranks = np.asarray(pd.Series(votes.marks[vote, position][rows]).rank(), dtype=np.float64)
     return _interval_alpha(unit[rows], mean_ranks)
 
 
