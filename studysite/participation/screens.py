@@ -113,6 +113,8 @@ def trial_screen(
         "position": position._asdict(),
         "leastWindow": [study.min_window_width, study.min_window_height],
     }
+    with translation.override(study.language):
+        context |= task.page_context(trial["options"], partial_answer)
     pictures = filter(None, [trial["reference"], *trial["options"]])
     return screen(
         request,
@@ -128,7 +130,6 @@ def trial_screen(
         script=script,
         roots=[f"{_root(width, height):.4f}" for _, width, height in pictures],
         extremes=[f"{root:.4f}" for root in trial["extremes"]],
-        **task.page_context(trial["options"], partial_answer),
         **context,
     )
 
