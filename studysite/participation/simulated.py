@@ -6,22 +6,23 @@ from datetime import timedelta
 
 import numpy as np
 
+from cropping.geometry.boxes import Floats
 from studysite.participation.admission import Applicant, start_visit
 from studysite.participation.ballots import Ballot, cast, progress_of
 from studysite.participation.frozen import design_of
+from studysite.stats.tables.table import CHECK
+from studysite.studies.layouts import Rendered
 from studysite.studies.models import Study
+from studysite.trials.base import INTACT
 
-_TASTE_BY_PHOTO = 0.8
+_TASTE_BY_PHOTO, _UNMISTAKABLE = 0.8, 20.0
 _SLOWEST_MILLISECONDS = 6000
 
 
 def simulate_crowd(study: Study) -> None:
     """Fills the places that are left with visits whose tastes differ only by photo."""
     design, rng = design_of(study.pk, study.wave), np.random.default_rng(study.seed)
-    appeal = {
-        pk: rng.normal(0, _TASTE_BY_PHOTO, len(options))
-        for pk, (_, options) in design.pictures.items()
-    }
+    appeal = {pk: _appeal(stimulus, rng) for pk, stimulus in design.stimuli.items()}
     taken = Counter(
         study.visits.filter(place__wave=study.wave).values_list("place__group", flat=True)
     )
@@ -40,3 +41,11 @@ def simulate_crowd(study: Study) -> None:
             answer = study.task.simulated_answer(liking, design.trial(step), rng)
             milliseconds = int(rng.uniform(2000, _SLOWEST_MILLISECONDS))
             progress = cast(progress, Ballot(progress.step, answer, milliseconds))
+
+
+def _appeal(stimulus: Rendered, rng: np.random.Generator) -> Floats:
+    """How much everyone likes each option. Nobody overlooks that one is ruined."""
+    if stimulus.role != CHECK:
+        return rng.normal(0, _TASTE_BY_PHOTO, len(stimulus.options))
+    is_intact = [option["methods"] == [INTACT] for option in stimulus.options]
+    return np.where(is_intact, _UNMISTAKABLE, -_UNMISTAKABLE)

@@ -11,11 +11,11 @@ from studysite.studies.schedules import merging_of
 
 def minutes_a_visit(study: Study) -> int:
     """How long a visit should take, as the planner reckons it."""
-    return _opened_minutes(study, study.created) if study.opened else _minutes(study)
+    return _opened_minutes(study, study.created, study.wave) if study.opened else _minutes(study)
 
 
 @lru_cache(maxsize=64)
-def _opened_minutes(study: Study, created: datetime) -> int:
+def _opened_minutes(study: Study, created: datetime, wave: int) -> int:
     return _minutes(study)
 
 
