@@ -38,6 +38,12 @@ class _TextField(forms.CharField):
         return super().to_python((value or "").replace("\r\n", "\n").replace("\0", ""))
 
 
+class _Radios(forms.RadioSelect):
+    def format_value(self, value: Any) -> Any:
+        """Picks nothing for no answer, where Django would pick “Prefer not to say”."""
+        return [] if value is None else super().format_value(value)
+
+
 class QuestionsForm(forms.Form):
     """One page of a study's own questions. Its `cleaned_data` are as `Visit.answers` has them."""
 
@@ -69,4 +75,4 @@ def _field(question: Question) -> forms.Field:
         )
     if question.can_be_declined:
         choices.append(_UNSAID)
-    return forms.ChoiceField(choices=choices, widget=forms.RadioSelect, **common)
+    return forms.ChoiceField(choices=choices, widget=_Radios, **common)

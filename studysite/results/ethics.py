@@ -1,7 +1,7 @@
 """The ethics packet."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.conf import settings
@@ -17,8 +17,10 @@ from studysite.participation.preview import previewed_design
 from studysite.participation.question_forms import BackgroundForm
 from studysite.results import methods_paragraph
 from studysite.results.downloads import attachment
+from studysite.stats.wording import counted
 from studysite.studies.access import own_study
 from studysite.studies.forecast import minutes_a_visit
+from studysite.studies.models import Study
 from studysite.studies.models.options import option_file
 from studysite.studies.questions import AFTER, BEFORE, questions_of
 from studysite.studies.schedules import Design
@@ -45,7 +47,7 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
         "design": " ".join(
             [*methods_paragraph.materials(study), *methods_paragraph.procedure(study)]
         ),
-        "waves": list(study.waves.filter(number__lte=study.wave)),
+        "places": list(_groups_and_waves(study)),
         "rules": methods_paragraph.exclusion_rules(study),
         "form": BackgroundForm(),
         "questions": questions_of(study),
@@ -61,6 +63,23 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
     }
     with translation.override(study.language):
         return attachment(f"{slug}-ethics.html", [render_to_string("results/ethics.html", context)])
+
+
+def _groups_and_waves(study: Study) -> Iterator[str]:
+    """Sentences on the places of each group, and of each wave after the first."""
+    if study.groups:
+        yield f"Each group has a link and places of its own: {_by_group(study.groups)}."
+    for wave in study.waves.filter(number__range=(2, study.wave)).defer("roles"):
+        groups = f" ({_by_group(wave.places)})" if study.groups else ""
+        yield (
+            f"Wave {wave.number}, opened on {wave.opened:%Y-%m-%d}, adds"
+            f" {counted(wave.participants or 0, 'new participant')}{groups}, with the same consent"
+            " and questions."
+        )
+
+
+def _by_group(places: Sequence[tuple[str, int]]) -> str:
+    return ", ".join(f"{group} {count:,}" for group, count in places)
 
 
 def _first_trial(design: Design) -> dict[str, object]:

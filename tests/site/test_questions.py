@@ -152,7 +152,7 @@ def test_credit_is_owed_at_the_last_trial_and_never_to_the_screened_out():
 
 @pytest.mark.parametrize("sight", ["Yes", "No"])
 def test_the_next_person_in_a_lab_starts_afresh(sight):
-    asking(SIGHT, recruitment="lab")
+    asking(SIGHT, EASE | {"when": "before", "required": False}, recruitment="lab")
     computer = Client()
     first = answer(Participant(client=computer).send(), sight=sight)
     second = Participant(client=computer).send()
@@ -193,6 +193,7 @@ def test_a_wave_that_is_over_takes_no_more_answers(admin):
     assert "DONE" in answer(person, ease="0").text
     people = table(admin, "participants.csv")
     assert people[["wave", "ease"]].values.tolist() == [[1, ""]]
+    assert b"adds 1 new participant," in content(admin.get("/studies/test/ethics.html"))
 
 
 def test_a_preview_asks_and_screens_and_records_nothing(admin):
