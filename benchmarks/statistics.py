@@ -65,6 +65,7 @@ EQUALS = {
     "20 x 20, 2 methods that merge on 80%": (Design(20, 100, 2, 20), Tastes(0.6, 1.2, merged=0.8)),
     "6 opinionated people x 50, 2 methods": (Design(6, 50, 2), Tastes(2)),
     "11 opinionated people x 50, 2 methods": (Design(11, 50, 2), Tastes(2)),
+    "11 opinionated people x 20, 6 methods": (Design(11, 20, 6), Tastes(2, 0.3)),
     "30 x the same 6 photos, 2 methods": (Design(30, 6, 2), Tastes(0.6, 1.2)),
     "30 x the same 12 photos, 3 methods": (Design(30, 12, 3), Tastes(0.6, 1.2)),
 }

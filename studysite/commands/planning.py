@@ -65,7 +65,8 @@ def _groups(_: click.Context, __: click.Parameter, text: str) -> tuple[tuple[str
 @click.option("--practice-trials", type=click.IntRange(0), default=0)
 @click.option("--checks", type=click.IntRange(0), default=0, help="Attention checks a visit.")
 @click.option("--repeats", type=click.IntRange(0), default=0, help="Repeated trials a visit.")
-@click.option("--questions", type=click.IntRange(0), default=0, help="Before and after the trials.")
+@click.option("--questions", type=click.IntRange(0), default=0, help="With answers to pick.")
+@click.option("--text-questions", type=click.IntRange(0), default=0)
 @click.option("--hourly-rate", type=click.FloatRange(0), default=12.0)
 @click.option(
     "--seconds",

@@ -6,6 +6,7 @@ from functools import lru_cache
 from studysite.stats.power import durations
 from studysite.stats.power.simulation import Design, Merging, Tastes
 from studysite.studies.models import Study
+from studysite.studies.questions import TEXT, questions_of
 from studysite.studies.schedules import merging_of
 
 
@@ -29,6 +30,7 @@ def simulated_design(study: Study, photos: int, merging: Merging) -> Design:
     """The simulator's design of a study. It has the primary method first."""
     names = list(study.titles)
     order = sorted(range(len(names)), key=lambda index: names[index] != study.primary)
+    kinds = [question.kind for question in questions_of(study)]
     return Design(
         participants=study.participants or 1,
         images=photos,
@@ -44,6 +46,7 @@ def simulated_design(study: Study, photos: int, merging: Merging) -> Design:
         merging=tuple(sorted(tuple(options[index] for index in order) for options in merging)),
         shapes=len(study.shapes),
         groups=tuple((name, places) for name, places in study.groups),
-        questions=len(study.questions),
+        questions=len(kinds) - kinds.count(TEXT),
+        text_questions=kinds.count(TEXT),
         **study.task.simulator_settings(),
     )

@@ -5,7 +5,7 @@ import numpy as np
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.power.simulation import Design, Tastes, simulate
 
-MINUTES_AROUND_TRIALS, SECONDS_A_QUESTION = 1.5, 12.0  # assumed
+MINUTES_AROUND_TRIALS, SECONDS_A_QUESTION, SECONDS_A_TEXT = 1.5, 12.0, 40.0  # assumed
 OPTIONS_A_CHECK = 4
 _TRIALS_TO_AVERAGE = 10_000
 
@@ -36,7 +36,7 @@ def minutes(design: Design, tastes: Tastes, seconds_a_screen: float | None = Non
         # Only trials of a visit's first half are repeated.
         repeats = min(design.repeats, design.visit / 2 * is_shown.mean())
         total += repeats * of_screens[is_shown].mean()
-    total += design.questions * SECONDS_A_QUESTION
+    total += design.questions * SECONDS_A_QUESTION + design.text_questions * SECONDS_A_TEXT
     return float(MINUTES_AROUND_TRIALS + total / 60)
 
 
@@ -46,4 +46,6 @@ def assumed_times(design: Design, seconds_a_screen: float | None = None) -> str:
     if seconds_a_screen:
         timing = f"A screen takes {seconds_a_screen:g} s"
     questions = f"; a question, {SECONDS_A_QUESTION:g} s" if design.questions else ""
+    if design.text_questions:
+        questions += f"; a written answer, {SECONDS_A_TEXT:g} s"
     return f"{timing}{questions}; consent and instructions, {MINUTES_AROUND_TRIALS:g} minutes."

@@ -2,14 +2,16 @@
 
 import bisect
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import optimize, special
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats
-from studysite.stats.clusters import LEVEL, Clusters, Means, clusters_needed
+from studysite.stats.clusters import FEW, LEVEL, Clusters, Means, clusters_needed
 from studysite.stats.design.looks import look_levels
 from studysite.stats.estimation.comparisons import holm
 from studysite.stats.power.durations import assumed_times, minutes, typical_option_counts
@@ -24,6 +26,7 @@ HOURLY_RATE = 12.0
 _CELLS_FOR_POWER, _CELLS_A_SEARCH_STEP = 8_000_000, 300_000  # of all studies simulated at once
 _MOST_STUDIES = 2000
 _ENOUGH_TO_COUNT = 400  # studies; with fewer, power comes from their standard errors
+_ENOUGH_TO_SHIFT = 30  # studies
 _CELLS_FOR_ADVANTAGE = 160_000
 _MAX_ADVANTAGE = 20  # in log-odds
 
@@ -60,11 +63,11 @@ def plan(
         of_part = _means_in(tested, outcomes, 0, 1, rows)
         # Rivals meet each other too, unless trials are pairs with the primary method.
         alone = replace(tested, has_primary=tested.has_primary and tested.options == 2)
-        return Part(
-            participants,
-            _smoothed_power(alone, of_part, tested_gap),
-            _detectable_gap(alone, of_part, gap, tested_gap),
-        )
+        power_at = partial(_smoothed_power, alone, of_part)
+        if of_part.fewest_clusters <= FEW and studies >= _ENOUGH_TO_SHIFT:
+            power_at = partial(_shifted_power, alone, of_part)
+        detectable = _detectable_gap(alone, power_at, gap, tested_gap)
+        return Part(participants, power_at(tested_gap), detectable)
 
     duration, trials = minutes(design, tastes, seconds_a_screen), design.participants * design.visit
     level = look_levels(design.looks, design.participants)[-1]
@@ -72,7 +75,9 @@ def plan(
         power=power,
         power_uncorrected=power_alone,
         gap=gap,
-        detectable_gap=_detectable_gap(tested, means, gap, tested_gap),
+        detectable_gap=_detectable_gap(
+            tested, partial(_smoothed_power, tested, means), gap, tested_gap
+        ),
         participants_needed=_participants_needed(tested, tastes, advantage, tested_gap),
         fewest_needed=clusters_needed(level, len(_primary_pairs(tested))),
         participants=design.participants,
@@ -141,25 +146,49 @@ def _smoothed_power(design: Design, means: Means, gap: float) -> float:
 
     It uses the test's own standard errors, which a few simulated studies give well enough.
     """
-    if np.isnan(means.error).all():
+    if not _can_find(design, means):
         return 0.0
-    # At a useful power, Holm's rule has already passed about half of the leader's other gaps.
-    family = len(_primary_pairs(design)) - (design.methods - 2) / 2
-    level = look_levels(design.looks, design.participants)[-1]
-    if means.fewest_clusters < clusters_needed(level, len(_primary_pairs(design))):
-        return 0.0
-    margins = means.margin(level / family)
+    margins = means.margin(_typical_level(design))
     spread = np.sqrt(np.nanmean(means.error**2))
     return float(np.nanmean(special.ndtr((gap - margins) / spread)))
 
 
-def _detectable_gap(design: Design, means: Means, gap: float, tested_gap: float) -> float | None:
+def _shifted_power(design: Design, means: Means, gap: float) -> float:
+    """The power to find a gap, by moving the simulated studies' intervals to it.
+
+    Unlike the normal approximation, it knows of the test of signs that few people have to pass.
+    """
+    if not _can_find(design, means):
+        return 0.0
+    low, _ = means.interval(_typical_level(design))
+    return float((low + gap - means.value.mean() > 0).mean())
+
+
+def _can_find(design: Design, means: Means) -> bool:
+    """Whether these means rest on enough people and photos for any finding."""
+    level = look_levels(design.looks, design.participants)[-1]
+    is_enough = means.fewest_clusters >= clusters_needed(level, len(_primary_pairs(design)))
+    return is_enough and not np.isnan(means.error).all()
+
+
+def _typical_level(design: Design) -> float:
+    """The level that a comparison with the leader has to reach.
+
+    At a useful power, Holm's rule has already passed about half of the leader's other gaps.
+    """
+    family = len(_primary_pairs(design)) - (design.methods - 2) / 2
+    return look_levels(design.looks, design.participants)[-1] / family
+
+
+def _detectable_gap(
+    design: Design, power_at: Callable[[float], float], gap: float, tested_gap: float
+) -> float | None:
     """The smallest gap that is found with the wanted power, where `gap` tests as `tested_gap`."""
     gaps = np.arange(1, 400) / 400 * design.simulated_task.largest_gap(design.options)
     index = bisect.bisect(
         gaps,
         WANTED_POWER,
-        key=lambda tried: _smoothed_power(design, means, tried * tested_gap / gap),
+        key=lambda tried: power_at(tried * tested_gap / gap),
     )
     return float(gaps[index]) if index < len(gaps) else None
 

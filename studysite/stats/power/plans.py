@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from studysite.stats.clusters import FEW
 from studysite.stats.power.simulation import Design, Tastes
 from studysite.stats.wording import counted
 
@@ -88,6 +89,8 @@ class Plan:
                     f"{counted(count, noun)} are too few for any finding, however the votes fall:"
                     f" this design takes at least {self.fewest_needed}."
                 )
+        if self.fewest_needed <= min(self.participants, self.images) < FEW:
+            yield "With so few people or photos, the smallest gap below is on the hopeful side."
 
     def _parts(self) -> Iterator[str]:
         parts = {

@@ -47,7 +47,8 @@ class Design:
     one_at_a_time: bool = False
     shapes: int = 1  # at which each photo is cropped
     groups: tuple[tuple[str, int], ...] = ()  # each one's name and places; `participants` in all
-    questions: int = 0
+    questions: int = 0  # the researcher's own, with answers to pick
+    text_questions: int = 0
 
     @property
     def simulated_task(self) -> SimulatedTask:
