@@ -8,7 +8,7 @@ from PIL import Image
 
 from studysite.crops import catalogue
 from tests.helpers import command
-from tests.site.actors import form_data, text
+from tests.site.actors import draft, form_data, opened, text
 
 pytestmark = pytest.mark.one_machine
 
@@ -126,3 +126,17 @@ def test_the_page_shows_each_shape_before_it_imports_them(admin, photos):
     confirm = {"confirm": page.context["seen"], "stored": page.context["form"]["stored"].value()}
     admin.post("/methods/boxes/", form_data(page) | fields | confirm)
     assert held() == BOXES
+
+
+def test_a_study_shows_each_shapes_own_box_and_no_fixed_one_as_the_free_one(imported):
+    settings = {"methods": ["ours", "center"], "aspects": list(BOXES), "merge_iou": 1}
+    imported(rows(BOXES["1:1"]) + rows(BOXES["16:9"]))
+    lacking = draft(**settings).stimuli.filter(role="trial").exclude(problem="")
+    assert [stimulus.aspect for stimulus in lacking] == [""] * 8
+
+    imported(rows(BOXES["free"]))
+    shown = {shape: {} for shape in BOXES}
+    for stimulus in opened(slug="whole", **settings).stimuli.filter(role="trial"):
+        (box,) = (option["box"] for option in stimulus.options if "ours" in option["methods"])
+        shown[stimulus.aspect or "free"][str(stimulus.photo)] = box
+    assert shown == BOXES

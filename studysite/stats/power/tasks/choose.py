@@ -96,13 +96,10 @@ class Choose(SimulatedTask):
 
     @property
     def timing(self) -> str:
-        clause = (
-            f"A choice takes {SECONDS_A_TRIAL:g} s, and {self._SECONDS_AN_OPTION:g} s an option"
-        )
+        worst = f", times {self._WITH_WORST:g} with the worst" if self.best_and_worst else ""
         return (
-            f"{clause}, times {self._WITH_WORST:g} with the worst"
-            if self.best_and_worst
-            else clause
+            f"A choice takes {SECONDS_A_TRIAL:g} s, and {self._SECONDS_AN_OPTION:g} s an"
+            f" option{worst}"
         )
 
     def write_answers(self, answers: int, trials: int) -> str:
