@@ -71,6 +71,12 @@ def test_no_task_calls_equal_methods_different_more_often(task):
         assert 0 < findings(planned, outcomes).any(axis=0).mean() <= 0.06
 
 
+def test_rankings_by_just_too_many_people_for_the_test_of_signs_give_few_false_findings():
+    design = Design(11, 20, 6, task="rank")
+    outcomes = simulate(design.trials, Tastes(2, 0.3), 0, 4000, np.random.default_rng(0))
+    assert 0 < findings(design, outcomes).any(axis=0).mean() <= 0.055
+
+
 def test_intervals_cover_the_true_share():
     rng = np.random.default_rng(0)
     studies = [

@@ -137,8 +137,8 @@ def _means_in(design: Design, outcomes: Outcomes, a: int, b: int, is_counted: Fl
     if not len(rows):
         nothing = np.full(outcomes.appeal.shape[2], np.nan)
         return Means(nothing, nothing, nothing, 0)
-    leads = trials.task.measure.lead(outcomes, a, b)
-    return Clusters(trials.participant[rows], trials.image[rows]).means(leads[rows])
+    measure, clusters = trials.task.measure, Clusters(trials.participant[rows], trials.image[rows])
+    return measure.mean_lead(clusters, measure.lead(outcomes, a, b)[rows])
 
 
 def _smoothed_power(design: Design, means: Means, gap: float) -> float:
