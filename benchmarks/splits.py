@@ -10,9 +10,12 @@ import pandas as pd
 from benchmarks.common import row, run_parts
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.clusters import LEVEL, Clusters
+from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.comparisons import holm
 from studysite.stats.estimation.differences import ValueClusters, of_any
-from studysite.stats.power.simulation import Design
+from studysite.stats.power.simulation import Design, simulated_table
+from studysite.stats.power.tastes import Tastes
+from studysite.stats.tables.table import ASPECT, GROUP, vote_table
 
 STUDIES = 2000
 
@@ -157,6 +160,20 @@ def within() -> None:
         row(name, *(f"{rate_of_findings(each, column):.1%}" for each in (crowd, strong)))
 
 
+def tasks() -> None:
+    """False findings of whole studies, each analysed from its table as a real one is."""
+    groups, tastes = (("expert", 12), ("novice", 18)), Tastes(0.6, 1.2, by_dataset=1.5)
+    row("task", "by group", "by shape", "in the overall verdict")
+    for task in ("choose", "rank", "rate", "draw"):
+        design = Design(30, 60, 2, 20, datasets=(30, 30), task=task, shapes=2, groups=groups)
+        rng, found = np.random.default_rng(0), []
+        for _ in range(STUDIES // 4):
+            analysis = analyse(vote_table(simulated_table(design, tastes, 0, rng)))
+            in_splits = [bool(analysis.splits[column].findings) for column in (GROUP, ASPECT)]
+            found.append([*in_splits, "The result differs" in analysis.overall.verdict])
+        row(task, *(f"{rate:.1%}" for rate in np.mean(found, axis=0)))
+
+
 def power() -> None:
     """How often groups are shown to differ, if one gives a method 68% and the other its rival."""
     row("people", "shown to differ")
@@ -178,4 +195,6 @@ def _with_strong_tastes(crowd: Crowd) -> Crowd:
 
 
 if __name__ == "__main__":
-    run_parts({"between": between, "within": within, "power": power, "waves": waves})
+    run_parts(
+        {"between": between, "within": within, "tasks": tasks, "power": power, "waves": waves}
+    )

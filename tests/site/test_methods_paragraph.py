@@ -31,7 +31,6 @@ def exported_methods(admin, folder):
     assert json.loads(command("analyse", folder, "--json").stdout) == analysis
     for column in set(table(admin).columns) - set(analysis["rules"]["by"]):
         assert f"`{column}`" in (folder / "codebook.md").read_text()
-    print((folder / "methods.md").read_text().split("## Instr")[0])
     return (folder / "methods.md").read_text()
 
 
@@ -71,7 +70,7 @@ def test_the_paragraph_tells_of_questions_and_of_who_was_screened_out(admin, tmp
     asked = {"name": "sight", "text": "Do you see colour?", "choices": ["Yes", "Partly", "No"]}
     opened(participants=2, questions=[asked | {"screen_out": ["No"]}])
     for answer in ("No", "Yes", "Partly"):
-        person = Participant().send().send(sight=answer)
+        person = Participant().send().send(**{"answer-sight": answer})
         if answer != "No":
             person.send().finish()
     methods = exported_methods(admin, tmp_path)
