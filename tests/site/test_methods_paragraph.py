@@ -55,7 +55,7 @@ def exported_methods(admin, folder):
         (
             {"task": "draw", "aspects": ["free", "1:1"], "methods": ["center"]},
             ["on 8 photos", "photo alone", "more than once", "48 drawn crops", "never look at"],
-            ["compared", "tie", "Holm", "equal area"],
+            ["compared by", "tie", "Holm", "equal area"],
         ),
     ],
 )

@@ -147,7 +147,7 @@ def test_a_column_with_one_value_or_none_has_no_test(analyse):
     for cell in ("x", ""):
         analysis = analyse(choices([0.5, 0.6], skill=cell), "--by", "skill")
         assert analysis["overall"]["contrasts"][0]["p"] is None
-        assert "Nothing can be tested" in analysis["splits"]["skill"]["verdict"]
+        assert "No difference by “skill” can be tested" in analysis["splits"]["skill"]["verdict"]
 
 
 @pytest.mark.parametrize("make", [answers.rankings, answers.ratings, answers.drawings])

@@ -33,13 +33,11 @@ def materials(study: Study) -> Iterator[str]:
         )
     if study.keep_trained_photos:
         yield TRAINED_PHOTOS
+    but_source = "; the uncropped source kept its own" if "source" in study.titles else ""
     if len(study.shapes) > 1:
-        yield (
-            f"Each photo was cropped to {len(study.shapes)} shapes ({listed(study.aspects)}); the"
-            " uncropped source kept its own."
-        )
+        yield f"Each photo was cropped to each of the shapes {listed(study.aspects)}{but_source}."
     elif aspect := study.shapes[0]:
-        yield f"All crops had the aspect ratio {aspect}; the uncropped source kept its own."
+        yield f"All crops had the aspect ratio {aspect}{but_source}."
     if len(study.methods) > 1:
         yield from _merging(study)
     if study.task.shows_options and (enlarged := _enlarged_photos(study)):
@@ -137,7 +135,7 @@ def _allotment(study: Study) -> Iterator[str]:
     elif visit < pool * shapes:
         yield f"They had {visit:,} trials, so they could see a photo again at another shape."
     else:
-        yield "They were allotted it at every shape, so they could see a photo more than once."
+        yield "Each photo came at every shape, so a participant could see it more than once."
 
 
 def _trial(study: Study) -> str:

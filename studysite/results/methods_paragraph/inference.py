@@ -24,7 +24,7 @@ def inference(study: Study, analysis: Analysis) -> Iterator[str]:
     measure = study.task.measure
     if len(study.methods) > 1:
         yield (
-            f"Two methods were compared by their difference in {measure.quantity}"
+            f"Two methods were compared by their difference in {measure.quantity},"
             f" {_COMPARED[measure.task]}."
         )
     else:

@@ -148,7 +148,7 @@ def _what_differs(split: Split, rules: Rules) -> Iterator[str]:
         )
     else:
         reason = split.contrasts[0].why_no_test if split.contrasts else "no methods are compared"
-        yield f"Nothing can be tested by {split.subject}, because {reason}."
+        yield f"No difference by {split.subject} can be tested, because {reason}."
 
 
 def _in_words(contrast: Contrast, split: Split, rules: Rules) -> str:
