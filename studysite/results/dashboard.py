@@ -27,6 +27,7 @@ class Section(NamedTuple):
     title: str
     table: Table | None = None
     figure: str = ""
+    is_folded: bool = False  # its table, to keep the page short
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Dashboard:
         if is_split or (stands_for_means and len(self.breakdown.shown) > 1):
             table = pair_tables.pairs_by(self.analysis, self.breakdown)
         figure = f"head-to-head-by-{self.breakdown.name}" if is_split else "head-to-head"
-        return Section("Head to head", table, self._figure(figure))
+        return Section("Head to head", table, self._figure(figure), is_folded=is_split)
 
     @property
     def sentences(self) -> list[str]:
@@ -106,12 +107,12 @@ class Dashboard:
         if waves_differ_in_methods(analysis) and not is_a_wave:
             return []
         sections = [
-            Section(name.capitalize(), table_of(analysis, part), self._own_figure(name))
+            self._detail(name.capitalize(), table_of(analysis, part), name)
             for name, table_of in method_tables.OF_SOME_TASKS.items()
         ]
         if not analysis.overall.means_are_comparable:
             means = method_tables.means(analysis, part)
-            sections.insert(0, Section(self._title_of_means, means, self._own_figure("shares")))
+            sections.insert(0, self._detail(self._title_of_means, means, "shares"))
         return [section for section in sections if section.table]
 
     @property
@@ -123,12 +124,12 @@ class Dashboard:
         measure = self.analysis.overall.measure
         return "Picks" if measure.counts_picks else measure.heading[0].upper() + measure.heading[1:]
 
-    def _own_figure(self, name: str) -> str:
-        """The name of this figure of the part alone, if the part has figures of its own."""
+    def _detail(self, title: str, table: Table | None, name: str) -> Section:
+        """A table of the part, folded below the figure of this name if the part has its own."""
         for ending, part in parts_with_own_files(self.analysis).items():
-            if part.result is self.part.result:
-                return self._figure(name + ending)
-        return ""
+            if part.result is self.part.result and (figure := self._figure(name + ending)):
+                return Section(title, table, figure, is_folded=True)
+        return Section(title, table)
 
     def _figure(self, name: str) -> str:
         return name if name in figures.names(self.analysis) else ""

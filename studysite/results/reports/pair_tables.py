@@ -20,6 +20,7 @@ from studysite.results.reports.table import (
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
 from studysite.stats.estimation.result import Result
+from studysite.stats.tables.table import WAVE
 from studysite.stats.wording import p_value
 
 _DAGGER = "†"
@@ -103,6 +104,7 @@ def pairs_by(analysis: Analysis, breakdown: Breakdown) -> Table:
             p, differs = (contrast.p_adjusted, contrast.significant) if contrast else (None, None)
             cells.append(Cell(p_value(p), is_strong=bool(differs)))
         rows.append(row(label, cells))
+    pools_waves = WAVE in analysis.splits and breakdown.column != WAVE
     table = Table(
         caption=f"{gauge.meaning[0].upper()}{gauge.meaning[1:]}.",
         corner="Pair",
@@ -111,6 +113,7 @@ def pairs_by(analysis: Analysis, breakdown: Breakdown) -> Table:
         counts=count_rows([part.result for part in breakdown.shown], bool(breakdown.split)),
         note=captions.joined(
             "Each pair is compared only in the trials that had both.",
+            "Each column pools the waves." if pools_waves else "",
             gauge.rule,
             captions.findings(analysis, "Bold"),
             captions.on_primary_marks(analysis),

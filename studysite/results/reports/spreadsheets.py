@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cropping.tables.formulas import as_text_cell
 from studysite.results.reports import captions
-from studysite.results.reports.breakdowns import DATASET, breakdowns_of
+from studysite.results.reports.breakdowns import DATASET, breakdowns_of, waves_differ_in_methods
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate, FloorGap
 from studysite.stats.estimation.result import Result
@@ -50,6 +50,8 @@ class _Scopes(NamedTuple):
 
 
 def _scope(analysis: Analysis, cells: tuple[str, ...], result: Result, remark: str = "") -> _Scope:
+    if waves_differ_in_methods(analysis) and not result.means_are_comparable:
+        remark = captions.joined(remark, captions.ONLY_PAIRS)
     return _Scope(cells, result, captions.joined(remark, *analysis.study_caveats, *result.caveats))
 
 
