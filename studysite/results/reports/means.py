@@ -126,11 +126,12 @@ def _draw_score(
     if estimate.mean is None:
         return
     halo = [withStroke(linewidth=1.8, foreground="white", alpha=0.8)]
+    ink: dict[str, Any] = {"color": INK, "markersize": 3.5, "path_effects": halo}
 
     def plot(values: list[float], marks: str, **style: Any) -> None:
         positions, scaled = [position] * len(values), [scale * value for value in values]
         x, y = (scaled, positions) if is_horizontal else (positions, scaled)
-        axes.plot(x, y, marks, **{"color": INK, "markersize": 3.5, "path_effects": halo} | style)
+        axes.plot(x, y, marks, **ink | style)
 
     if estimate.low is not None and estimate.high is not None:
         plot([estimate.low, estimate.high], "|-" if is_horizontal else "_-", linewidth=0.8)
