@@ -16,7 +16,8 @@ from studysite.studies.study_files import create_study, preset_settings
 
 PHOTOS = settings.ASSETS / "fixtures" / "demo"
 _EVERY_GOAL = "all"
-_SIMULATED = {"slug": "simulated", "title": "Simulated votes", "participants": 12}
+# Simulated visitors would fail checks, and none of them has to be kept apart from a study.
+_SIMULATED = {"title": "Simulated votes", "participants": 12, "checks": 0, "exclude_studies": []}
 
 
 def make_demo(owner: User, simulate: bool, asked: Sequence[str]) -> list[Study]:
@@ -42,15 +43,9 @@ def make_demo(owner: User, simulate: bool, asked: Sequence[str]) -> list[Study]:
 
     studies = [opened({"slug": "demo"}), *(opened(preset_settings(name)) for name in names)]
     if simulate:
-        twins = [
-            # Its visitors are no people, so nobody has to be kept apart.
-            preset_settings(name)
-            | _SIMULATED
-            | {"slug": f"simulated-{name}", "exclude_studies": []}
-            for name in names
-        ]
-        for study_settings in (_SIMULATED, *twins):
-            studies.append(opened(study_settings, simulated=True))
+        twins = [preset_settings(name) | {"slug": f"simulated-{name}"} for name in names]
+        for twin in ({"slug": "simulated"}, *twins):
+            studies.append(opened(twin | _SIMULATED, simulated=True))
             simulate_crowd(studies[-1])
     return studies
 

@@ -14,7 +14,7 @@ MOST_DRAWN = 30  # on one stimulus. More would hide the photo
 
 class TaskGallery(ABC):
     template: str  # extends results/gallery.html
-    noun: str  # for one person's answer on one stimulus
+    noun: str  # by which a stimulus's answers are counted
 
     def marks(self, answers: Votes, method: int) -> Floats:
         """What each answer gave a method, or NaN where it gave nothing."""
@@ -60,7 +60,7 @@ class _Choices(TaskGallery):
 
 
 class _Ratings(TaskGallery):
-    template, noun = "results/gallery_rate.html", "viewing"
+    template, noun = "results/gallery_rate.html", "rater"
 
     def disagreement(self, answers: Votes) -> "pd.Series[float]":
         """The variance of the marks that one option got, pooled over the options."""

@@ -69,7 +69,7 @@ def _filters(request: SignedIn, study: Study) -> dict[str, Filter]:
 
 def _stimuli(study: Study, votes: PhotoVotes, chosen: dict[str, str]) -> list[Listed]:
     """Those of the chosen shape and wave, by name. A wave that has yet to open is left out."""
-    stimuli = study.stimuli.filter(role=TRIAL, wave__lte=study.wave)
+    stimuli = study.opened_stimuli.filter(role=TRIAL)
     if aspect := chosen.get(ASPECT):
         stimuli = stimuli.filter(aspect="" if aspect == FREE else aspect)
     if wave := chosen.get(WAVE):

@@ -11,8 +11,9 @@ from cropping.geometry.candidates import parse_aspect
 from studysite.crops.shapes import are_alike
 from studysite.stats.tables.table import FREE
 from studysite.studies.file_values import items_of
+from studysite.studies.models.sample import MAX_PLACES
 
-MAX_SHAPES, MAX_GROUPS, MAX_PLACES = 10, 20, 100_000
+MAX_SHAPES, MAX_GROUPS = 10, 20
 _LONGEST_SHAPE = 20
 _WITH_DECIMAL_COMMAS = re.compile(r"\d+(,\d+)?([:/x×]\d+(,\d+)?)?")
 _GROUP_NAME, _PLACES = re.compile(r"[\w-]{1,40}"), re.compile(r"0*[1-9][0-9]{0,8}")
