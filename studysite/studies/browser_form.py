@@ -120,7 +120,8 @@ class BrowserForm(StudyForm):
         return data
 
     def clean_scale(self) -> list[str]:
-        labels: list[str] = self.cleaned_data["scale"]
+        """The three grades are given in the study's language, as the default ones are."""
+        labels = super().clean_scale()
         if labels != THREE_GRADES:
             return labels
         is_known = self["language"].data in dict(settings.LANGUAGES)

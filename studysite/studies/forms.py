@@ -31,6 +31,8 @@ from studysite.studies.questions_field import QuestionsField
 from studysite.studies.sampling import names_today
 
 MAX_LOOKS = 10
+_TOP_GRADES = ("good", "very good", "excellent", "best")
+_LOW_GRADES = ("bad", "very bad", "poor", "very poor", "worst")
 SECTIONS = {
     "": ("title", "slug", "image_sets", "methods", "participants", "contact"),
     "Design": (
@@ -200,6 +202,13 @@ class StudyForm(SettingsForm):
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
+
+    def clean_scale(self) -> list[str]:
+        """Refuses the usual grades with the best first, which would turn every result around."""
+        labels: list[str] = self.cleaned_data["scale"]
+        if labels and labels[0].casefold() in _TOP_GRADES and labels[-1].casefold() in _LOW_GRADES:
+            raise forms.ValidationError(f"Give the worst label first: start with {labels[-1]}.")
+        return labels
 
     def clean_methods(self) -> list[str]:
         names = list(dict.fromkeys(self.cleaned_data["methods"]))

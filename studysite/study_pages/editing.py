@@ -14,7 +14,7 @@ from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
 from studysite.studies.browser_form import BrowserForm
 from studysite.studies.cloning import clone_settings
-from studysite.studies.goals import BEST, GOALS
+from studysite.studies.goals import BEST, GOALS, Goal
 from studysite.studies.models import Study
 
 
@@ -32,12 +32,24 @@ def edit(request: SignedIn, slug: str | None = None) -> HttpResponse:
     others = [name for name in study_files.presets() if name not in GOALS]
     context = {"form": form, "planner": planner, "goals": GOALS.values(), "presets": others}
     if goal := GOALS.get(request.POST.get("new_goal", "")):
-        changed = BrowserForm(instance=study, initial=form.values_for(goal), user=request.user)
-        return render(request, "studies/edit.html", context | {"form": changed})
+        return render(request, "studies/edit.html", context | _with_goal(request, form, goal))
     if "plan" not in request.POST:
         return _save_if_valid(request, form, context)
     template = "studies/plan.html" if request.POST["plan"] == "alone" else "studies/edit.html"
     return render(request, template, context | _plan(form, planner))
+
+
+def _with_goal(request: SignedIn, form: BrowserForm, goal: Goal) -> dict[str, Any]:
+    """The study's form and the planner's, afresh, with what was sent that still holds."""
+    planned = request.POST.dict()
+    if goal.task != form.chosen_goal.task:
+        planned |= {"gap": "", "pilot": ""}  # each task has its own units and pilots
+    return {
+        "form": BrowserForm(
+            instance=form.instance, initial=form.values_for(goal), user=request.user
+        ),
+        "planner": PlanForm(initial=planned, user=request.user),
+    }
 
 
 @once

@@ -145,7 +145,7 @@ def test_shapes_groups_and_waves_are_kept_apart_and_a_clone_starts_from_the_firs
 ):
     design = {"aspects": ["free", "1:1"], "groups": {"expert": 1, "novice": 2}}
     answered(admin, methods=["center", "source"], **design)
-    add_boxes("twin", {f"{number}.jpg": "0,0,400,200" for number in range(4)}, photos)
+    add_boxes("twin", {f"{n}.jpg": f"0,0,{300 + 50 * n},200" for n in range(4)}, photos)
     admin.post("/studies/test/act/", {"action": "close"})
     ask_to_extend(Study.objects.get(), {"novice": 2}, ["twin"])
     assert len(rows(admin)) == 8  # the second wave has yet to open

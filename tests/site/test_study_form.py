@@ -4,11 +4,13 @@ import json
 
 import pytest
 from bs4 import BeautifulSoup
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cropping.common.errors import InputError
 from studysite.crops.catalogue import method_names
 from studysite.studies.models import Study
 from studysite.studies.study_files import create_study, read_study_file, settings_of
+from tests.helpers import encoded, picture
 from tests.site.actors import form_data, opened, text
 
 pytestmark = pytest.mark.one_machine
@@ -63,19 +65,19 @@ def test_a_change_of_goal_keeps_what_was_typed_and_saves_nothing(admin, photos):
         "aspects": ["1:1"],
         "other_aspects": "21:",
         "best_and_worst": ["on"],
+        "hourly_rate": "20",
     }
-    rating = change_goal(admin, first, "rate", **typed)
+    rating = change_goal(admin, first, "rate", gap=10, **typed)
     shown = form_data(rating, "#study")
     assert {key: shown[key] for key in typed} == typed
     assert (pressed(rating), shown["task"], shown["photos_per_visit"]) == ("rate", "rate", "15")
-    assert shown["title"] == "How good are these crops?"
+    assert (shown["title"], shown["gap"]) == ("How good are these crops?", "")
     assert is_hidden(rating, "best_and_worst")
     assert not is_hidden(rating, "scale")
     assert not soup(rating).select(".errorlist")
     back = form_data(change_goal(admin, rating, "recommended"), "#study")
-    assert back == form_data(first, "#study") | typed | {
-        "csrfmiddlewaretoken": back["csrfmiddlewaretoken"]
-    }
+    tokens = {key: back[key] for key in ("csrfmiddlewaretoken", "form_key")}
+    assert back == form_data(first, "#study") | typed | tokens
     assert not Study.objects.exists()
 
 
@@ -109,6 +111,8 @@ def test_scales_and_shapes_are_ticked_or_typed(admin, photos):
     ]
     study = save(admin, page, slug="b", named_scale="three", aspects=["free", "16:9"])
     assert (list(study.task.scale), study.aspects) == (["Bad", "Normal", "Good"], ["free", "16:9"])
+    study = save(admin, page, slug="it", named_scale="three", language="it")
+    assert study.task.scale[1] == "Normale"
     study = save(admin, page, slug="c", scale="No\r\nYes", aspects=[], other_aspects="1,91:1, 2:1")
     assert (list(study.task.scale), study.aspects) == (["No", "Yes"], ["1.91:1", "2:1"])
     again = form_data(admin.get("/studies/b/edit/"), "#study")
@@ -169,6 +173,7 @@ def test_a_faulty_study_file_names_the_cause(photos, tmp_path):
         'groups = { "a = 1, b" = 2 }': "in one word",
         "groups = { a = 1, A = 2 }": "a is given twice",
         'scale = ["Bad", "Good"]': 'scale does not apply to task = "choose"',
+        'task = "rate"\nscale = ["good", "normal", "bad"]': "worst label first",
         'task = "rank"\nno_preference = true': "no_preference does not apply",
         'task = "draw"\noptions_per_trial = 2': "options_per_trial does not apply",
         'task = "rating"\nscale = ["Bad", "Good"]': "task: .* rating is not one of",
@@ -186,6 +191,13 @@ def test_a_faulty_study_file_names_the_cause(photos, tmp_path):
 
 def test_a_clone_with_another_goal_gets_that_tasks_instructions(admin, photos):
     opened(images_per_set=1)
-    page = change_goal(admin, admin.get("/new-study/?clone=test"), "rank")
+    added = {
+        "questions-0-name": "job",
+        "questions-0-text": "Your job?",
+        "questions-0-choices": "Art\r\nOther",
+        "examples-0-upload": SimpleUploadedFile("good.jpg", encoded(picture(9))),
+    }
+    page = change_goal(admin, admin.get("/new-study/?clone=test"), "rank", **added)
     clone = save(admin, page)
+    assert (clone.questions[0]["choices"], clone.examples.count()) == (["Art", "Other"], 1)
     assert (clone.task.name, clone.instructions, clone.same_photos_as.slug) == ("rank", "", "test")
