@@ -51,6 +51,11 @@ function build(itsTrial, { original }) {
   return [easel];
 }
 
+// A button that kept the focus would take Space and Enter for itself.
+function begin() {
+  if (document.activeElement.matches("button")) frame.focus({ preventScroll: true });
+}
+
 function reset() {
   earlier = [];
   drag = null;
@@ -139,4 +144,4 @@ desk.addEventListener("pointermove", move);
 desk.addEventListener("lostpointercapture", letGo);
 desk.addEventListener("contextmenu", (event) => event.preventDefault()); // a finger that rests
 $("next").addEventListener("click", goOn);
-run({ build, reset, undo, key, begin: () => frame.focus({ preventScroll: true }) });
+run({ build, reset, undo, key, begin });
