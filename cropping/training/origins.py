@@ -1,5 +1,6 @@
 """What a model's card says of who gave its labels."""
 
+import re
 from dataclasses import replace
 
 from cropping.datasets import Dataset
@@ -19,6 +20,8 @@ def with_origin(card: Card, dataset: Dataset) -> Card:
             f"It learned from {_SIMULATED}. No person gave the labels of {dataset.title} that are"
             " called people's here."
         )
-    training = " ".join(filter(None, (warning, card.training, dataset.origin)))
+    # A card that quotes its backbone's may have both sentences already.
+    middle = card.training.replace(warning, "").replace(dataset.origin, "")
+    training = re.sub(" +", " ", f"{warning} {middle} {dataset.origin}").strip()
     title = f"{card.title} ({_SIMULATED})" if _SIMULATED in training else card.title
     return replace(card, title=title, training=training)

@@ -1,5 +1,6 @@
 """The recipes of `cropstudy train`, by name. Each writes weights and their card."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from cropping.geometry.candidates import candidates, parse_aspect
 from cropping.images.fingerprints import NO_PHOTOS, Fingerprints
 from cropping.images.photos import Photo
 from cropping.methods import people
-from cropping.methods.acs import CRITERIA, FUSIONS, FusionFit
+from cropping.methods.acs import CRITERIA, FUSIONS, WEIGHTED, FusionFit
 from cropping.methods.base import Batch
 from cropping.methods.consensus import CONSENSUS
 from cropping.methods.fusion import least_squares_weights
@@ -63,7 +64,10 @@ def _acs(run: Run) -> None:
     else:
         # A fourth head on the shared trunk costs little, where a run of its own would cost as much.
         _distilled([*CRITERIA, CONSENSUS], run)
-    _fusion(run)
+    try:
+        _fusion(run)
+    except InputError as error:  # the scorers and the other fusions need no fit
+        print(f"{WEIGHTED} is left out: {error}", file=sys.stderr)
 
 
 def _criterion(name: str, run: Run) -> None:

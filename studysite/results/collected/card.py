@@ -35,7 +35,7 @@ class DatasetCard:
 
     @property
     def title(self) -> str:
-        return f"the study {self.study.slug}"
+        return f"the study “{self.study.slug}”"
 
     def origin(self) -> str:
         """Who gave which labels, in a sentence that also fits a model's card."""

@@ -70,7 +70,7 @@ class StudyDataset:
 
     def __init__(self, study: Study, split: Split | None = None, group: str | None = None) -> None:
         self.study, self.labels = study, labels_of(study, group)
-        stimuli = study.stimuli.filter(role=TRIAL).select_related("photo")
+        stimuli = study.opened_stimuli.filter(role=TRIAL).select_related("photo")
         stimuli = stimuli.defer("options", "reference")
         sources = {stimulus.name: (stimulus.photo, stimulus.dataset) for stimulus in stimuli}
         # Of all the study's photos, so that none changes its split as further answers come.
