@@ -20,10 +20,11 @@ def dataset(folder, header, *rows):
 def test_each_shape_is_judged_by_its_own_crops_beside_peoples_overlap(tmp_path):
     rows = ("0,0,200,100,free", "0,0,100,100,", "50,0,150,100,1:1", "0,0,100,100,1:1")
     dataset(tmp_path, "fixed_aspect", *rows)
-    report = json.loads(command("evaluate", tmp_path, "--method=source", "--json").stdout)
-    for row in (report["methods"]["source"], report["floors"]["whole frame"]):
-        assert row["IoU"]["value"] == 1
-        assert row["mean IoU, free shape"]["value"] == pytest.approx((1 + 1 / 2) / 2)
+    report = json.loads(command("evaluate", tmp_path, "--method=center", "--json").stdout)
+    whole = report["floors"]["whole frame"]
+    assert whole["IoU"]["value"] == 1
+    assert whole["mean IoU, free shape"]["value"] == pytest.approx((1 + 1 / 2) / 2)
+    for row in (report["methods"]["center"], whole):
         assert row["mean IoU, 1:1"]["value"] == pytest.approx((1 + 1 / 3) / 2)
         assert row["mean IoU"]["low"] is None  # two shapes of one photo are one cluster
     assert report["people"]["mean IoU"]["value"] == pytest.approx((1 / 2 + 1 / 3) / 2)

@@ -159,9 +159,8 @@ def _rated_rows(labels: Labels, photos: dict[str, _Exported]) -> Rows:
 
 
 def _pair_rows(labels: Labels, photos: dict[str, _Exported]) -> Rows:
-    for subject, a, b in sorted({(subject, *sorted(pair)) for subject, *pair in labels.wins}):
-        photo, votes = (
-            photos[subject.image],
-            (labels.wins[subject, a, b], labels.wins[subject, b, a]),
-        )
+    pairs = {(subject, min(a, b), max(a, b)) for subject, a, b in labels.wins}
+    for subject, a, b in sorted(pairs):
+        photo = photos[subject.image]
+        votes = labels.wins[subject, a, b], labels.wins[subject, b, a]
         yield subject, (*photo.scaled(a), *photo.scaled(b), *votes)

@@ -39,7 +39,7 @@ class Labels:
 
     @property
     def images(self) -> set[str]:
-        subjects = (*self.crops, *(key[0] for key in (*self.ratings, *self.wins)))
+        subjects = (*self.crops, *(key[0] for key in self.ratings), *(key[0] for key in self.wins))
         return {subject.image for subject in subjects}
 
     def add(self, row: Row, subject: Subject) -> None:
