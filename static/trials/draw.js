@@ -43,9 +43,7 @@ function build(itsTrial, { original }) {
   frame.querySelector(".picture").replaceChildren(photo);
   easel.style.setProperty("--photo", trial.size[0] / trial.size[1]);
   const shape = $("shape");
-  shape.querySelector("span").textContent = trial.ratio
-    ? `${shape.dataset.fixed} ${trial.aspect}`
-    : shape.dataset.free;
+  shape.textContent = trial.ratio ? `${shape.dataset.fixed} ${trial.aspect}` : shape.dataset.free;
   shape.classList.toggle("fixed", Boolean(trial.ratio));
   shape.style.setProperty("--shape", trial.ratio ?? 1);
   return [easel];
