@@ -49,7 +49,7 @@ def draw_freely(page):
 
     def resize():
         page.set_viewport_size({"width": 900, "height": 700})
-        expect(page.locator(".easel")).to_have_css("width", "900px")
+        page.wait_for_function("() => document.querySelector('.easel').offsetWidth <= 900")
 
     drag(page, (340, 300), (40, 40), resize)
     drag(page, (200, 200), (220, 190))

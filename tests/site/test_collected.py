@@ -145,6 +145,16 @@ def test_a_worst_pick_and_a_ranking_order_all_three_pairs(tmp_path):
     assert wins(pd.read_csv(tmp_path / "ranks" / "pairs.csv")) == ordered
 
 
+def test_one_groups_answers_make_a_dataset_of_their_own(tmp_path):
+    add_photos(1, ["street"])
+    simulated(groups={"expert": 1, "novice": 2})
+    assert "(1 in expert and 2 in novice)" in exported(tmp_path / "all", "pairs.csv")[1]
+    pairs, _ = exported(tmp_path / "experts", "pairs.csv", "--group=expert")
+    assert sum(wins(pairs).values()) == 2
+    unknown = command("export_dataset", "test", "--out", tmp_path / "no", "--group=x", fails=True)
+    assert "it has expert, novice" in unknown.stderr
+
+
 def test_ratings_become_mean_scores_and_few_boxes_get_no_trivial_accuracy(tmp_path, admin):
     add_photos(2, ["street"])
     simulated(task="rate", participants=4)

@@ -43,7 +43,9 @@ class DatasetCard:
         noun = "simulated participant" if self.study.simulated else "participant"
         people = counted(len(labels.groups), noun)
         if groups := Counter(filter(None, labels.groups.values())):
-            people += f" ({listed(f'{count:,} in {name}' for name, count in groups.items())})"
+            people += (
+                f" ({listed(f'{count:,} in {name}' for name, count in sorted(groups.items()))})"
+            )
         return (
             f"In {self.title}, {people} gave {self._what()} on"
             f" {counted(len(self.splits), 'photo')}, {self._shapes()}."
