@@ -1,12 +1,15 @@
 """One method's boxes at several shapes, as a study of free, square and wide crops needs them."""
 
 import json
+from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from studysite.crops import catalogue
+from studysite.participation.simulated import simulate_crowd
+from studysite.studies.models import Study
 from tests.helpers import command
 from tests.site.actors import draft, form_data, opened, text
 
@@ -140,3 +143,14 @@ def test_a_study_shows_each_shapes_own_box_and_no_fixed_one_as_the_free_one(impo
         (box,) = (option["box"] for option in stimulus.options if "ours" in option["methods"])
         shown[stimulus.aspect or "free"][str(stimulus.photo)] = box
     assert shown == BOXES
+
+
+def test_crops_drawn_at_several_shapes_become_the_method_human_at_each(photos, tmp_path):
+    opened(task="draw", methods=["center"], aspects=["free", "1:1"], participants=2)
+    Study.objects.update(simulated=True)
+    simulate_crowd(Study.objects.get())
+    command("export_dataset", "test", f"--out={tmp_path / 'drawn'}")
+    command("import_dataset", tmp_path / "drawn", "--name=drawn", "--split=all")
+    human = catalogue.current("human")
+    assert Counter(crop.aspect for crop in human.crops.all()) == {"": 8, "1:1": 8}
+    assert human.card.title == "Human (simulated labels)"
