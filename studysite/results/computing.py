@@ -26,13 +26,16 @@ class Results:
     drawn: dict[tuple[str, bool], bytes] = field(default_factory=dict)
 
     def draw_ahead(self) -> None:
+        """Draws the figures of the dashboard's first view. Those of splits can be very many."""
         for analysis in filter(None, [self.analysis, self.analysis.with_excluded]):
             for name in figures.names(analysis):
-                self.drawn[name, analysis.includes_excluded] = figures.draw(analysis, name, "svg")
+                if "-by-" not in name or name.endswith("-by-dataset"):
+                    svg = figures.draw(analysis, name, "svg")
+                    self.drawn[name, analysis.includes_excluded] = svg
 
     def figure(self, analysis: Analysis, name: str, kind: str) -> bytes:
         """A figure of one of its analyses: that with the excluded, or that without."""
-        if kind == "svg" and self.drawn:
+        if kind == "svg" and (name, analysis.includes_excluded) in self.drawn:
             return self.drawn[name, analysis.includes_excluded]
         return figures.draw(analysis, name, kind)
 
