@@ -20,7 +20,7 @@ from studysite.studies.widgets import THREE_GRADES, ScaleWidget, ShapesWidget
 from studysite.trials import HABITS
 from studysite.trials.fields import FEWEST_POINTS, MOST_POINTS
 
-_PLACED = ("task", "primary", "scale")  # above the folds, as are the keys of the first section
+_PLACED = ("task", "scale")  # above the folds, as are the keys of the first section
 _OTHER_STUDIES = ("same_photos_as", "exclude_studies")
 
 
@@ -80,6 +80,11 @@ class BrowserForm(StudyForm):
         return [*self.unused, *(key for key in empty if key not in self.errors)]
 
     @property
+    def shows_primary(self) -> bool:
+        """Whether the main method is above the folds, as the goal needs one or there is one."""
+        return self.chosen_goal.needs_primary or bool(self["primary"].value())
+
+    @property
     def _values(self) -> Any:
         return self.data if self.is_bound else self.initial
 
@@ -88,8 +93,9 @@ class BrowserForm(StudyForm):
 
     def sections(self) -> Iterator[Section]:
         """Those that are folded away."""
+        placed = (*_PLACED, "primary") if self.shows_primary else _PLACED
         for title, keys in SECTIONS.items():
-            fields = [self[key] for key in keys if key not in _PLACED]
+            fields = [self[key] for key in keys if key not in placed]
             if title:
                 yield Section(title, fields, any(field.errors for field in fields))
 
