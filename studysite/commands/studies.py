@@ -44,7 +44,7 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
             "Photos with a crop so small that it is enlarged, and looks softer:"
             f" {state.enlarged:,}."
         )
-    if state.option_counts:
+    if state.option_counts and study.task.shows_options:
         note(state.describe_options())
     if not study.contact and not file_settings.get("consent"):
         note('The consent page names nobody to contact. Add contact = "NAME, E-MAIL" to the file.')

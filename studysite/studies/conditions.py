@@ -43,4 +43,4 @@ def task_of(values: Mapping[str, Any]) -> Task:
 def unused_by(task: Task) -> list[str]:
     """The keys of the settings that mean nothing to a task."""
     keys = [key for key, names in trials.TASKS_BY_SETTING.items() if task.name not in names]
-    return keys if task.shows_options else [*keys, "options_per_trial"]
+    return keys if task.shows_options else [*keys, "options_per_trial", "merge_iou"]

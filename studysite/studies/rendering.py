@@ -93,7 +93,9 @@ def rendered(stimulus: Stimulus, study: Study, crops: dict[str, Crop]) -> dict[s
 
 def merged_methods(study: Study, crops: dict[str, Crop]) -> list[list[str]]:
     """The methods of each of a photo's options. `crops` are by method."""
-    return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), study.merge_iou)
+    # Crops that nobody sees split no votes, and each has to be scored by its own box.
+    threshold = study.merge_iou if study.task.shows_options else 1
+    return merged(list(study.titles), lambda a, b: _overlap(crops[a], crops[b]), threshold)
 
 
 def _problem(method: MethodVersion, crop: Crop | None, shape: str, study: Study) -> str:

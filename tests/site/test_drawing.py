@@ -4,7 +4,7 @@ import pytest
 
 from studysite.participation.simulated import simulate_crowd
 from studysite.studies.models import Stimulus, Study
-from tests.site.actors import add_photos, opened, table
+from tests.site.actors import add_photos, opened, results, table
 from tests.site.drawing import Drawer
 
 pytestmark = pytest.mark.one_machine
@@ -33,6 +33,13 @@ def test_a_crop_is_stored_once_with_the_photos_size_and_no_option_reaches_the_pa
     assert votes[CORNERS].to_numpy().tolist() == [[0, 20, 480, 300], [10, 20, 310, 360]]
     assert set(zip(votes["width"], votes["height"], strict=True)) == {(480, 360)}
     assert sorted(votes["shown"][0].split("|")) == ["left", "right", "source"]
+
+
+def test_near_twins_are_each_scored_by_their_own_box(photos, admin):
+    opened(task="draw", methods=["left", "twin"], images_per_set=1)
+    Drawer().begin().draw(0, 0, 360, 360).draw(0, 0, 360, 360)
+    means = {name: one["mean"] for name, one in results(admin)["overall"]["methods"].items()}
+    assert means == pytest.approx({"left": 1, "twin": 358 / 360})
 
 
 def test_a_box_that_is_outside_tiny_or_of_another_shape_is_refused(photos, admin):

@@ -106,11 +106,12 @@ def _enlarged_photos(study: Study) -> int:
 
 
 def _merging(study: Study) -> Iterator[str]:
-    fate = "were shown as one option" if study.task.shows_options else "were scored as one box"
-    yield f"Crops that all overlapped at IoU {study.merge_iou:g} or more {fate}."
+    if not study.task.shows_options:
+        return
+    yield f"Crops that all overlapped at IoU {study.merge_iou:g} or more were shown as one option."
     if study.task.skips_ties:
         yield "A trial whose options all merged was not shown, and counted as a tie."
-    if study.task.shows_options and (state := readiness(study)).option_counts:
+    if (state := readiness(study)).option_counts:
         yield state.describe_options()
         if study.wave > 1:
             yield f"Each wave merged its own options, and those counts are wave {study.wave}'s."

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from studysite.results.reports.breakdowns import Breakdown, Part
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
-from studysite.stats.estimation.ratings import ScalePoint
 from studysite.stats.estimation.result import Result
 from studysite.stats.tables.table import WAVE
 from studysite.stats.wording import UNKNOWN, choices_and_ties, counted, listed
@@ -69,12 +68,6 @@ def means(result: Result) -> str:
         return result.measure.caption
     ends = map(point, (result.scale[0], result.scale[-1]))
     return "{} The scale runs from {} to {}.".format(result.measure.caption, *ends)
-
-
-def point(scale_point: ScalePoint) -> str:
-    """A point of the scale, with its number and any label."""
-    value = f"{scale_point.value:zg}"
-    return value if scale_point.label == value else f"{value} ({scale_point.label})"
 
 
 def has_shared_picks(result: Result) -> bool:

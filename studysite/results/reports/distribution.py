@@ -40,7 +40,7 @@ def stacked(figure: "Figure", analysis: Analysis, part: Part) -> None:
         [counted(sum(own), "rating") for own in counts.values()],
     )
     legend = [
-        (Patch(color=colour), captions.point(point))
+        (Patch(color=colour), str(point))
         for colour, point in zip(colours, result.scale, strict=True)
     ]
     note = captions.joined(captions.RATED_ONCE, captions.basis(analysis, part))

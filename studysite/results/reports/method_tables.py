@@ -131,7 +131,7 @@ def distribution(analysis: Analysis, part: Part) -> Table | None:
     return Table(
         caption="How each method was rated, in % of its ratings, from worst to best.",
         corner="Method",
-        headings=[*map(captions.point, result.scale), "Ratings"],
+        headings=[*map(str, result.scale), "Ratings"],
         rows=_method_rows(analysis, cells),
         note=captions.RATED_ONCE,
         basis=captions.basis(analysis, part),

@@ -18,6 +18,11 @@ class ScalePoint:
     value: float
     label: str
 
+    def __str__(self) -> str:
+        """Its number with any label, like `1 (Bad)`."""
+        number = f"{self.value:zg}"
+        return number if self.label == number else f"{number} ({self.label})"
+
 
 def scale_of(votes: Votes, labels: list[str]) -> list[ScalePoint]:
     """The points of the scale, worst first. It has none if they would be too many to show.

@@ -26,7 +26,7 @@ def on_lone_method(
         if method.mean is None:
             yield f"{subject} can't be estimated, because {method.why_no_interval}."
         else:
-            ends = f", from {_point(scale[0])} to {_point(scale[-1])}" if len(scale) > 1 else ""
+            ends = f", from {scale[0]} to {scale[-1]}" if len(scale) > 1 else ""
             yield f"{subject} is {written(method.headline, measure)}{ends}."
 
 
@@ -59,9 +59,3 @@ def on_yardsticks(yardsticks: Yardsticks) -> Iterator[str]:
     else:
         floors = [f"{name} {written(floor, OVERLAP)}" for name, floor in yardsticks.floors.items()]
         yield f"Floors, which never look at the photo, have these mean IoUs: {listed(floors)}."
-
-
-def _point(point: ScalePoint) -> str:
-    """A point of the scale, like `1 (Bad)`."""
-    number = f"{point.value:zg}"
-    return number if point.label == number else f"{number} ({point.label})"
