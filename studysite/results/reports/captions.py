@@ -66,7 +66,7 @@ def means(result: Result) -> str:
     """Says what the numbers by method are."""
     if len(result.scale) < 2:
         return result.measure.caption
-    ends = map(point, (result.scale[0], result.scale[-1]))
+    ends = map(str, (result.scale[0], result.scale[-1]))
     return "{} The scale runs from {} to {}.".format(result.measure.caption, *ends)
 
 
