@@ -107,7 +107,7 @@ class Study(
     def planned_in_all(self) -> int | None:
         """How many people all its waves planned for, unless one had no limit."""
         if self.wave == 1 or not self.participants:
-            return self.participants  # type: ignore[no-any-return]
+            return self.participants
         return sum(wave.participants or 0 for wave in self.waves.defer("roles"))
 
     def as_in_wave(self, number: int) -> "Study":
