@@ -27,8 +27,26 @@ CLIENTS, TRIALS, SECONDS = 32, 100, 10
 JSON = {"Accept": "application/json"}
 MANY_VISITS = {"CROPSTUDY_VISITS_AN_HOUR": "1000000"}
 
+# For each task, an answer to a trial as the page's script has it.
+ANSWERS: dict[str, Callable[[dict], dict[str, int]]] = {
+    "choose": lambda trial: {"option": random.randint(1, len(trial["options"]))},
+    "rank": lambda trial: {
+        f"rank-{position}": rank + 1
+        for position, rank in enumerate(np.random.permutation(len(trial["options"])).tolist(), 1)
+    },
+    "rate": lambda trial: {
+        f"rating-{position + 1}": random.randint(1, 5) for position in range(len(trial["options"]))
+    },
+    "draw": lambda trial: {
+        "x1": random.randint(0, 60),
+        "y1": random.randint(0, 60),
+        "x2": trial["size"][0] - random.randint(0, 60),
+        "y2": trial["size"][1] - random.randint(0, 60),
+    },
+}
 
-def open_study(site: Installation) -> Installation:
+
+def open_study(site: Installation, task: str = "choose") -> Installation:
     """The default five methods on 100 real photos."""
     (photos := site.folder / "photos").mkdir()
     for line in [
@@ -36,7 +54,7 @@ def open_study(site: Installation) -> Installation:
     ][:TRIALS]:
         (photos / line.split(",")[0]).symlink_to(FCDB / "images" / line.split(",")[0])
     site.run("import_images", photos, "--name=fcdb")
-    (site.folder / "test.toml").write_text("participants = 50_000")
+    (site.folder / "test.toml").write_text(f'participants = 50_000\ntask = "{task}"')
     site.run("create_study", "test.toml", "--open")
     return site
 
@@ -59,14 +77,14 @@ async def _join(session: aiohttp.ClientSession) -> tuple[str, list[dict]]:
 
 
 async def _vote(
-    session: aiohttp.ClientSession, url: str, trial: dict, scripted: bool = True
+    session: aiohttp.ClientSession,
+    url: str,
+    trial: dict,
+    scripted: bool = True,
+    task: str = "choose",
 ) -> float:
     started = time.perf_counter()
-    ballot = {
-        "step": trial["step"],
-        "option": random.randint(1, len(trial["options"])),
-        "milliseconds": 3000,
-    }
+    ballot = {"step": trial["step"], "milliseconds": 3000, **ANSWERS[task](trial)}
     response = await session.post(url, data=ballot, headers=JSON if scripted else None)
     assert (await response.json())["step"] > trial["step"] if scripted else await response.read()
     return time.perf_counter() - started
@@ -89,12 +107,12 @@ async def _flat_out(site: Installation, client: Callable) -> float:
     return rate
 
 
-def _ours(site: Installation, scripted: bool = True) -> float:
+def _ours(site: Installation, scripted: bool = True, task: str = "choose") -> float:
     async def client(session: aiohttp.ClientSession, number: int) -> AsyncIterator[float]:
         while True:  # joining counts against us; oTree's participants are made beforehand
             url, trials = await _join(session)
             for trial in trials:
-                yield await _vote(session, url, trial, scripted)
+                yield await _vote(session, url, trial, scripted, task)
 
     return asyncio.run(_flat_out(site, client))
 
@@ -130,13 +148,12 @@ def beside_otree() -> None:
 
         theirs = asyncio.run(_flat_out(site, client))
         row("oTree")
-    with installation(MANY_VISITS) as site:
-        open_study(site).serve()
-        for scripted in (True, False):
-            row(
-                f"{_ours(site, scripted) / theirs:.1f} x",
-                f"cropstudy, {'with' if scripted else 'without'} JavaScript",
-            )
+    for task in ANSWERS:
+        with installation(MANY_VISITS) as site:
+            open_study(site, task).serve()
+            row(f"{_ours(site, True, task) / theirs:.1f} x", f"{task}, with JavaScript")
+            if task != "draw":
+                row(f"{_ours(site, False, task) / theirs:.1f} x", f"{task}, without JavaScript")
 
 
 def _crowd(site: Installation, label: str, people: int = 1000, votes: int = 10) -> None:
