@@ -82,6 +82,12 @@ def may_resume(study: Study, visit: Visit, who: Applicant) -> bool:
     )
 
 
+def would_be_paid_again(study: Study, visit: Visit, who: Applicant) -> bool:
+    """Whether they have finished, and now come from the posting of another wave or group."""
+    first, now = map(study.service.posting_of, (visit.recruit_details, who.details))
+    return bool(visit.completed and first and now and first != now)
+
+
 def check_welcome(study: Study, who: Applicant) -> None:
     """Raises `TurnedAway` if this newcomer can't take part, however many places are free."""
     if was_erased(study, who):

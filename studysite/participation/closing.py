@@ -13,8 +13,9 @@ from studysite.participation.models.visits import LATE, STOPPED
 from studysite.participation.places import filled_places, has_stopped_early, planned_count
 from studysite.stats.wording import counted
 from studysite.studies.lifecycle import locked, note_change
-from studysite.studies.models import Study
+from studysite.studies.models import Extension, Study
 from studysite.studies.models.study import CLOSED, DRAFT, EARLY_CLOSE, EARLY_LOOK
+from studysite.work.models import DONE, PENDING
 
 
 def unfinished_visits(study: Study) -> QuerySet[Visit]:
@@ -40,14 +41,19 @@ def close_study(study: Study, user: User | None = None, stop: bool = False) -> s
     if study.state == DRAFT:
         raise InputError(f"the study {study} is a draft, so there is nothing to close")
     people = counted(count_under_way(study), "participant")
+    pending = Extension.objects.filter(study=study, state=PENDING)
+    no_wave = ""
+    if pending.update(state=DONE, holder="", refusal="the study was closed meanwhile"):
+        no_wave = f" Wave {study.wave + 1} will not open."
     if study.state != CLOSED:
         _record_close(study, user)
         end_counting(study)
     if not stop:
-        return f"{study} is closed. {people} under way can finish and be paid, but will not count."
+        fate = f"{people} under way can finish and be paid, but will not count."
+        return f"{study} is closed. {fate}{no_wave}"
     if unfinished_visits(study).update(after_close=STOPPED, can_undo=False):
         study.log("Unfinished visits were stopped.", user)
-    return f"{study} is closed, and nobody can go on. This stopped {people} under way."
+    return f"{study} is closed, and nobody can go on. This stopped {people} under way.{no_wave}"
 
 
 def end_counting(study: Study) -> None:

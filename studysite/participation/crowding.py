@@ -12,8 +12,12 @@ _KEPT_FOR = timedelta(hours=23)
 
 
 def note_arrival(visit: Visit, address: str) -> list[int]:
-    """Flags this visit if its address has sent many. Returns the earlier ones that it flags too."""
-    digest = salted_hmac(f"arrival {visit.study_id}", address, algorithm="sha256").hexdigest()
+    """Flags this visit if its address has sent many. Returns the earlier ones that it flags too.
+
+    Each wave counts by itself, so that nobody's arrival changes an earlier wave's result.
+    """
+    salt = f"arrival {visit.study_id} {visit.place.wave}"
+    digest = salted_hmac(salt, address, algorithm="sha256").hexdigest()
     recent = Arrival.objects.filter(digest=digest, time__gt=timezone.now() - _KEPT_FOR)
     earlier = dict(recent.values_list("visit", "visit__shares_address"))
     if len(earlier) + 1 < MANY_VISITS:

@@ -126,6 +126,8 @@ def _agree(request: HttpRequest, study: Study, who: Applicant) -> HttpResponse:
 
 
 def _go_back(request: HttpRequest, study: Study, who: Applicant, visit: Visit) -> HttpResponse:
+    if admission.would_be_paid_again(study, visit, who):
+        return exits.notice(request, study, admission.ELSEWHERE)
     if admission.may_resume(study, visit, who):
         return _into(study, visit, who.browser)
     return exits.notice(request, study, admission.UNPROVEN)

@@ -25,7 +25,7 @@ def free_place(study: Study, group: str = "") -> Place:
     new = Place(study=study, wave=study.wave, group=group, number=0 if last is None else last + 1)
     if planned and new.number < planned:
         return new  # first, so that slow participants keep theirs for as long as can be
-    unfilled = places.filter(filled_by=None).only("pk")
+    unfilled = places.filter(filled_by=None).only("pk", "wave")
     abandoned = unfilled.filter(Q(holder=None) | _is_idle(study.abandon_minutes))
     if place := abandoned.order_by("number").first():
         return place

@@ -43,9 +43,12 @@ def prepare_wave(lease: Lease[Extension]) -> None:
 
 
 def follows_a_look(study: Study) -> bool:
-    """Whether a wave that opened now would follow a look at the latest wave's tests."""
+    """Whether a wave that opened now would follow a look at tests. Without votes there are none."""
     # A planned look's outcome is in the log, and tells how its tests fell.
-    return study.were_tests_seen or (study.wave == 1 and study.taken_looks.exists())
+    was_looked_at = study.were_tests_seen or (study.wave == 1 and study.taken_looks.exists())
+    since = study.waves.filter(follows_a_look=True).values_list("number", flat=True).last() or 1
+    had_tests = study.places.filter(wave__gte=since).exclude(filled_by=None).exists()
+    return was_looked_at and had_tests
 
 
 def discard_wave(study: Study) -> None:

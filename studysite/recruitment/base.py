@@ -131,6 +131,10 @@ class Service:
         """The id of a participant's submission, which only they and the researcher know."""
         return None
 
+    def posting_of(self, details: Mapping[str, str]) -> str | None:
+        """The id of the study at the service that someone came from. Ours can have several."""
+        return None
+
     def payee(self, recruit: str) -> str:
         """The id by which the service pays or credits whoever has this one here."""
         return recruit

@@ -121,6 +121,9 @@ class Prolific(Service):
     def submission_of(self, details: Mapping[str, str]) -> str | None:
         return details.get("SESSION_ID")
 
+    def posting_of(self, details: Mapping[str, str]) -> str | None:
+        return details.get("STUDY_ID")
+
     def way_back(self, next_step: NextStep, code: str) -> WayBack:
         label = _("Return to Prolific")
         if not code:

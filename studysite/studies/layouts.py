@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Window
+from django.db.models import Max, Window
 from django.db.models.functions import RowNumber
 
 from studysite.stats.design import allocation, positions
@@ -52,7 +52,11 @@ def balanced_roles(study: Study, stimuli: Sequence[Rendered]) -> Roles:
     roles: Roles = {}
     for role in (TRIAL, PRACTICE, CHECK):
         of_role = [stimulus for stimulus in stimuli if stimulus.role == role]
-        pool = _pool(of_role, study.shapes) if role == TRIAL else _by_dataset(of_role)
+        pool = (
+            _going_on(study, _pool(of_role, study.shapes))
+            if role == TRIAL
+            else _by_dataset(of_role)
+        )
         balancer, roles[role] = positions.Balancer(rng), []
         for stimulus in pool:
             methods = [
@@ -78,6 +82,18 @@ def _pool(stimuli: Sequence[Rendered], shapes: Sequence[str]) -> list[Rendered]:
         for later in range(len(shapes))
         for photo, first in zip(photos, first_shapes, strict=True)
     ]
+
+
+def _going_on(study: Study, pool: Sequence[Rendered]) -> list[Rendered]:
+    """The pool from where earlier waves left off, so that a further one adds photos if it can."""
+    if study.wave == 1:
+        return list(pool)
+    earlier = study.places.filter(wave__lt=study.wave).values("wave").annotate(last=Max("number"))
+    places, shapes = sum(wave["last"] + 1 for wave in earlier), len(study.shapes)
+    order = allocation.pool_after(
+        places, len(pool) // shapes, study.photos_per_visit, study.photos_for_everyone, shapes
+    )
+    return [pool[index] for index in order.tolist()]
 
 
 def _by_dataset(stimuli: Sequence[Rendered]) -> list[Rendered]:

@@ -82,12 +82,10 @@ class Design:
             study.photos_for_everyone,
             len(study.shapes),
         )
-        of_group = self._blocks.get(group)
-        blocks: Sequence[Block | None] = (
-            of_group.of_place(place) if of_group else [None] * len(dealt)
-        )
+        shift = self._shift(group)
+        blocks = self._blocks_of(place, group, shift) or [None] * len(dealt)
         steps = [
-            self._step(VOTE, TRIAL, index, viewers, block, rng)
+            self._step(VOTE, TRIAL, index, viewers, block, rng, shift)
             for index, viewers, block in zip(dealt.tolist(), earlier.tolist(), blocks, strict=True)
         ]
         steps = self._shuffled(steps, rng)
@@ -108,6 +106,28 @@ class Design:
         if study.task.shows_one_at_a_time:
             return [single for step in steps for single in self._one_by_one(step)]
         return steps
+
+    def _shift(self, group: str) -> int:
+        """By how many positions a group's options are turned in this wave.
+
+        Places of one number get the same photos in all groups, and must not get the same order too.
+        """
+        groups = [name for name, _ in self.study.groups] or [""]
+        return (self.study.wave - 1) * len(groups) + groups.index(group)
+
+    def _blocks_of(self, place: int, group: str, shift: int) -> Sequence[Block | None]:
+        """The methods of each of a place's trials, by position. Empty if every trial has all."""
+        if not self._blocks:
+            return []
+        blocks = self._blocks[group].of_place(place)
+        if len(self.study.shapes) == 1:
+            return [block[shift % len(block) :] + block[: shift % len(block)] for block in blocks]
+        # A visit has too few blocks of each dataset and shape for their own orders to even out.
+        balancer = positions.Balancer(np.random.default_rng([self.study.seed, place, shift]))
+        return [
+            tuple(block[index] for index in balancer.order([[method] for method in block]))
+            for block in blocks
+        ]
 
     def _shuffled(self, steps: list[Step], rng: random.Random) -> list[Step]:
         """The steps in random order, in which no photo comes again before all others have come."""
@@ -139,12 +159,13 @@ class Design:
         earlier: int,
         block: Block | None,
         rng: random.Random,
+        shift: int = 0,
     ) -> Step:
         stimulus, balanced = self.roles[role][index]
         methods = None
         if block is None:
             moves = positions.rearrangement(self.study.seed, len(balanced), earlier)
-            order = [balanced[move] for move in moves]
+            order = [balanced[(move + shift) % len(balanced)] for move in moves]
         else:
             methods = [self.study.methods[method].name for method in block]
             places = defaultdict(list)
@@ -172,7 +193,7 @@ class Design:
         datasets = np.array([numbers[stimulus.dataset, stimulus.aspect] for stimulus in pool])
         return {
             group: allocation.Blocks(
-                study.seed,
+                study.seed + study.wave - 1,
                 datasets,
                 study.photos_per_visit,
                 study.photos_for_everyone,

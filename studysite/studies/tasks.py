@@ -22,7 +22,8 @@ from studysite.work.models import PENDING
 
 def render_options(lease: Lease[Stimulus]) -> None:
     """Renders and stores the stimuli's options. Those of one that is no longer held are deleted."""
-    studies = Study.objects.in_bulk({stimulus.study_id for stimulus in lease.rows})
+    # A deleted study has no methods, so its rows turn out to be outdated.
+    studies = Study.with_deleted.in_bulk({stimulus.study_id for stimulus in lease.rows})
     photos = Photo.objects.in_bulk({stimulus.photo_id for stimulus in lease.rows})
     waves: dict[tuple[int, int], Study] = {}
     crops: dict[tuple[int, int, str, int], dict[str, Crop]] = defaultdict(dict)

@@ -102,6 +102,10 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
     Each names the state that it wants, and is answered with the state that there is.
     """
     study, user = own_study(request, slug), request.user
+    if request.POST.get("wave", str(study.wave)) != str(study.wave):
+        raise InputError(
+            f"wave {study.wave} has opened since you loaded that page; look at it again"
+        )
     match request.POST.get("action"):
         case "open":
             drafts.ask_to_open(study, user)

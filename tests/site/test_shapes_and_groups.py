@@ -79,6 +79,11 @@ def test_methods_meet_evenly_within_each_dataset_shape_and_group():
     )
     design = design_of(study.pk, 1)
     for group, places in study.groups:
+        for place in range(places):
+            firsts, seconds = zip(
+                *(step.methods for step in design.schedule(place, group)), strict=True
+            )
+            assert all(abs(firsts.count(name) - seconds.count(name)) <= 2 for name in methods)
         meetings = Counter(
             (design.stimuli[step.stimulus][3:5], frozenset(step.methods))
             for place in range(places)

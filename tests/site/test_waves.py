@@ -11,6 +11,7 @@ from studysite.participation.exclusions import set_exclusion
 from studysite.participation.models import Visit
 from studysite.stats.estimation.caveats import LATE_CHANGE
 from studysite.studies.models import Arm, Stimulus, Study
+from studysite.upkeep.studies import study_deletion
 from studysite.work import waiting
 from tests.site.actors import (
     Participant,
@@ -149,3 +150,67 @@ def test_a_wave_that_cannot_open_leaves_the_study_as_it_was(admin):
     assert not table(admin)["shown"].str.contains("twin").any()
     admin.post("/studies/test/act/", {"action": "call-off"})
     assert (study.stimuli.count(), Arm.objects.count()) == (8, 3)
+
+
+@pytest.mark.one_machine
+def test_groups_share_photos_in_other_orders_and_a_wave_goes_on_to_further_photos(admin):
+    opened(groups={"a": 2, "b": 2}, photos_per_visit=2, methods=["left", "right"])
+    for wave in (1, 2):
+        for group in "aabb":
+            Participant(f"/s/test/?group={group}").begin().finish()
+        if wave == 1:
+            extend("--participants", 4)
+    showings = table(admin).groupby(["image", "shown"]).size()
+    assert (len(showings), set(showings)) == (16, {1})
+
+
+@pytest.mark.one_machine
+def test_nothing_from_an_earlier_waves_page_or_address_reaches_another_wave(admin):
+    opened(participants=4, exclude_on=["address"])
+    for _ in range(4):
+        Participant().begin().finish()
+    stale = form_data(admin.get("/studies/test/"), "form.row")
+    extend("--participants", 1)
+    Participant().begin()
+    for action in ("close", "reveal", "pause"):
+        refusal = admin.post("/studies/test/act/", stale | {"action": action}, follow=True)
+        assert "ave 2 has opened since" in text(refusal)
+    assert statuses(admin) == ["completed"] * 4 + ["under way"]
+
+
+@pytest.mark.one_machine
+def test_closing_calls_off_a_wave_and_a_look_at_an_empty_one_spends_no_test(admin):
+    study, _ = full(admin.user)
+    results(admin)
+    submit(admin, "/studies/test/extend/", participants=1)
+    assert "Wave 2 will not open" in close_study(study)
+    work()
+    assert Study.objects.values_list("state", "wave").get() == ("closed", 1)
+    extend("--participants", 1, "--method", "twin")
+    close_study(study)
+    results(admin)
+    extend("--participants", 1)
+    assert [stage["waves"] for stage in results(admin)["stages"]] == [[1], [2, 3]]
+
+
+@pytest.mark.one_machine
+def test_who_finished_gets_no_code_from_the_next_waves_study_on_prolific(admin):
+    opened(participants=1, recruitment="prolific", completion_code="FIRST")
+    link = "/s/test/?PROLIFIC_PID=abc&STUDY_ID=s{0}&SESSION_ID=x{0}"
+    person = Participant(link.format(1)).begin().finish()
+    assert "FIRST" in Participant(link.format(1), person.client).text
+    extend("--participants", 1)
+    again = Participant(link.format(2), person.client)
+    assert "took part" in again.text
+    assert "FIRST" not in str(again.page)
+
+
+@pytest.mark.one_machine
+def test_deleting_a_study_while_its_wave_is_rendered_fails_no_work(admin):
+    study, _ = full(admin.user)
+    close_study(study)
+    submit(admin, "/studies/test/extend/", participants=1)
+    waiting.LocalWorker().work_once()
+    study_deletion(Study.objects.get()).carry_out()
+    work()
+    assert set(Stimulus.objects.filter(wave=2).values_list("state", flat=True)) == {"done"}

@@ -71,6 +71,14 @@ def photos_of_place(
     return np.concatenate(stimuli), np.concatenate(viewers)
 
 
+def pool_after(places: int, photos: int, visit: int, shared: int, shapes: int = 1) -> Ints:
+    """The pool in the order that has place 0 go on where so many earlier places left off."""
+    order = np.arange(shapes * photos)
+    for rota in _rotas(photos, visit, shared, shapes):
+        order[rota.stimuli] = np.roll(rota.stimuli, -places * rota.turn)
+    return order
+
+
 @dataclass(frozen=True)
 class Blocks:
     """Deals out blocks of methods to the trials of a study that shows only some at a time.
