@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import row, run_parts
-from studysite.stats.arrays import Floats, Ints
+from studysite.stats.arrays import Flags, Floats, Ints
 from studysite.stats.clusters import LEVEL, Clusters
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.comparisons import holm
-from studysite.stats.estimation.differences import ValueClusters, of_any
+from studysite.stats.estimation.differences import ValueClusters, as_wins, of_any
 from studysite.stats.power.simulation import Design, simulated_table
 from studysite.stats.power.tastes import Tastes
 from studysite.stats.tables.table import ASPECT, GROUP, vote_table
@@ -36,6 +36,9 @@ class Crowd:
     by_dataset: float = 0.0  # the lead of a dataset's favourite; the methods take turns at that
     by_group: float = 0.0  # the same for groups
     mixed: float = 0.3  # a group's or shape's taste for a photo, and a person's for a shape
+    lead: float = 0.0  # of the first method, for everyone
+    merged: tuple[float, ...] = (0.0,)  # at each shape, the photos on which all crops are one
+    undecided: tuple[float, ...] = (0.0,)  # in each group, the mean rate of no preference
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -52,7 +55,7 @@ class Crowd:
         return table.assign(aspect=turn % self.shapes, dataset=table["image"] % self.datasets)
 
     def appeal(self, rng: np.random.Generator) -> Floats:
-        """How much each method appeals in each trial, as (trial, method). All are equal overall."""
+        """How much each method appeals in each trial, as (trial, method)."""
         person, photo, group, shape, dataset = (
             self.trials[name].to_numpy()
             for name in ("participant", "image", "group", "aspect", "dataset")
@@ -74,8 +77,21 @@ class Crowd:
             + self.mixed * mixed
             + self.by_dataset * favourite(dataset)
             + self.by_group * favourite(group)
+            + self.lead * np.eye(self.methods)[0]
             + rng.gumbel(size=(len(person), self.methods))
         )
+
+    def has_pick(self, rng: np.random.Generator) -> Flags:
+        """Which trials are neither merged nor answered with no preference."""
+        if not any((*self.merged, *self.undecided)):
+            return np.ones(len(self.trials), dtype=bool)
+        person, photo, group, shape = (
+            self.trials[name].to_numpy() for name in ("participant", "image", "group", "aspect")
+        )
+        merges = rng.random((self.photos, self.shapes)) < np.resize(self.merged, self.shapes)
+        habit = rng.uniform(0.5, 1.5, sum(self.groups))[person]
+        rate = habit * np.resize(self.undecided, len(self.groups))[group]
+        return np.asarray(~merges[photo, shape] & (rng.random(len(person)) >= rate))
 
 
 def _leads(appeal: Floats, scale: int = 0) -> Floats:
@@ -97,12 +113,14 @@ def rate_of_findings(crowd: Crowd, column: str, studies: int = STUDIES) -> float
     """The part of the studies in which some comparison is shown to differ by this column."""
     rng, value = np.random.default_rng(0), crowd.trials[column].to_numpy()
     by_value = ValueClusters(_clusters(crowd.trials), value, value.max() + 1)
-    everyone = np.ones(len(value), dtype=bool)
+    everyone = np.ones(len(value))
     found = 0
     for _ in range(studies):
         leads = _leads(crowd.appeal(rng), crowd.scale)
-        tests = [by_value.differences(lead, everyone).p for lead in leads.T]
-        if holm(np.array([of_any(p) for p in tests])).min() < LEVEL:
+        leads[~crowd.has_pick(rng)] = 0
+        weighted = [(lead, everyone) if crowd.scale else as_wins(lead) for lead in leads.T]
+        tests = [by_value.differences(*each).p for each in weighted]
+        if holm(np.array([of_any(p) if p else 1 for p in tests])).min() < LEVEL:
             found += 1
     return found / studies
 
@@ -134,6 +152,7 @@ def between() -> None:
         "the first group varies more": lambda crowd: replace(crowd, by_person=(1.0, 0.3)),
         "the first varies less": lambda crowd: replace(crowd, by_person=(0.3, 1.0)),
         "the first varies far more": lambda crowd: replace(crowd, by_person=(2.0, 0.3)),
+        "far more, on 100 photos": lambda crowd: replace(crowd, by_person=(2.0, 0.3), photos=100),
         "ratings": lambda crowd: replace(crowd, scale=5, by_person=(1.0, 0.3)),
         "three methods": lambda crowd: replace(crowd, methods=3, photos=200, visit=25),
     }
@@ -158,6 +177,20 @@ def within() -> None:
         if column == "dataset":
             strong = replace(strong, by_dataset=0)
         row(name, *(f"{rate_of_findings(each, column):.1%}" for each in (crowd, strong)))
+
+
+def diluted() -> None:
+    """False findings where a method is preferred alike everywhere, but wins are scarcer in part."""
+    undecided, merged = (0.0, 0.5), (0.1, 0.6)
+    crowds = {
+        "5 and 6 people, no preference": (Crowd((5, 6), undecided=undecided), GROUP),
+        "30 and 30 people, no preference": (Crowd((30, 30), undecided=undecided), GROUP),
+        "7 people, merging": (Crowd((3, 4), 60, shapes=2, merged=merged), ASPECT),
+        "30 people, merging": (Crowd((15, 15), 60, shapes=2, merged=merged), ASPECT),
+    }
+    row("design", "shown to differ")
+    for name, (crowd, column) in crowds.items():
+        row(name, f"{rate_of_findings(replace(crowd, lead=1.4), column):.1%}")
 
 
 def tasks() -> None:
@@ -195,6 +228,4 @@ def _with_strong_tastes(crowd: Crowd) -> Crowd:
 
 
 if __name__ == "__main__":
-    run_parts(
-        {"between": between, "within": within, "tasks": tasks, "power": power, "waves": waves}
-    )
+    run_parts({part.__name__: part for part in (between, within, diluted, tasks, power, waves)})

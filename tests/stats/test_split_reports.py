@@ -2,15 +2,19 @@
 
 import io
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from studysite.results.reports import figures, spreadsheets
 from studysite.results.reports.tables import tables_of
 from studysite.stats.estimation.analysis import analyse
+from studysite.stats.estimation.rules import Rules, WaveRules
 from studysite.stats.tables.table import vote_table
 from tests.helpers import command
+from tests.stats import answers
 from tests.stats.reported import (
     QUESTION,
     SCALE,
@@ -129,6 +133,61 @@ def test_an_added_method_is_never_set_beside_means_of_an_earlier_wave(task):
     assert planned["Wave 1: Ours vs. Old rival", "Wins"] == str(first.a_wins)
     old_pair = tables["comparisons-by-wave"].rows[0].cells
     assert ["primary" in str(cell.details) for cell in old_pair[:3]] == [True, False, False]
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_the_primary_rows_of_the_comparisons_are_the_primary_tests(held):
+    analysis = extended_analysis("choose", held)
+    rows = sheet(analysis, "comparisons.csv").query("primary")
+    assert list(rows["a"] + rows["b"]) == ["m0m1", "m0m2", "m1m2"]
+    assert list(rows["stage"]) == ["1", "", ""]
+    assert list(rows["a_wins"]) == [pair.a_wins for pair in analysis.planned]
+    assert float(rows["p"].iloc[0]) == pytest.approx(analysis.planned[0].p)
+
+
+def test_the_primary_tests_stay_in_the_comparisons_while_a_new_wave_is_empty():
+    table = vote_table(split_table("choose").assign(wave="1"))
+    before = sheet(analyse(table, Rules(primary="m0")), "comparisons.csv")
+    assert len(before) == 9
+    waves = [WaveRules(1, ["m0", "m1", "m2"]), WaveRules(2, [], follows_a_look=True)]
+    after = sheet(analyse(table, Rules(primary="m0", waves=waves, held=True)), "comparisons.csv")
+    assert list(after.query("primary")["p_adjusted"].astype(float)) == pytest.approx(
+        list(before.query("primary")["p_adjusted"])
+    )
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_held_results_have_no_interval_and_no_p_but_that_of_position(task):
+    frame = split_table(task, methods=2, merged=0)
+    if task != "draw":
+        options = frame["shown" if "shown" in frame else "method"]
+        frame["boxes"] = options.str.replace("m0", "0 0 9 9").str.replace("m1", "0 0 5 5")
+    table, rules = vote_table(frame), Rules(scale=SCALE)
+
+    def tests_in(rules):
+        values = pd.json_normalize(analyse(table, rules).as_json()).dropna(axis=1)
+        return [key for key in values if re.search(r"[._](low|high|p)$", key)]
+
+    assert len(tests_in(rules)) > 20
+    assert all(key.endswith("position.p") for key in tests_in(replace(rules, held=True)))
+
+
+def test_a_bare_table_claims_no_scale():
+    high = answers.ratings(np.random.default_rng(0)).query("method == 'm0' and rating > 2")
+    bare, labelled = (analyse(vote_table(high), Rules(scale=scale)) for scale in ([], SCALE))
+    assert "from 3" not in bare.overall.verdict
+    assert "The scale runs from 1 (Bad)" in typeset(labelled, "shares")
+    for name in ("shares", "distribution"):
+        assert "ratings given run from 3 to 5; the scale may be wider" in typeset(bare, name)
+    assert "worst" not in words_that_fit(bare, "distribution")
+
+
+def test_a_figure_says_why_a_pair_has_no_interval():
+    analysis = split_analysis("rate", people=8, methods=2, merged=0)
+    words = words_that_fit(analysis, "head-to-head-by-group")
+    assert "(nointerval)" in words
+    assert "nointerval" not in words_that_fit(analysis, "head-to-head").lower()
+    assert "Nointerval,becausethattakes6participants" in words
 
 
 def test_a_report_removes_only_the_stale_files_of_an_earlier_one(tmp_path, monkeypatch):

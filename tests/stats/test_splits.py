@@ -50,7 +50,7 @@ def test_five_professionals_and_six_novices_are_shown_to_differ(analyse):
     verdict = analysis["overall"]["verdict"]
     assert verdict.startswith("No method is shown to be ahead")
     assert "a does better against b for professional than for novice" in verdict
-    assert "weighs the groups by their size (novice 6 and professional 5)" in verdict
+    assert "weighs the groups by their choices (novice 240 and professional 200)" in verdict
 
 
 def test_groups_that_agree_are_not_said_to_differ_though_only_one_has_a_finding(analyse):
@@ -140,7 +140,7 @@ def test_a_column_that_is_missing_or_has_too_many_values_is_refused(analyse):
     assert "participant, image, chosen, shown and group" in message
     table = choices([0.5, 0.5], photos=60)
     assert "60 values, and the limit is 50" in analyse(table, "--by", "image", fails=True)
-    assert "60 values" in analyse(table.assign(group=table["image"]))["unsplit"]["group"]
+    assert "60 values" in analyse(table.assign(aspect=table["image"]))["unsplit"]["aspect"]
 
 
 def test_a_column_with_one_value_or_none_has_no_test(analyse):
@@ -190,9 +190,74 @@ def test_a_rival_that_joins_does_not_make_the_waves_differ(analyse):
     second.loc[np.random.default_rng(0).random(len(second)) < 0.6, "chosen"] = "c"
     split = analyse(pd.concat([first, second]))["splits"]["wave"]
     contrast = split["contrasts"][0]
-    assert contrast["leads"]["1"] > 2 * contrast["leads"]["2"]
+    before, after = (each["comparisons"][0] for each in split["results"].values())
+    assert before["difference"] > 2 * after["difference"]
     assert contrast["p"] > 0.05
-    assert "different methods" in split["verdict"]
+
+
+def test_ranks_among_other_rivals_differ_only_if_their_wins_differ_the_same_way(analyse):
+    first = choices([0.8] * 20, wave=1)
+    first["ranking"] = first.pop("chosen").map({"a": "a|b", "b": "b|a"})
+    for rate, differs in ((0.8, False), (0.7, False), (0.4, True)):
+        second = choices([rate] * 20, prefix="q", seed=1, wave=2).assign(shown="a|b|c")
+        second["ranking"] = second.pop("chosen").map({"a": "a|c|b", "b": "b|c|a"})
+        split = analyse(pd.concat([first, second]))["splits"]["wave"]
+        contrast = split["contrasts"][0]
+        shown = {
+            wave: each["comparisons"][0]["difference"] for wave, each in split["results"].items()
+        }
+        assert contrast["leads"] == pytest.approx(shown)
+        assert contrast["significant"] == differs
+        assert "different methods" in split["verdict"]
+
+
+@pytest.mark.parametrize("cells", [("a|b", "(none)"), ("a+b", "a+b")])
+def test_trials_without_a_win_do_not_move_a_contrast(analyse, cells):
+    free, square = choices([0.7] * 20, aspect="free"), choices([0.8] * 20, seed=1, aspect="1:1")
+    idle = choices([0.5] * 20, aspect="1:1").assign(shown=cells[0], chosen=cells[1])
+    idle["image"] = "other " + idle["image"]
+    plain, diluted = (
+        analyse(pd.concat([free, square, *more]))["splits"]["aspect"]["contrasts"][0]
+        for more in ([], [idle])
+    )
+    assert diluted["leads"] == pytest.approx({"free": 0.4, "1:1": 0.6})
+    assert diluted["higher"] == "1:1"
+    assert diluted["p"] == pytest.approx(plain["p"])
+
+
+def test_a_contrast_of_best_and_worst_counts_both_wins_of_a_trial(analyse):
+    table = pd.concat(
+        choices([0.6] * 8, prefix=name, methods="abc", group=name).assign(worst=worst)
+        for name, worst in (("x", "b"), ("y", "c"))
+    )
+    table.loc[table["chosen"] == table["worst"], "worst"] = "a"
+    split = analyse(table)["splits"]["group"]
+    for group, result in split["results"].items():
+        for pair, contrast in zip(result["comparisons"], split["contrasts"], strict=True):
+            assert contrast["leads"][group] == pytest.approx(2 * pair["preference"] - 1)
+
+
+def test_a_value_whose_ratings_are_unpaired_has_no_contrast(analyse):
+    table = answers.ratings(np.random.default_rng(0), people=24, methods=2, merged=0)
+    person, photo = (table[name].str[1:].astype(int) for name in ("participant", "image"))
+    table["group"] = np.where(person < 16, "both", "one")
+    is_rated = (person < 16) | (photo < 2) | ((person % 2 == 0) == (table["method"] == "m0"))
+    (contrast,) = analyse(table[is_rated])["splits"]["group"]["contrasts"]
+    assert (list(contrast["leads"]), contrast["p"]) == (["both"], None)
+
+
+def test_numbers_that_start_again_are_refused_in_groups_and_remarked_on_in_waves(analyse):
+    table = pd.concat([choices([0.5] * 3, 4, group="x"), choices([0.5] * 2, 4, group="y")])
+    message = analyse(table, fails=True)
+    assert "row 14: participant is 'p0'" in message
+    assert "numbers start again in each group" in message
+    overall = analyse(table.rename(columns={"group": "wave"}))["overall"]
+    assert "taken to be one person (2 of 3 participants)" in overall["verdict"]
+
+
+def test_groups_that_differ_only_in_how_often_they_have_no_preference_are_seldom_said_to():
+    crowd = Crowd((30, 30), lead=1.4, undecided=(0, 0.5))
+    assert rate_of_findings(crowd, "group", studies=200) <= 0.08
 
 
 @pytest.mark.parametrize("groups", [(5, 6), (3, 30)])

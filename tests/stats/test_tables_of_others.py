@@ -97,3 +97,26 @@ def test_pooling_refuses_what_would_count_twice_and_names_the_file_at_fault(tmp_
         paths[1:], ("count twice", "one person or two", "d.csv: row 2: chosen"), strict=True
     ):
         assert message in command("analyse", paths[0], other, fails=True).stderr
+
+
+def rated(*ratings):
+    rows = [f"p{at},x.jpg,a,{rating}" for at, rating in enumerate(ratings)]
+    return "\n".join(["participant,image,method,rating", *rows])
+
+
+@pytest.mark.parametrize(
+    "ratings", [(1, 5, -99), (0, 10, 99), (0, 100, 999), (0, 100, -99), (-3, 3, -9), (1, 7, 98, 99)]
+)
+def test_a_code_for_no_answer_is_refused_by_its_row(analyse, ratings):
+    message = analyse(rated(*ratings), fails=True)
+    assert f"row 4: rating is '{ratings[2]}'" in message
+    assert "code for no answer" in message
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [(0, 50, 99, 100), (30, 77, 99), (-3, -1, 3), (-99, -60, 80, 99), (1, 2, 9), (98, 99)],
+)
+def test_ratings_that_only_resemble_codes_count(analyse, ratings):
+    mean = analyse(rated(*ratings))["overall"]["methods"]["a"]["mean"]
+    assert mean == pytest.approx(sum(ratings) / len(ratings))

@@ -171,3 +171,15 @@ def test_exports_with_different_scales_are_not_pooled(export):
     x, y, z = (export(rated, slug, ["m0", "m1"], scale=scale) for slug, scale in scales.items())
     assert analysed(x, y)["overall"]["scale"][2] == {"value": 3, "label": "Good"}
     assert "different scales" in command("analyse", x, z, fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    "make", [answers.choices, answers.rankings, answers.ratings, answers.drawings]
+)
+def test_people_agree_with_those_of_other_waves(analyse, make):
+    table = make(np.random.default_rng(0), people=2)
+    together = analyse(table)["overall"]
+    apart = analyse(table.assign(wave=table["participant"]))["overall"]
+    for key in ("agreement", "yardsticks"):
+        assert apart[key] == together[key]
+    assert (apart["agreement"] or {}).get("alpha") or apart["yardsticks"]["people"]["mean"]

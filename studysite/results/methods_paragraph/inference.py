@@ -108,8 +108,11 @@ def _splits(analysis: Analysis) -> Iterator[str]:
     if splits:
         yield f"Results were also split by {listed(split.subject for split in splits)}."
     if any(contrast.p is not None for split in splits for contrast in split.contrasts):
+        measure = analysis.overall.measure
+        gap = "part of a pair's wins" if measure.counts_picks else f"lead in {measure.quantity}"
         yield (
-            "Whether a comparison differed between a split's values was tested for each two values,"
+            f"Whether a method's {gap} differed between a split's values was tested"
+            " for each two values,"
             " by a t test with a jackknife variance clustered by participant and photo, with"
             " Bonferroni's correction for the pairs of values and Holm's for the split's"
             " comparisons. These tests are exploratory."

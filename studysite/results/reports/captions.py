@@ -66,8 +66,15 @@ def means(result: Result) -> str:
     """Says what the numbers by method are."""
     if len(result.scale) < 2:
         return result.measure.caption
-    ends = map(str, (result.scale[0], result.scale[-1]))
-    return "{} The scale runs from {} to {}.".format(result.measure.caption, *ends)
+    return joined(result.measure.caption, on_scale(result))
+
+
+def on_scale(result: Result) -> str:
+    """Says where the scale ends, or that only the ratings that were given are known."""
+    ends = f"from {result.scale[0]} to {result.scale[-1]}"
+    if result.scale_is_known:
+        return f"The scale runs {ends}."
+    return f"The ratings given run {ends}; the scale may be wider."
 
 
 def has_shared_picks(result: Result) -> bool:
@@ -142,6 +149,16 @@ def on_pairs(analysis: Analysis, pairs: Sequence[Comparison]) -> Iterator[str]:
             "Mostly judged by different people, so the means are compared and no wins are counted"
             f" ({UNKNOWN}): {_named(analysis, unpaired)}."
         )
+
+
+def on_missing_intervals(pairs: Sequence[tuple[str, Comparison]]) -> Iterator[str]:
+    """Says why these pairs have no interval. Their labels tell them apart where reasons differ."""
+    by_reason = defaultdict(list)
+    for label, pair in pairs:
+        by_reason[pair.why_no_interval].append(label)
+    for reason, labels in by_reason.items():
+        subject = f" for {listed(dict.fromkeys(labels), 3)}" if len(by_reason) > 1 else ""
+        yield f"No interval{subject}, because {reason}."
 
 
 def _named(analysis: Analysis, pairs: Sequence[Comparison]) -> str:

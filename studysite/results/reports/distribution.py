@@ -17,14 +17,15 @@ _NARROWEST_NUMBERED = 7  # percent
 
 
 def stacked(figure: "Figure", analysis: Analysis, part: Part) -> None:
-    """Draws a bar for each method, from its worst ratings on the left to its best."""
+    """Draws a bar for each method, from its lowest ratings on the left to its highest."""
     from matplotlib import colormaps
     from matplotlib.patches import Patch
 
     result, axes = part.result, figure.subplots()
     counts = {name: method.distribution or [] for name, method in result.methods.items()}
-    # Not the darkest ends of the scheme, so that black numbers can be read on every colour.
-    colours = colormaps["RdYlBu"](np.linspace(0.15, 0.85, len(result.scale)))
+    # Red says bad, which the lowest rating given need not be. Black numbers need light colours.
+    scheme, darkest = ("RdYlBu", 0.85) if result.scale_is_known else ("Blues", 0.65)
+    colours = colormaps[scheme](np.linspace(0.15, darkest, len(result.scale)))
     for row, own in enumerate(counts.values()):
         percents = 100 * np.array(own) / max(sum(own), 1)
         starts = percents.cumsum() - percents
@@ -33,7 +34,7 @@ def stacked(figure: "Figure", analysis: Analysis, part: Part) -> None:
             if length >= _NARROWEST_NUMBERED:
                 middle = start + length / 2
                 axes.text(middle, row, f"{length:.0f}", color=INK, size=8, ha="center", va="center")
-    axes.set(xlim=(0, 100), xlabel="Ratings, from worst to best (%)")
+    axes.set(xlim=(0, 100), xlabel="Ratings, from lowest to highest (%)")
     height = canvas.label_rows(
         axes,
         [canvas.wrapped(analysis.title(name), WIDTH / 3) for name in counts],
@@ -43,5 +44,7 @@ def stacked(figure: "Figure", analysis: Analysis, part: Part) -> None:
         (Patch(color=colour), str(point))
         for colour, point in zip(colours, result.scale, strict=True)
     ]
-    note = captions.joined(captions.RATED_ONCE, captions.basis(analysis, part))
+    note = captions.joined(
+        captions.on_scale(result), captions.RATED_ONCE, captions.basis(analysis, part)
+    )
     canvas.frame(figure, height, note, analysis.simulated, legend)

@@ -129,11 +129,11 @@ def distribution(analysis: Analysis, part: Part) -> Table | None:
         if (counts := method.distribution) and any(counts)
     }
     return Table(
-        caption="How each method was rated, in % of its ratings, from worst to best.",
+        caption="How each method was rated, in % of its ratings, from lowest to highest.",
         corner="Method",
         headings=[*map(str, result.scale), "Ratings"],
         rows=_method_rows(analysis, cells),
-        note=captions.RATED_ONCE,
+        note=captions.joined(captions.on_scale(result), captions.RATED_ONCE),
         basis=captions.basis(analysis, part),
     )
 

@@ -83,9 +83,16 @@ def _pair_row(label: str, pair: Comparison | None) -> _Row:
     if not pair:
         return _Row(label, f"{UNKNOWN} (not both shown)")
     text = gauge_of(pair.measure).in_full(pair)
+    if _lacks_interval(pair):
+        text += " (no interval)"
     if pair.measure.counts_picks and pair.no_preference:
         text += f"; {pair.no_preference:,} {pair.measure.level_heading}"
     return _Row(label, text, pair)
+
+
+def _lacks_interval(pair: Comparison) -> bool:
+    estimate = gauge_of(pair.measure).estimate(pair)
+    return estimate.mean is not None and estimate.low is None
 
 
 def _draw_rows(figure: "Figure", analysis: Analysis, rows: Sequence[_Row], note: str) -> None:
@@ -112,8 +119,13 @@ def _draw_rows(figure: "Figure", analysis: Analysis, rows: Sequence[_Row], note:
     height = canvas.label_rows(axes, labels, [row.text for row in rows], _ROW_HEIGHT, spans)
     for label, row in zip(axes.get_yticklabels(), rows, strict=True):
         label.set_fontweight("bold" if row.is_heading else "normal")
+    bare = [(row.label, row.pair) for row in rows if row.pair and _lacks_interval(row.pair)]
     note = captions.joined(
-        gauge.rule, captions.findings(analysis, "Filled"), captions.intervals(analysis), note
+        gauge.rule,
+        captions.findings(analysis, "Filled"),
+        captions.intervals(analysis),
+        *captions.on_missing_intervals(bare),
+        note,
     )
     canvas.frame(figure, height, note, analysis.simulated)
 

@@ -15,6 +15,7 @@ from studysite.results.reports.breakdowns import DATASET, breakdowns_of, waves_d
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate, FloorGap
 from studysite.stats.estimation.result import Result
+from studysite.stats.estimation.waves import Stage
 from studysite.stats.measures import Picks
 from studysite.stats.tables.table import WAVE
 
@@ -42,6 +43,7 @@ class _Scope(NamedTuple):
     cells: tuple[str, ...]
     result: Result
     caveats: str
+    stage: str = ""  # its waves, where it is an earlier stage's, which gives only its primary tests
 
 
 class _Scopes(NamedTuple):
@@ -61,6 +63,20 @@ def _of_datasets(analysis: Analysis) -> _Scopes:
     return _Scopes((DATASET,), [_scope(analysis, (name,), result) for name, result in results])
 
 
+def _with_primary_tests(analysis: Analysis) -> _Scopes:
+    """The same, after the earlier stages. The last one's primary tests are the overall result's."""
+    headings, scopes = _of_datasets(analysis)
+    earlier = [
+        _scope(analysis, ("",), stage.result)._replace(stage=_waves(stage))
+        for stage in analysis.stages[:-1]
+    ]
+    return _Scopes(headings, [*earlier, *scopes])
+
+
+def _waves(stage: Stage) -> str:
+    return "+".join(map(str, stage.waves))
+
+
 def _of_splits(analysis: Analysis) -> _Scopes:
     """Each value of each split, and any waves that were tested together, like `1+2`."""
     scopes = [
@@ -70,7 +86,7 @@ def _of_splits(analysis: Analysis) -> _Scopes:
         for part in by.parts
     ]
     scopes += [
-        _scope(analysis, (WAVE, "+".join(map(str, stage.waves))), stage.result)
+        _scope(analysis, (WAVE, _waves(stage)), stage.result)
         for stage in analysis.stages
         if len(stage.waves) > 1
     ]
@@ -99,7 +115,7 @@ def _picks(analysis: Analysis, headings: Sequence[str], scopes: Sequence[_Scope]
         *("choices", "ties", *_prefixed("picks", Picks), "caveats"),
         *("no_preference", "means_are_comparable"),
     )
-    for cells, result, caveats in scopes:
+    for cells, result, caveats, _ in scopes:
         for name, method in result.methods.items():
             yield (
                 *(*cells, name, analysis.title(name), *_values(method, _SHARE_COLUMNS)),
@@ -115,7 +131,7 @@ def _scores(analysis: Analysis, headings: Sequence[str], scopes: Sequence[_Scope
         *(*_prefixed("displacement", Estimate), *_prefixed("over_floor", FloorGap)),
         *("choices", "ties", "means_are_comparable", "simulated", "caveats"),
     )
-    for cells, result, caveats in scopes:
+    for cells, result, caveats, _ in scopes:
         for name, method in result.methods.items():
             gap = (
                 astuple(method.over_floor) if method.over_floor else [None] * len(fields(FloorGap))
@@ -134,14 +150,16 @@ def _comparisons(analysis: Analysis, scopes_of: Callable[[Analysis], _Scopes]) -
     headings, scopes = scopes_of(analysis)
     yield (
         *(*headings, *_TEST_COLUMNS, "simulated", *_WIN_COLUMNS, "caveats"),
-        *("no_preference", "paired"),
+        *("no_preference", "paired", "stage"),
     )
-    for cells, result, caveats in scopes:
+    for cells, result, caveats, stage in scopes:
         for pair in result.comparisons:
-            yield (
-                *(*cells, *_values(pair, _TEST_COLUMNS), analysis.simulated),
-                *(*_values(pair, _WIN_COLUMNS), caveats, pair.no_preference, pair.paired),
-            )
+            if pair.primary or not stage:
+                yield (
+                    *(*cells, *_values(pair, _TEST_COLUMNS), analysis.simulated),
+                    *(*_values(pair, _WIN_COLUMNS), caveats, pair.no_preference, pair.paired),
+                    stage,
+                )
 
 
 def _contrasts(analysis: Analysis) -> Rows:
@@ -157,7 +175,7 @@ def _distribution(analysis: Analysis) -> Rows:
     """How often each method got each rating."""
     headings, scopes = _of_all(analysis)
     yield *headings, "method", "rating", "label", "count", "simulated", "caveats"
-    for cells, result, caveats in scopes:
+    for cells, result, caveats, _ in scopes:
         for name, method in result.methods.items():
             for point, count in zip(result.scale, method.distribution or [], strict=False):
                 yield *cells, name, point.value, point.label, count, analysis.simulated, caveats
@@ -167,7 +185,7 @@ def _yardsticks(analysis: Analysis) -> Rows:
     """People's mean IoU with each other, and each blind floor's with them."""
     headings, scopes = _of_all(analysis)
     yield *headings, "yardstick", "mean", "low", "high", "simulated", "caveats"
-    for cells, result, caveats in scopes:
+    for cells, result, caveats, _ in scopes:
         if yardsticks := result.yardsticks:
             for name, overlap in {"people": yardsticks.people, **yardsticks.floors}.items():
                 yield *cells, name, *astuple(overlap), analysis.simulated, caveats
@@ -176,7 +194,7 @@ def _yardsticks(analysis: Analysis) -> Rows:
 _IN_EVERY_REPORT = ("shares.csv", "comparisons.csv")
 SPREADSHEETS: dict[str, Callable[[Analysis], Rows]] = {
     "shares.csv": partial(_methods, scopes_of=_of_datasets),
-    "comparisons.csv": partial(_comparisons, scopes_of=_of_datasets),
+    "comparisons.csv": partial(_comparisons, scopes_of=_with_primary_tests),
     "split_shares.csv": partial(_methods, scopes_of=_of_splits),
     "split_comparisons.csv": partial(_comparisons, scopes_of=_of_splits),
     "contrasts.csv": _contrasts,

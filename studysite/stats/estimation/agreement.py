@@ -1,4 +1,4 @@
-"""Krippendorff's alpha: how far people gave the same answers on the same stimulus."""
+"""Krippendorff's alpha: how far people gave the same answers on the same scene."""
 
 from dataclasses import dataclass
 
@@ -20,13 +20,13 @@ class Agreement:
 
 
 def agreement_of_choices(votes: Votes) -> Agreement:
-    """The nominal alpha of the picks. A unit is a stimulus with one set of options.
+    """The nominal alpha of the picks. A unit is a scene with one set of options.
 
     Chance is taken among units that offer the same options, or is even where there is no other.
     Pooling all units would count the mere fact that they offer different options as agreement.
     """
     choice_set = votes.choice_sets[1]
-    unit = joint_codes(votes.stimulus, choice_set)
+    unit = joint_codes(votes.scene, choice_set)
     # Each person's first choice on each unit on which at least two people picked an option.
     rows = first_rows(joint_codes(unit, votes.participant))
     rows = rows[votes.has_pick[rows]]
@@ -45,7 +45,7 @@ def agreement_of_choices(votes: Votes) -> Agreement:
 
 
 def agreement_of_rankings(votes: Votes) -> Agreement:
-    """The ordinal alpha of the places. A unit is an option among the same others on a stimulus.
+    """The ordinal alpha of the places. A unit is an option among the same others on a scene.
 
     Places are standardised in each ranking, or else the mere number of options would agree.
     """
@@ -54,18 +54,16 @@ def agreement_of_rankings(votes: Votes) -> Agreement:
     place = votes.marks.argsort(axis=1).argsort(axis=1)[vote, position]
     count = votes.option_counts[vote]
     standardised = np.asarray((place - (count - 1) / 2) / np.sqrt((count**2 - 1) / 12))
-    unit = joint_codes(
-        votes.stimulus[vote], votes.choice_sets[1][vote], votes.shown[vote, position]
-    )
+    unit = joint_codes(votes.scene[vote], votes.choice_sets[1][vote], votes.shown[vote, position])
     rows = _pairable(unit, votes.participant[vote])
     return _interval_alpha(unit[rows], standardised[rows])
 
 
 def agreement_of_ratings(votes: Votes) -> Agreement:
-    """The ordinal alpha of the ratings. A unit is an option on a stimulus."""
+    """The ordinal alpha of the ratings. A unit is an option on a scene."""
     assert votes.marks is not None
     vote, position = np.nonzero(votes.shown != NONE)
-    unit = joint_codes(votes.stimulus[vote], votes.shown[vote, position])
+    unit = joint_codes(votes.scene[vote], votes.shown[vote, position])
     rows = _pairable(unit, votes.participant[vote])
     # Krippendorff's ordinal distance is that between the mean ranks of two values.
     mean_ranks = np.asarray(pd.Series(votes.marks[vote, position][rows]).rank(), dtype=np.float64)

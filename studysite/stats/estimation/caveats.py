@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from studysite.stats.arrays import Ints, joint_codes
+from studysite.stats.arrays import Ints, first_rows, joint_codes
 from studysite.stats.clusters import clusters_needed
 from studysite.stats.design.meetings import MAX_SPREAD
 from studysite.stats.estimation.comparisons import Comparison, planned_among
@@ -45,11 +45,25 @@ def caveats_of(
         )
     if titles:
         return
+    if returning := _in_several_waves(votes):
+        yield (
+            f"The same name in several waves is taken to be one person ({returning:,} of"
+            f" {counted(votes.clusters.participants, 'participant')}). If the numbers start again"
+            " in each wave, give each person a name of their own."
+        )
     if twins := next((pair for pair in comparisons if _never_apart(votes, pair)), None):
         yield (
             f"{twins.a} and {twins.b} never appear apart. In a vote table, + joins two methods"
             " whose crops were the same; if this is one method, take the + out of its name."
         )
+
+
+def _in_several_waves(votes: Votes) -> int:
+    """How many participants have votes in more than one wave."""
+    if WAVE not in votes.factors:
+        return 0
+    visits = first_rows(joint_codes(votes.participant, votes.factors[WAVE].codes))
+    return int((np.bincount(votes.participant[visits]) > 1).sum())
 
 
 def _too_few(tested: Sequence[Comparison], has_one_photo: bool, level: float) -> Iterator[str]:

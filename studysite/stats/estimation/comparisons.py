@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from studysite.stats.arrays import Flags, Floats, finite_or_none
-from studysite.stats.clusters import NO_LEAN, Means
+from studysite.stats.clusters import LEVEL, NO_LEAN, Means, clusters_needed
 from studysite.stats.estimation.unpaired import difference_of_means, on_shared_stimuli
 from studysite.stats.measures import BEST, Measure
 from studysite.stats.tables.votes import Votes
@@ -45,6 +45,7 @@ class Comparison:
     why_no_test: str | None = None
     no_preference: int = 0  # trials with two crops, of which the person found neither better
     paired: bool = True  # if not, `trials` are the votes for either, and no wins are counted
+    why_no_interval: str | None = None
     measure: Measure = BEST
 
     @property
@@ -62,7 +63,7 @@ class Comparison:
     def hold_back(self, reason: str) -> None:
         """Removes the test, and all that it could be worked out from at a glance."""
         self.low = self.high = self.p = self.preference_low = self.preference_high = None
-        self.why_no_test = reason
+        self.why_no_test = self.why_no_interval = reason
 
 
 def planned_among(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -142,6 +143,13 @@ def _add_test(pair: Comparison, mean: Means) -> None:
     bound = pair.measure.largest_lead
     pair.difference, pair.p = float(mean.value[0]), finite_or_none(mean.p())
     pair.low, pair.high = (finite_or_none(end.clip(-bound, bound)) for end in mean.interval())
+    if pair.low is None:
+        needed = clusters_needed(LEVEL, 1)
+        pair.why_no_interval = (
+            f"that takes {needed} participants and {needed} photos"
+            if mean.fewest_clusters < needed
+            else "the answers did not vary, so their error is unknown"
+        )
 
 
 def _add_pick_rates(pair: Comparison, mean: Means, difference_in_best_picks: float) -> None:

@@ -15,10 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
+from studysite.stats.arrays import Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import FEW, NO_LEAN, NO_SPREAD, Clusters, two_way_variance
 
 VERY_FEW = 4  # so few clusters say too little of their variance to borrow freedom from the others
+# So few may be of two camps, and all in one by chance, which makes Student's t too bold.
+_PART_OF_FREEDOM = 0.9
 
 
 class Differences(NamedTuple):
@@ -47,17 +49,19 @@ class ValueClusters:
             for cluster in (clusters.participant, clusters.image, cell)
         ]
 
-    def means(self, scores: Floats, counts: Flags) -> tuple[Ints, Floats]:
-        """For each value, how many votes `counts` marks, and their mean score or else 0."""
-        votes = np.bincount(self.value[counts], minlength=self.value_count)
-        sums = np.bincount(self.value[counts], scores[counts], self.value_count)
-        return votes, sums / votes.clip(min=1)
+    def means(self, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """For each value, its votes' whole weight, and their weighted mean score or else 0."""
+        counts = weights > 0
+        value, weights = self.value[counts], weights[counts]
+        totals = np.asarray(np.bincount(value, weights, self.value_count), dtype=float)
+        sums = np.bincount(value, scores[counts] * weights, self.value_count)
+        return totals, sums / totals.clip(min=1)
 
-    def differences(self, scores: Floats, counts: Flags) -> Differences:
-        """Compares the values' mean scores, in the votes that `counts` marks."""
-        votes, means = self.means(scores, counts)
-        shares = np.where(counts, 1 / votes.clip(min=1)[self.value], 0)
-        residuals = np.where(counts, scores - means[self.value], 0) * shares
+    def differences(self, scores: Floats, weights: Floats) -> Differences:
+        """Compares the values' mean scores. A vote counts as many times as its weight."""
+        totals, means = self.means(scores, weights)
+        shares = weights / totals.clip(min=1)[self.value]
+        residuals = np.where(weights > 0, scores - means[self.value], 0) * shares
         people, photos, cells = (way.totals(residuals, shares) for way in self.ways)
         can_vary = np.flatnonzero((people.clusters > 1) & (photos.clusters > 1)).tolist()
         p = {
@@ -65,6 +69,23 @@ class ValueClusters:
             for u, v in itertools.combinations(can_vary, 2)
         }
         return Differences(means, p)
+
+
+def as_wins(leads: Floats) -> tuple[Floats, Floats]:
+    """Leads in picks as scores and weights, whose mean is one's part of the wins less the other's.
+
+    A trial without a win has no weight, and one with a best and a worst pick may have two.
+    """
+    return np.sign(leads), np.abs(leads)
+
+
+def in_both(first: Differences, second: Differences) -> Differences:
+    """The first means, with the p that two values differ the same way in the second too."""
+    p = {}
+    for u, v in first.p.keys() & second.p.keys():
+        agree = (first.means[u] - first.means[v]) * (second.means[u] - second.means[v]) > 0
+        p[u, v] = max(first.p[u, v], second.p[u, v]) if agree else 1.0
+    return Differences(first.means, dict(sorted(p.items())))
 
 
 def of_any(p: Mapping[tuple[int, int], float]) -> float:
@@ -115,8 +136,10 @@ class _Totals:
         # A few people may be alike by chance, so they are taken to vary as much as all do.
         pooled = np.average(variances / weights, weights=freedoms) * weights
         variances = np.where(self.clusters[both] <= FEW, np.maximum(variances, pooled), variances)
+        if fewest <= VERY_FEW:
+            return Spread(variances.sum(), _PART_OF_FREEDOM * freedoms.min(), fewest)
         freedom = min(_satterthwaite(variances, freedoms), _satterthwaite(weights, freedoms))
-        return Spread(variances.sum(), freedoms.min() if fewest <= VERY_FEW else freedom, fewest)
+        return Spread(variances.sum(), freedom, fewest)
 
     def least_p(self, difference: float, u: int, v: int) -> float:
         """The p below which an exact test would not let this difference go.

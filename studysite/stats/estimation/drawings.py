@@ -32,7 +32,7 @@ MAX_PARTNERS = 100  # the other people whose crops each crop is compared with
 class Yardsticks:
     """The overlaps with people's crops that a method's has to be read beside."""
 
-    people: Estimate = field(default_factory=Estimate)  # between two people on the same stimulus
+    people: Estimate = field(default_factory=Estimate)  # between two people on the same scene
     floors: dict[str, Estimate] = field(default_factory=dict)  # by a name that can be shown
     why_no_people: str | None = None
     why_no_floors: str | None = None
@@ -66,23 +66,23 @@ def overlaps(
 
 
 def _between_people(votes: Votes) -> Estimate:
-    """The mean IoU of a crop with other people's crops of its stimulus. First crops count."""
+    """The mean IoU of a crop with other people's crops of its scene. First crops count."""
     assert votes.drawn is not None
-    rows = first_rows(joint_codes(votes.stimulus, votes.participant))
-    rows = rows[np.bincount(votes.stimulus[rows])[votes.stimulus[rows]] > 1]
+    rows = first_rows(joint_codes(votes.scene, votes.participant))
+    rows = rows[np.bincount(votes.scene[rows])[votes.scene[rows]] > 1]
     if not len(rows):
         return Estimate()
     # Where there are too many, a crop's partners are its neighbours in a ring of random order.
     rows = np.random.default_rng(0).permutation(rows)
-    rows = rows[np.argsort(votes.stimulus[rows], kind="stable")]
-    stimulus = joint_codes(votes.stimulus[rows])
-    values = _overlaps_in_rings(votes.drawn[rows], stimulus)
-    return estimate(_mean_of_pairs(values, stimulus, votes.clusters.where(rows)), UNIT_RANGE)
+    rows = rows[np.argsort(votes.scene[rows], kind="stable")]
+    scene = joint_codes(votes.scene[rows])
+    values = _overlaps_in_rings(votes.drawn[rows], scene)
+    return estimate(_mean_of_pairs(values, scene, votes.clusters.where(rows)), UNIT_RANGE)
 
 
-def _overlaps_in_rings(drawn: Floats, stimulus: Ints) -> Floats:
-    """Each crop's mean IoU with its nearest neighbours. A stimulus's crops must be adjacent."""
-    start, size = first_rows(stimulus)[stimulus], np.bincount(stimulus)[stimulus]
+def _overlaps_in_rings(drawn: Floats, scene: Ints) -> Floats:
+    """Each crop's mean IoU with its nearest neighbours. A scene's crops must be adjacent."""
+    start, size = first_rows(scene)[scene], np.bincount(scene)[scene]
     totals, partners = np.zeros(len(drawn)), np.zeros(len(drawn))
     for step in range(1, min(MAX_PARTNERS, size.max()) // 2 + 1):
         own = np.flatnonzero(2 * step <= size)
@@ -96,7 +96,7 @@ def _overlaps_in_rings(drawn: Floats, stimulus: Ints) -> Floats:
     return totals / partners
 
 
-def _mean_of_pairs(values: Floats, stimulus: Ints, clusters: Clusters) -> Means:
+def _mean_of_pairs(values: Floats, scene: Ints, clusters: Clusters) -> Means:
     """The mean of values that are each a mean over pairs of people, with its clustered error.
 
     A person moves their partners' values as much as their own, so the variance that is due to
@@ -105,10 +105,10 @@ def _mean_of_pairs(values: Floats, stimulus: Ints, clusters: Clusters) -> Means:
     mean = clusters.means(values)
     if clusters.obstacle:
         return mean
-    of_stimuli = (np.bincount(stimulus, values) / np.bincount(stimulus))[stimulus]
+    of_scenes = (np.bincount(scene, values) / np.bincount(scene))[scene]
     by_person, by_photo, by_both = clusters.variances((values - values.mean())[:, None])
-    within_stimuli = clusters.variances((values - of_stimuli)[:, None])[0]
-    variance = by_photo + 4 * np.maximum(by_person - by_both, within_stimuli)
+    within_scenes = clusters.variances((values - of_scenes)[:, None])[0]
+    variance = by_photo + 4 * np.maximum(by_person - by_both, within_scenes)
     error = np.maximum(mean.error, np.sqrt(variance))
     return replace(mean, error=error, freedom=mean.freedom.clip(max=clusters.participants - 1))
 

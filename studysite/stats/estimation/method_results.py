@@ -72,8 +72,8 @@ class MethodResult:
         """Removes the intervals from which the tests could be guessed."""
         self.strength_low = self.strength_high = self.picks.low = self.picks.high = None
         self.over_floor = None
-        if self.mean is not None:
-            self.low = self.high = None
+        self.low = self.high = None
+        if self.mean is not None or self.share is not None:
             self.why_no_interval = reason
         if self.displacement:
             self.displacement.hold_back()

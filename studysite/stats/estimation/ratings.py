@@ -24,12 +24,17 @@ class ScalePoint:
         return number if self.label == number else f"{number} ({self.label})"
 
 
+def labels_fit(votes: Votes, labels: list[str]) -> bool:
+    """Whether the ratings are points of the scale that has these labels."""
+    return bool(votes.scale) and set(votes.scale) <= set(range(1, len(labels) + 1))
+
+
 def scale_of(votes: Votes, labels: list[str]) -> list[ScalePoint]:
     """The points of the scale, worst first. It has none if they would be too many to show.
 
     They are the study's own if its labels fit the ratings, and else those that the table holds.
     """
-    if labels and votes.scale and set(votes.scale) <= set(range(1, len(labels) + 1)):
+    if labels_fit(votes, labels):
         return [ScalePoint(value, label) for value, label in enumerate(labels, start=1)]
     if len(votes.scale) > MAX_POINTS:
         return []

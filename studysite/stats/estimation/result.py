@@ -13,7 +13,7 @@ from studysite.stats.estimation.comparisons import Comparison, add_holm_correcti
 from studysite.stats.estimation.drawings import Yardsticks, overlaps
 from studysite.stats.estimation.method_results import UNIT_RANGE, Limits, MethodResult
 from studysite.stats.estimation.ranks import ranks
-from studysite.stats.estimation.ratings import ScalePoint, ratings, scale_of
+from studysite.stats.estimation.ratings import ScalePoint, labels_fit, ratings, scale_of
 from studysite.stats.estimation.rules import HELD, Rules
 from studysite.stats.estimation.shares import shares
 from studysite.stats.estimation.strengths import add_strengths
@@ -48,6 +48,7 @@ class Result:
     means_are_comparable: bool = True  # whether the methods' headlines may stand side by side
     limits: Limits = UNIT_RANGE  # of a method's headline
     scale: list[ScalePoint] = field(default_factory=list)  # of ratings, worst first
+    scale_is_known: bool = False  # if not, `scale` has only the ratings that the table holds
     yardsticks: Yardsticks | None = None  # of drawn crops
     measure: Measure = BEST
 
@@ -67,6 +68,8 @@ class Result:
             method.hold_back(HELD)
         if self.yardsticks:
             self.yardsticks.hold_back()
+        if self.size:
+            self.size.p = None  # where one method's crop is always the largest, it is that one's
 
 
 def result_of(
@@ -133,6 +136,7 @@ def _add_checks_of_picks(result: Result, votes: Votes) -> None:
 
 def _add_ratings(result: Result, votes: Votes, rules: Rules) -> None:
     result.scale = scale_of(votes, rules.scale)
+    result.scale_is_known = labels_fit(votes, rules.scale)
     if result.scale:
         result.limits = Limits(result.scale[0].value, result.scale[-1].value)
     result.methods = ratings(votes, result.measure, result.limits, result.scale)
@@ -192,9 +196,8 @@ def _findings(result: Result, rules: Rules, is_overall: bool) -> Iterator[str]:
     if result.comparisons or result.measure.depends_on_rivals:
         yield verdict(result.comparisons, rules.titles)
     else:
-        yield from score_verdict.on_lone_method(
-            result.methods, result.measure, result.scale, rules.titles
-        )
+        scale = result.scale if result.scale_is_known else []
+        yield from score_verdict.on_lone_method(result.methods, result.measure, scale, rules.titles)
     if result.yardsticks:
         is_main_question = is_overall and not result.comparisons
         yield from score_verdict.on_floors(result.methods, rules.titles, is_main_question)

@@ -29,7 +29,7 @@ class Split:
     verdict: str = ""  # what the contrasts show, and whom the split leaves out
     participants_left_out: int = 0  # they have no value
     votes_left_out: int = 0
-    by_wins: bool = False  # its values had different methods, so the tests are of `preference`
+    by_wins: bool = False  # its values had different rivals, so a gap must differ in wins too
 
     @property
     def subject(self) -> str:
@@ -88,15 +88,15 @@ def split_of(
         or result_of(votes.where(factor.codes == code), rules, is_overall=False)
         for code, value in enumerate(factor.values)
     }
-    # One more rival takes picks and places from the rest, which alone would move their gaps.
+    # One more rival takes places from the rest, which alone would move their gaps in mean rank.
     rivals = {frozenset(result.methods) for result in results.values()}
-    by_wins = whole.measure.depends_on_rivals and len(rivals) > 1
+    by_wins = whole.measure.depends_on_rivals and not whole.measure.counts_picks and len(rivals) > 1
     factor = factor._replace(codes=factor.codes[has_value])
     split = Split(
         column,
         title_of(column, rules),
         results,
-        contrasts_of(with_value, factor, whole.comparisons, rules, by_wins),
+        contrasts_of(with_value, factor, whole, list(results.values()), rules, by_wins),
         participants_left_out=votes.clusters.participants - with_value.clusters.participants,
         votes_left_out=len(votes) - len(with_value),
         by_wins=by_wins,
@@ -126,8 +126,9 @@ def headlines(splits: Sequence[Split], rules: Rules) -> Iterator[str]:
 
 def on_weights(groups: Split) -> str:
     """Says that a result over several groups is no mean of equals."""
-    sizes = [f"{name} {result.participants:,}" for name, result in groups.results.items()]
-    return f"The overall result weighs the groups by their size ({listed(sizes, 6)})."
+    sizes = [f"{name} {result.choices:,}" for name, result in groups.results.items()]
+    noun = next(iter(groups.results.values())).measure.answer_noun
+    return f"The overall result weighs the groups by their {noun}s ({listed(sizes, 6)})."
 
 
 def _what_differs(split: Split, rules: Rules) -> Iterator[str]:
@@ -172,7 +173,7 @@ def _limits(split: Split) -> Iterator[str]:
     if small and not split.findings:
         yield f"With so few participants for {listed(small, 6)}, a large difference may not show."
     if tested and split.by_wins:
-        yield "The parts had different methods, so the tests go only by which of two won a trial."
+        yield "The parts had different methods, so a gap must also differ in how often each won."
     if split.participants_left_out:
         yield f"Left out, with no answer: {counted(split.participants_left_out, 'participant')}."
     elif split.votes_left_out:

@@ -125,7 +125,9 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
     # Every study has a p001, while studies of one dataset share its photos.
     participant = joint_codes(study, person)
     factors = {name: _factor(frame[name]) for name in (*FACTORS, *by)}
-    stimulus = joint_codes(study, image_name, factors[ASPECT].codes, factors[WAVE].codes)
+    _refuse_people_in_two_groups(frame, participant, factors[GROUP])
+    scene = joint_codes(study, image_name, factors[ASPECT].codes)
+    stimulus = joint_codes(scene, factors[WAVE].codes)
     dataset, datasets = _datasets(frame, stimulus)
     photo, digests = cell_codes(frame[PHOTO])
     members = options.members()
@@ -141,6 +143,7 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
         members=members,
         participant=participant,
         image=photo if all(digests) else joint_codes(dataset, image_name),
+        scene=scene,
         stimulus=stimulus,
         dataset=dataset,
         shown=shown,
@@ -150,6 +153,20 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
         factors={name: factor for name, factor in factors.items() if factor.values or name in by},
     )
     return layout.answered(unanswered, frame, options)
+
+
+def _refuse_people_in_two_groups(frame: pd.DataFrame, participant: Ints, group: Factor) -> None:
+    """Refuses a row whose participant has another group in an earlier row."""
+    has_group = group.codes != NONE
+    person, codes = joint_codes(participant[has_group]), group.codes[has_group]
+    is_faulty = np.zeros(len(frame), dtype=bool)
+    is_faulty[has_group] = codes != codes[first_rows(person)][person]
+    remedy = (
+        "an earlier row has this participant in another group. If the numbers start again in each"
+        " group, give each person a name of their own, like expert-1. If the same people met"
+        " several conditions, give the column group another name, and split by it with --by"
+    )
+    refuse_rows(frame, is_faulty, "participant", remedy)
 
 
 def _factor(column: "pd.Series[str]") -> Factor:

@@ -14,8 +14,8 @@ from studysite.stats.clusters import Clusters
 NONE = -1  # in place of an option or a position
 CHOOSE, RANK, RATE, DRAW = "choose", "rank", "rate", "draw"
 _BY_VOTE = (
-    "participant", "image", "stimulus", "dataset", "shown", "chosen", "worst", "marks", "drawn",
-    "photo_size",
+    "participant", "image", "scene", "stimulus", "dataset", "shown", "chosen", "worst", "marks",
+    "drawn", "photo_size",
 )  # fmt: skip
 
 
@@ -56,7 +56,8 @@ class Votes:
     members: Flags  # (option, method)
     participant: Ints
     image: Ints  # the photo, which is one cluster however many studies show it
-    stimulus: Ints  # a photo at one shape, in one wave of a study, with crops of its own
+    scene: Ints  # a photo at one shape, in all waves of a study
+    stimulus: Ints  # a scene in one wave, with crops of its own
     dataset: Ints
     shown: Ints  # (vote, position): an option, or NONE past the last
     chosen: Ints  # the position that was picked or ranked first; NONE if there is none

@@ -35,7 +35,7 @@ class Drawings(Layout):
         return shown
 
     def answered(self, votes: Votes, frame: pd.DataFrame, options: Options) -> Votes:
-        size = _photo_sizes(frame, votes.stimulus)
+        size = _photo_sizes(frame, votes.scene)
         drawn = _corners(frame, size)
         marks = np.full(votes.shown.shape, np.nan)
         if votes.boxes is not None:
@@ -53,7 +53,7 @@ def _refuse_changing_boxes(frame: pd.DataFrame, votes: Votes) -> None:
     refuse_rows(frame, boxes != boxes[first_rows(trial)][trial], "boxes", remedy)
 
 
-def _photo_sizes(frame: pd.DataFrame, stimulus: Ints) -> Floats:
+def _photo_sizes(frame: pd.DataFrame, scene: Ints) -> Floats:
     """The width and height of each row's photo, or NaN where they are not given."""
     size = np.column_stack([numbers(frame, name) for name in _SIZE])
     is_given = ~(is_among(frame["width"], *BLANKS) & is_among(frame["height"], *BLANKS))
@@ -64,7 +64,7 @@ def _photo_sizes(frame: pd.DataFrame, stimulus: Ints) -> Floats:
         remedy = (
             f"an earlier row gives this photo another {name}; it is the photo's, not the crop's"
         )
-        refuse_rows(frame, known != known[first_rows(stimulus)][stimulus], name, remedy)
+        refuse_rows(frame, known != known[first_rows(scene)][scene], name, remedy)
     return size
 
 

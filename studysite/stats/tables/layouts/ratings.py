@@ -1,18 +1,20 @@
 """A table of ratings: a row for each option that someone rated."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cropping.tables.reading import BLANKS
-from studysite.stats.arrays import Flags, Ints, first_rows, joint_codes
+from studysite.stats.arrays import Flags, Floats, Ints, first_rows, joint_codes
 from studysite.stats.tables.cells import is_among, numbers, refuse_rows
 from studysite.stats.tables.layouts.base import Layout
 from studysite.stats.tables.options import Options
 from studysite.stats.tables.votes import NONE, RATE, Votes
 
 _MAX_RATING = 1e6
+_LIKE_A_CODE = re.compile(r"-[789]|-?(9+[6-9]|66+|77+|88+)")  # as surveys mark a missing answer
 
 
 class Ratings(Layout):
@@ -30,6 +32,11 @@ class Ratings(Layout):
         refuse_rows(frame, np.isnan(ratings), "rating", "write a number, where higher is better")
         remedy = f"a rating is a number between -{_MAX_RATING:,.0f} and {_MAX_RATING:,.0f}"
         refuse_rows(frame, np.abs(ratings) > _MAX_RATING, "rating", remedy)
+        remedy = (
+            "that is so far from the other ratings that it looks like a code for no answer. Leave"
+            " such cells empty"
+        )
+        refuse_rows(frame, np.isin(ratings, _codes_among(np.unique(ratings))), "rating", remedy)
         return replace(votes, marks=ratings[:, None], scale=tuple(np.unique(ratings).tolist()))
 
     def gathered(self, votes: Votes, frame: pd.DataFrame, is_excluded: Flags) -> tuple[Votes, Ints]:
@@ -48,6 +55,15 @@ class Ratings(Layout):
         marks = np.full(shown.shape, np.nan)
         shown[vote, position], marks[vote, position] = option, votes.marks[:, 0]
         return replace(votes.where(firsts), shown=shown, marks=marks), firsts
+
+
+def _codes_among(ratings: Floats) -> Floats:
+    """Those that are written like a code for no answer, and lie far beyond all that are not."""
+    is_suspect = np.array([bool(_LIKE_A_CODE.fullmatch(f"{each:g}")) for each in ratings], bool)
+    suspects, others = ratings[is_suspect], ratings[~is_suspect]
+    if not len(others):
+        return others
+    return suspects[(suspects <= 3 * min(others.min(), 0)) | (suspects > 4 * np.abs(others).max())]
 
 
 def _earlier_alike(codes: Ints) -> Ints:
