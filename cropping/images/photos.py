@@ -134,6 +134,8 @@ class Photo:
             image.load()
             if self.format in _JPEGS and jpeg.ends_early(image, stream):
                 raise PhotoError(_DAMAGED)
+            if self.format == "WEBP":  # Pillow's class for it fails once its metadata is dropped
+                image = image.copy()
             image = tiff.in_true_mode(image)
             if aperture:
                 image = image.crop(aperture)
@@ -170,6 +172,20 @@ def preview_size(size: Size) -> Size:
     scale = PREVIEW_SIDE / min(size)
     width, height = (min(round(side * scale / 32) * 32, PREVIEW_MAX_SIDE) for side in size)
     return width, height
+
+
+def shrunk(
+    image: Image.Image,
+    side: int,
+    resample: Image.Resampling = Image.Resampling.LANCZOS,
+    reducing_gap: float = 2,
+) -> Image.Image:
+    """The image with no side longer than this. Unlike Pillow's thumbnail, a sliver keeps a row."""
+    scale = side / max(image.size)
+    if scale >= 1:
+        return image
+    width, height = (max(1, round(length * scale)) for length in image.size)
+    return image.resize((width, height), resample, reducing_gap=reducing_gap)
 
 
 def check_byte_count(count: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from cropping.common.errors import InputError, PhotoError
 from cropping.geometry.boxes import (
@@ -17,7 +18,7 @@ from cropping.geometry.boxes import (
     clip_slight_overruns,
     to_fractions,
 )
-from cropping.images.photos import Photo
+from cropping.images.photos import Photo, shrunk
 from cropping.images.sources import Entry, NameIndex
 
 DETECTOR = "facebook/detr-resnet-50"
@@ -85,8 +86,8 @@ def _check_detector() -> None:
 
 def _detect(photo: Photo, device: str | None) -> Floats:
     """The boxes of the people that the detector finds, in pixels."""
-    image = photo.pixels(at_least=(DETECTOR_SIDE, DETECTOR_SIDE)).copy()
-    image.thumbnail((2 * DETECTOR_SIDE, 2 * DETECTOR_SIDE))
+    pixels = photo.pixels(at_least=(DETECTOR_SIDE, DETECTOR_SIDE))
+    image = shrunk(pixels, 2 * DETECTOR_SIDE, Image.Resampling.BICUBIC)
     objects = _detector(device)(image, threshold=MIN_CONFIDENCE)
     corners = ("xmin", "ymin", "xmax", "ymax")
     boxes = [[item["box"][key] for key in corners] for item in objects if item["label"] == "person"]

@@ -9,6 +9,7 @@ from PIL import Image
 import cropping
 from cropping.geometry.boxes import Size
 from cropping.images.fingerprints import fingerprint
+from cropping.images.photos import shrunk
 from studysite.core import files
 from studysite.imagesets.models import MASTER, PREVIEW, THUMBNAIL, Photo
 
@@ -40,10 +41,10 @@ def _is_stored(photo: Photo) -> bool:
 def _write(photo: Photo, preview: Image.Image, pixels: Image.Image) -> Photo:
     # Without loss, so that the site's boxes are those of `cropstudy crop`.
     files.write_image(photo.file(PREVIEW), preview, compress_level=0)
-    pixels.thumbnail((MASTER_SIDE, MASTER_SIDE), Image.Resampling.LANCZOS)
-    files.write_image(photo.file(MASTER), pixels, quality=95, subsampling=0)
-    pixels.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR, reducing_gap=1.5)
-    files.write_image(photo.file(THUMBNAIL), pixels, quality=85)
+    master = shrunk(pixels, MASTER_SIDE)
+    files.write_image(photo.file(MASTER), master, quality=95, subsampling=0)
+    thumbnail = shrunk(master, THUMBNAIL_SIDE, Image.Resampling.BILINEAR, reducing_gap=1.5)
+    files.write_image(photo.file(THUMBNAIL), thumbnail, quality=85)
     return photo
 
 

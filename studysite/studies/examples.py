@@ -6,10 +6,10 @@ from datetime import timedelta
 from pathlib import Path, PurePosixPath
 
 from django.utils import timezone
-from PIL import Image
 
 import cropping
 from cropping.common.errors import InputError
+from cropping.images.photos import shrunk
 from studysite.core import files
 from studysite.core.stored import delete_rows
 from studysite.studies.models import Example, Study
@@ -21,9 +21,8 @@ _KEPT_UNUSED_FOR = timedelta(days=1)
 
 def store_example(source: Path | bytes) -> Example:
     """Stores an image upright, in sRGB and without metadata, as an example of no study yet."""
-    image = cropping.Photo(source).pixels(at_least=(LONGEST_SIDE, LONGEST_SIDE))
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
-    image.info = {}
+    pixels = cropping.Photo(source).pixels(at_least=(LONGEST_SIDE, LONGEST_SIDE))
+    image = shrunk(pixels, LONGEST_SIDE)
     example = Example(token=secrets.token_hex(16), width=image.width, height=image.height)
     files.write_image(example.file, image, quality=90, subsampling=0)
     example.save()
