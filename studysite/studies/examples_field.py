@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.utils.text import capfirst
 
 from cropping.common.errors import InputError
 from studysite.studies.examples import (
@@ -21,7 +20,7 @@ from studysite.studies.examples import (
     stored_example,
 )
 from studysite.studies.questions_check import keyed, line
-from studysite.studies.row_editors import Row, RowEditor
+from studysite.studies.row_editors import Row, RowEditor, RowError
 
 # A form reads its uploads both to check them and to show them again.
 _STORED_AS: "WeakKeyDictionary[UploadedFile[bytes], str]" = WeakKeyDictionary()
@@ -50,7 +49,7 @@ class ExamplesEditor(RowEditor):
 
 
 class ExamplesField(forms.Field):
-    widget = ExamplesEditor
+    widget: Any = ExamplesEditor  # a class here, and an instance in each field
 
     def __init__(self) -> None:
         super().__init__(
@@ -86,7 +85,7 @@ class ExamplesField(forms.Field):
             _check_count(value or [])
             return [_checked(row, number) for number, row in enumerate(value or [], 1)]
         except InputError as error:
-            raise forms.ValidationError(f"{capfirst(str(error))}.") from error
+            raise self.widget.refusal(error) from error
 
 
 def _check_count(rows: list[Row]) -> None:
@@ -99,7 +98,7 @@ def _from_table(table: Row, number: int, folder: Path) -> Row:
         row = keyed(table, ["image", "caption"])
         return row | {"image": _store_path(row.get("image"), folder)}
     except InputError as error:
-        raise InputError(f"example {number}: {error}") from error
+        raise RowError("example", number, error) from error
 
 
 def _checked(row: Row, number: int) -> Row:
@@ -107,7 +106,7 @@ def _checked(row: Row, number: int) -> Row:
         caption = line(row.get("caption", ""), "its caption", MAX_CAPTION)
         return {"image": _stored_file(row["image"]), "caption": caption}
     except InputError as error:
-        raise InputError(f"example {number}: {error}") from error
+        raise RowError("example", number, error) from error
 
 
 def _stored_file(image: "UploadedFile[bytes] | str") -> str:

@@ -22,6 +22,7 @@ from studysite.studies.questions import (
     TIMES,
     Question,
 )
+from studysite.studies.row_editors import RowError
 
 MAX_QUESTIONS, MAX_CHOICES, MAX_POINTS = 30, 30, 11
 MAX_NAME, MAX_TEXT, MAX_CHOICE = 24, 500, 120  # characters
@@ -53,7 +54,7 @@ def checked_questions(tables: object) -> list[dict[str, Any]]:
             question = _question(table)
             _check_columns(question, questions)
         except InputError as error:
-            raise InputError(f"question {number}: {error}") from error
+            raise RowError("question", number, error) from error
         questions.append(question)
     if (count := sum(len(question.columns) for question in questions)) > MAX_COLUMNS:
         raise InputError(

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
 
 from cropping.common.errors import InputError
 from studysite.studies.questions import BEFORE, KINDS, ONE, TIMES
 from studysite.studies.questions_check import MAX_NAME, MAX_QUESTIONS, MAX_TEXT, checked_questions
-from studysite.studies.row_editors import Row, RowEditor
+from studysite.studies.row_editors import Row, RowEditor, RowError
 
 _RULES = {
     "": "Nobody is screened out",
@@ -55,7 +54,7 @@ class QuestionsEditor(RowEditor):
 
 
 class QuestionsField(forms.Field):
-    widget = QuestionsEditor
+    widget: Any = QuestionsEditor  # a class here, and an instance in each field
 
     def __init__(self) -> None:
         super().__init__(
@@ -75,7 +74,7 @@ class QuestionsField(forms.Field):
             tables = [_as_in_a_file(row, number) for number, row in enumerate(value or [], 1)]
             return checked_questions(tables)
         except InputError as error:
-            raise forms.ValidationError(f"{capfirst(str(error))}.") from error
+            raise self.widget.refusal(error) from error
 
 
 def _as_in_a_file(row: Row, number: int) -> Row:
@@ -83,7 +82,7 @@ def _as_in_a_file(row: Row, number: int) -> Row:
     table = dict(row)
     rule, answers = table.pop("rule", ""), table.pop("answers", [])
     if bool(rule) != bool(answers):
-        raise InputError(f"question {number}: screening needs both a rule and its answers")
+        raise RowError("question", number, "screening needs both a rule and its answers")
     return table | {rule: answers} if rule else table
 
 

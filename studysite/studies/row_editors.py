@@ -7,11 +7,21 @@ from typing import Any, ClassVar
 from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
+from cropping.common.errors import InputError
 from studysite.trials.base import whole_number
 
 Row = dict[str, Any]
 _SPARE_ROWS = 3  # without a script, so many can be added at each saving
+
+
+class RowError(InputError):
+    """A fault in one table of a list. Its number counts from 1."""
+
+    def __init__(self, noun: str, number: int, fault: object) -> None:
+        super().__init__(f"{noun} {number}: {fault}")
+        self.number = number
 
 
 class RowEditor(forms.Widget):
@@ -20,6 +30,7 @@ class RowEditor(forms.Widget):
     noun: ClassVar[str]  # completes "Add "
     row_template: ClassVar[str]
     most: ClassVar[int]
+    faulty_row: int | None = None  # each form has a copy of the widget
 
     class Media:
         css = {"all": ["row-editor.css"]}
@@ -32,6 +43,11 @@ class RowEditor(forms.Widget):
     def row_context(self, row: Row) -> dict[str, Any]:
         """What `row_template` needs to show a table, which may be empty or faulty."""
         raise NotImplementedError
+
+    def refusal(self, error: InputError) -> forms.ValidationError:
+        """The form's error for a fault. The row that has it will be shown unfolded."""
+        self.faulty_row = error.number if isinstance(error, RowError) else None
+        return forms.ValidationError(f"{capfirst(str(error))}.")
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[Row]:
         by_row: dict[int, dict[str, Any]] = {}

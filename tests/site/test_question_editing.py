@@ -101,6 +101,8 @@ def test_the_form_adds_reorders_and_removes_questions_without_a_script(admin, ph
     new = row("questions", 2, name="why", text="Why?", kind="text", position=1)
     refused = edit(admin, **new, **row("questions", 0, answers=""))
     assert "Question 2: screening needs both a rule and its answers." in text(refused)
+    rows = BeautifulSoup(refused.content, "html.parser").select("#id_questions .rows > details")
+    assert [number for number, each in enumerate(rows, 1) if each.has_attr("open")] == [2]
     edit(admin, refused, **row("questions", 1, answers="yes"), **row("questions", 2, remove="on"))
     stored = Study.objects.get().questions
     assert [(each["name"], each["let_in"]) for each in stored] == [("why", []), ("sight", ["Yes"])]
