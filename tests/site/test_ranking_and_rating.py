@@ -132,7 +132,7 @@ def test_a_preview_of_an_italian_rating_study_has_its_grades_and_records_nothing
     draft(task="rate", language="it")
     person = Judge("/studies/test/preview/?page=trials", admin)
     assert "Pessima Scarsa Discreta Buona Ottima" in person.text
-    assert person.give([1, "", 2]).page.select_one(".panel [role=alert]")
+    assert person.give([1, "", 2]).page.select_one("header + [role=alert]")
     assert person.give([1, 5, 2]).page.select_one("#number").text == "2"
 
 
