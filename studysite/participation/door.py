@@ -77,7 +77,7 @@ def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpRespon
     visit = admission.earlier_visit(study, who) if who.has_cookie else None
     is_vacant = bool(visit and admission.is_vacant(study, visit))
     if study.state == OPEN and who.group not in study.planned_places:
-        response = screen(request, study, "participation/groups.html", is_handover=True)
+        response = _ask_for_group(request, study)
     else:
         has_place = bool(visit and is_vacant and visit.place.group == who.group)
         newcomer = Applicant(who.token, group=who.group)
@@ -87,6 +87,14 @@ def _hand_over(request: HttpRequest, study: Study, who: Applicant) -> HttpRespon
     elif who.has_cookie:
         applicants.forget(response)
     return response
+
+
+def _ask_for_group(request: HttpRequest, study: Study) -> HttpResponse:
+    """Offers the groups that still need people."""
+    if places.is_full(study):
+        return exits.notice(request, study, places.FULL, is_handover=True)
+    groups = [row for row in places.filling(study) if row.wave == study.wave]
+    return screen(request, study, "participation/groups.html", groups=groups, is_handover=True)
 
 
 def _consent(

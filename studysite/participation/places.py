@@ -73,6 +73,10 @@ class Filling(NamedTuple):
     filled: int
     planned: int | None
 
+    @property
+    def is_full(self) -> bool:
+        return self.planned is not None and self.filled >= self.planned
+
 
 def filling(study: Study) -> list[Filling]:
     """How far each group has come in each wave."""

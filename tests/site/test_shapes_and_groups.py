@@ -131,8 +131,17 @@ def test_a_personal_link_belongs_to_its_group_whatever_is_added_to_it(admin, pho
 def test_a_lab_asks_for_the_next_persons_group_and_a_wrong_start_costs_no_place(admin, photos):
     opened(**GROUPS, recruitment="lab")
     computer = Client()
-    Participant(client=computer).follow("expert").send()
-    Participant(client=computer).follow("novice").begin().finish()
-    Participant(client=computer).follow("expert").begin().finish()
+
+    def offered():
+        buttons = Participant(client=computer).page.select("[data-next] [name=group]:enabled")
+        return [button["value"] for button in buttons]
+
+    assert offered() == ["expert", "novice"]
+    Participant("/s/test/?group=expert", computer).send()
+    Participant("/s/test/?group=novice", computer).begin().finish()
+    Participant("/s/test/?group=expert", computer).begin().finish()
+    assert offered() == ["novice"]
     assert statuses(admin) == ["did not finish", "completed", "completed"]
     assert list(table(admin).drop_duplicates("participant")["group"]) == ["novice", "expert"]
+    Participant("/s/test/?group=novice", computer).begin().finish()
+    assert "all the participants" in Participant(client=computer).text
