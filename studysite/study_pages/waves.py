@@ -3,8 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
@@ -50,9 +51,13 @@ def extend(request: SignedIn, slug: str) -> HttpResponse:
     """Says what a further wave would mean for the tests, and asks for one."""
     study = own_study(request, slug)
     form = WaveForm(request.POST or None, study)
-    if form.is_valid() and form.cleaned_data["wave"] != study.wave + 1:
-        raise InputError(f"{study} has been extended since you opened that page")
-    extending.check_can_extend(study)
+    try:
+        if form.is_valid() and form.cleaned_data["wave"] != study.wave + 1:
+            raise InputError(f"{study} has been extended since you opened that page")
+        extending.check_can_extend(study)
+    except InputError as error:  # the usual way back is to this page, which would refuse again
+        messages.error(request, f"No wave was added: {error}.")
+        return redirect("study", slug)
     if form.is_valid():
         try:
             extending.ask_to_extend(study, form.places, form.cleaned_data["methods"], request.user)

@@ -130,12 +130,13 @@ def test_the_button_adds_one_wave_which_shows_nowhere_until_it_opens(admin):
     assert page in admin.get("/studies/test/").content.decode()
     stale, design = form_data(admin.get(page)), admin.get("/api/studies/test/design.json").json()
     assert "Wave 2 is being prepared" in submit(admin, page, participants=1, methods=["twin"])
-    assert "already being prepared" in text(admin.post(page, stale))
+    refused = admin.post(page, stale, follow=True, headers={"Referer": f"http://testserver{page}"})
+    assert "already being prepared" in text(refused) and "Call off wave 2" in text(refused)
     assert admin.get("/api/studies/test/design.json").json() == design
     work()
     assert "Wave 2 opened for 1 participant, and added twin" in text(admin.get("/studies/test/"))
     Participant().begin().finish()
-    assert "has been extended since" in text(admin.post(page, stale))
+    assert "has been extended since" in text(admin.post(page, stale, follow=True))
     assert Study.objects.get().wave == 2
 
 
