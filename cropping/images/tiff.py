@@ -30,6 +30,10 @@ class _Tiff(TiffImagePlugin.TiffImageFile):
             tags[Tag.PhotometricInterpretation], tags[Tag.SampleFormat] = _RGB, (1,)
         super()._setup()
 
+    def getexif(self) -> Image.Exif:
+        """Has nothing for Pillow, which would swap the sides by the orientation."""
+        return Image.Exif()
+
     def load_end(self) -> None:
         """Skips Pillow's parsing and rewriting of EXIF."""
 
