@@ -25,6 +25,7 @@ def rules_of(study: Study, look: int | None = None) -> Rules:
     waves = list(_waves(study, level)) if study.wave > 1 else []
     questions = described_columns(study)
     values = {ASPECT: study.aspects, GROUP: [name for name, _ in study.groups]}
+    values = {column: names for column, names in values.items() if len(names) > 1}
     values |= {name: list(column.values) for name, column in questions.items()}
     return Rules(
         primary=study.primary,
