@@ -28,6 +28,7 @@ def test_from_an_empty_installation_to_an_export(site, tab):
     expect(page.get_by_role("img", name="The crop")).to_have_count(40)
     accessible(page)
     page.get_by_role("link", name="New study").click()
+    page.locator("details", has_text="Photos from each set").locator("summary").click()
     for label, value in {
         "Link name": "test",
         "Participants": "1",

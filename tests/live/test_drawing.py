@@ -36,6 +36,7 @@ def swipe(page, start, end):
     for kind, point in (("touchStart", start), ("touchMove", end)):
         x, y = on_screen(page, *point)
         finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    page.wait_for_timeout(150)  # a tap that follows a fling would only stop the fling
     finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
@@ -98,6 +99,7 @@ def test_crops_are_drawn_by_mouse_keys_and_touch_and_wait_for_a_connection(site,
     assert not small_targets(phone)
     assert phone.evaluate("scrollY") == 0
     phone.set_viewport_size({"width": 640, "height": 360})
+    phone.wait_for_function("() => innerWidth === 640")
     phone.get_by_role("button", name="Keep this crop").tap()
     on_photo(phone, 2)
     phone.wait_for_function("() => !localStorage.length")

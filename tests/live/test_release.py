@@ -63,6 +63,7 @@ def test_the_commands_in_the_docs_run(site):
                     input="y\n",
                     capture_output=True,
                     text=True,
+                    timeout=900,  # a command that serves would never end
                 )
                 assert not done.returncode, f"{page}:\n{block}\n{done.stderr}"
                 ran += 1

@@ -123,7 +123,9 @@ def _allotment(study: Study) -> Iterator[str]:
     visit, shapes = study.photos_per_visit, len(study.shapes)
     but_ties = ", and saw those that were not ties" if study.task.skips_ties else ""
     if visit < pool:
-        yield f"Each participant was allotted {visit:,} photos, rotating through the pool{but_ties}."
+        yield (
+            f"Each participant was allotted {visit:,} photos, rotating through the pool{but_ties}."
+        )
         if study.photos_for_everyone:
             yield f"Of those, {study.photos_for_everyone} went to everyone."
     else:
