@@ -81,6 +81,14 @@ class Services:
             "AWS_DEFAULT_REGION": "us-east-1",
         }
 
+    def copy_database(self, source, target):
+        """Replaces the database of one environment with a copy of another's."""
+        server, _, template = source["DATABASE_URL"].rpartition("/")
+        name = target["DATABASE_URL"].rpartition("/")[2]
+        with psycopg.connect(server, autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+
     def postgres(self, *action):
         options = f"-p {self.postgres_port} -k {self.folder} -h 127.0.0.1"
         self._postgres("pg_ctl", *action, "--wait", "-o", options)

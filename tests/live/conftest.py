@@ -1,4 +1,5 @@
 import shutil
+from functools import cache, partial
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -7,24 +8,37 @@ from tests.environment import PLAIN_ENVIRONMENT, SERVICES
 from tests.live.installation import Installation
 
 
+def environment_for(services):
+    return PLAIN_ENVIRONMENT | (services.environment() if services else {})
+
+
 @pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
-    """A data folder to copy, because migrating a new database takes seconds."""
-    empty = Installation(tmp_path_factory.mktemp("migrated"), PLAIN_ENVIRONMENT)
-    empty.run("migrate")
-    return empty.folder / "data"
+def skip_migrating(tmp_path_factory):
+    """Gives an installation a copy of a migrated database, because migrating takes seconds."""
+
+    @cache
+    def migrated(services):
+        empty = Installation(tmp_path_factory.mktemp("migrated"), environment_for(services))
+        empty.run("migrate")
+        return empty
+
+    def copy(services, site):
+        shutil.copytree(migrated(services).folder / "data", site.folder / "data")
+        if services:
+            services.copy_database(migrated(services).environment, site.environment)
+
+    return copy
 
 
 @pytest.fixture
-def install(tmp_path, request):
+def install(tmp_path, request, skip_migrating):
     """A second web process takes seconds to start, so only tests of races and faults get one."""
     processes = 2 if request.node.get_closest_marker("two_processes") else 1
     made = []
 
     def new(services=SERVICES):
-        environment = PLAIN_ENVIRONMENT | (services.environment() if services else {})
-        migrated = None if services else request.getfixturevalue("migrated")
-        made.append(Installation(tmp_path / f"site{len(made)}", environment, processes, migrated))
+        folder, begin = tmp_path / f"site{len(made)}", partial(skip_migrating, services)
+        made.append(Installation(folder, environment_for(services), processes, begin))
         return made[-1]
 
     yield new

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -21,11 +20,11 @@ PASSWORD = "a phrase for tests"
 
 
 class Installation:
-    def __init__(self, folder, environment, web_processes=2, migrated=None):
-        """`migrated` is a data folder with an empty database, which a study can start from."""
+    def __init__(self, folder, environment, web_processes=2, skip_migrating=None):
+        """`skip_migrating` gives it an empty database, which a study can start from."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.port, self.processes = folder, free_port(), []
-        self.web_processes, self.migrated = web_processes, migrated
+        self.web_processes, self.skip_migrating = web_processes, skip_migrating
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = environment | {"CROPSTUDY_DATA": str(folder / "data")}
 
@@ -109,8 +108,8 @@ class Installation:
 
     def study(self, photos=6, size=(480, 360), **settings):
         """Opens the study `test`, by default of three quick methods that never merge."""
-        if self.migrated and not (self.folder / "data").exists():
-            shutil.copytree(self.migrated, self.folder / "data")
+        if self.skip_migrating and not (self.folder / "data").exists():
+            self.skip_migrating(self)
         photo_folder(self.folder / "photos", photos, size=size)
         (self.folder / "left.csv").write_text(
             "\n".join(f"{n}.jpg,0,0,0.6,1" for n in range(photos))
