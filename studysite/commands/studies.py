@@ -13,8 +13,13 @@ if TYPE_CHECKING:
 @click.command("create_study")
 @click.argument("study_file", type=FILE)
 @click.option("--open", "opens", is_flag=True, help="Wait for its crops, and open it.")
+@click.option(
+    "--simulate",
+    is_flag=True,
+    help="Rehearse: make a twin named SLUG-simulated, and fill it with simulated votes.",
+)
 @click.option("--owner", help="A username. Without one, only admins see the study.")
-def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
+def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | None) -> None:
     """Create a study from a TOML file, and print its link.
 
     A draft with the same slug takes the file's settings.
@@ -24,6 +29,7 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     open_database()
     from django.contrib.auth.models import User
 
+    from studysite.participation.simulated import simulated_twin
     from studysite.studies import drafts, study_files
     from studysite.studies.readiness import readiness
 
@@ -31,6 +37,10 @@ def create_study(study_file: Path, opens: bool, owner: str | None) -> None:
     if owner and not user:
         raise click.ClickException(f"there is no account named {owner}")
     file_settings = study_files.read_study_file(study_file)
+    if simulate:
+        twin = simulated_twin(file_settings, user)
+        note(f"{twin} is full of simulated votes. No person took part.")
+        return
     earlier = study_files.draft_for(file_settings)
     study = study_files.create_study(file_settings, user)
     if earlier:
@@ -88,6 +98,7 @@ def extend_study(
 
     open_database()
     from studysite.participation import extending
+    from studysite.participation.simulated import simulate_crowd
     from studysite.participation.wave_opening import announcement
     from studysite.studies.study_files import study_named
 
@@ -103,7 +114,11 @@ def extend_study(
     wave = study.waves.defer("roles").get(number=study.wave)
     note(announcement(wave))
     note(extending.meaning_for_tests(wave.follows_a_look))
-    _print_links(study)
+    if study.simulated:
+        simulate_crowd(study)
+        note("The wave is full of simulated votes. No person took part.")
+    else:
+        _print_links(study)
 
 
 def _places_of_groups(texts: Sequence[str]) -> dict[str, int]:

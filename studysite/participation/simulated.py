@@ -3,20 +3,39 @@
 import secrets
 from collections import Counter
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
+from django.contrib.auth.models import User
 
+from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from studysite.participation.admission import Applicant, start_visit
 from studysite.participation.ballots import Ballot, cast, progress_of
 from studysite.participation.frozen import design_of
 from studysite.stats.tables.table import CHECK
+from studysite.studies.drafts import open_when_ready
 from studysite.studies.layouts import Rendered
 from studysite.studies.models import Study
+from studysite.studies.study_files import create_study, draft_for
 from studysite.trials.base import INTACT
 
 _TASTE_BY_PHOTO, _UNMISTAKABLE = 0.8, 20.0
 _SLOWEST_MILLISECONDS = 6000
+_LONGEST_STEM = 40  # a slug has up to 50 characters
+
+
+def simulated_twin(file_settings: dict[str, Any], owner: User | None) -> Study:
+    """Opens a simulated study of these settings beside the real one, and fills it."""
+    if not file_settings.get("participants") and not file_settings.get("groups"):
+        raise InputError("say how many people to simulate, with participants or groups")
+    slug = f"{str(file_settings['slug'])[:_LONGEST_STEM]}-simulated"
+    twin_settings = file_settings | {"slug": slug, "exclude_studies": []}
+    if (draft := draft_for(twin_settings)) and not draft.simulated:
+        raise InputError(f"{slug} is a draft for real people; give the file another slug")
+    twin = open_when_ready(create_study(twin_settings, owner, simulated=True))
+    simulate_crowd(twin)
+    return twin
 
 
 def simulate_crowd(study: Study) -> None:

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 from django.core.cache import cache
 from django.db import connection, connections
@@ -8,6 +10,7 @@ from studysite.core.locations import SQLITE_FILE
 from studysite.crops import loading
 from studysite.participation import frozen
 from studysite.results import current
+from studysite.work import waiting
 from tests.environment import SERVICES
 from tests.site.actors import add_photos
 
@@ -52,6 +55,12 @@ def admin(signed_in):
 def photos():
     """Two sets of four photos, with the imported methods `left`, `right` and `twin`."""
     return add_photos(4)
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    """A waiting command reports from another thread, which would wait for the test's commit."""
+    monkeypatch.setattr(waiting, "present", lambda *_: nullcontext())
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from studysite.studies.models import Study
 from studysite.studies.study_files import create_study
 from tests.site.actors import Participant, content, results, table, text, work
 from tests.site.test_results import archive_of
-from tests.site.test_waves import extend, full, no_reports  # noqa: F401 (a fixture)
+from tests.site.test_waves import extend, full
 
-pytestmark = [pytest.mark.one_machine, pytest.mark.usefixtures("photos")]
+pytestmark = [pytest.mark.one_machine, pytest.mark.usefixtures("photos", "no_reports")]
 
 DASHBOARD = "/studies/test/results/"
 

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from contextlib import nullcontext
 
 import pytest
 from bs4 import BeautifulSoup
@@ -13,7 +12,6 @@ from studysite.participation.extending import ask_to_extend
 from studysite.participation.simulated import simulate_crowd
 from studysite.results import gallery_tasks, refreshing
 from studysite.studies.models import Study
-from studysite.work import waiting
 from tests.helpers import photo_folder
 from tests.site.actors import (
     Participant,
@@ -173,14 +171,13 @@ def test_shapes_groups_and_waves_are_kept_apart_and_a_clone_starts_from_the_firs
     assert sorted(clone["methods"]) == ["center", "source", "twin"]
 
 
+@pytest.mark.usefixtures("no_reports")
 def test_the_demo_shows_every_task_with_votes_that_are_marked_as_simulated(
     admin, monkeypatch, tmp_path
 ):
     photo_folder(tmp_path / "few", 2)
     (tmp_path / "CREDITS.md").write_text("Ours")
     monkeypatch.setattr(demo, "PHOTOS", tmp_path)
-    # A waiting command reports from another thread, which would wait for the test's commit.
-    monkeypatch.setattr(waiting, "present", lambda *_: nullcontext())
     monkeypatch.setitem(demo._SIMULATED, "participants", 2)
     studies = demo.make_demo(admin.user, simulate=True, asked=["all", "Rate"])
     simulated = [study for study in studies if study.simulated]

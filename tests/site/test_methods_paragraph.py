@@ -9,9 +9,9 @@ from studysite.results.exports import export_files
 from studysite.studies.models import Study
 from tests.helpers import command
 from tests.site.actors import Participant, opened, results, table
-from tests.site.test_waves import extend, no_reports  # noqa: F401
+from tests.site.test_waves import extend
 
-pytestmark = [pytest.mark.one_machine, pytest.mark.usefixtures("photos")]
+pytestmark = [pytest.mark.one_machine, pytest.mark.usefixtures("photos", "no_reports")]
 
 
 def simulated(**settings):

@@ -1,7 +1,5 @@
 """A further wave: the same link, photos and boxes, with new people and perhaps a new method."""
 
-from contextlib import nullcontext
-
 import pytest
 from click.testing import CliRunner
 
@@ -26,13 +24,7 @@ from tests.site.actors import (
     work,
 )
 
-pytestmark = pytest.mark.usefixtures("photos")
-
-
-@pytest.fixture(autouse=True)
-def no_reports(monkeypatch):
-    """A waiting command reports from another thread, which would wait for the test's commit."""
-    monkeypatch.setattr(waiting, "present", lambda *_: nullcontext())
+pytestmark = pytest.mark.usefixtures("photos", "no_reports")
 
 
 def extend(*arguments):
