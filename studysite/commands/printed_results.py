@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import click
 
 from studysite.commands.output import print_table
+from studysite.results.reports import metric_tables, person_tables
 from studysite.results.reports.captions import sample
+from studysite.results.reports.table import Cell, Table
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.comparisons import Comparison
 from studysite.stats.estimation.remarks import remarks
@@ -39,8 +41,25 @@ def print_analysis(analysis: Analysis) -> None:
                     _print_result(f"{split.title}: {value}", result)
     for reason in analysis.unsplit.values():
         click.echo(f"{reason}\n")
+    for table in (metric_tables.tables(analysis) | person_tables.tables(analysis)).values():
+        _print_report_table(table)
     if analysis.with_excluded:
         _print_result("Overall, with the excluded participants", analysis.with_excluded.overall)
+
+
+def _print_report_table(table: Table) -> None:
+    rows = [
+        ("".join(words.text for words in row.label), *map(_cell_text, row.cells))
+        for row in (*table.rows, *table.counts)
+    ]
+    click.echo(f"== {table.caption}\n")
+    print_table([(table.corner, *table.headings), *rows])
+    click.echo(f"{table.note}\n")
+
+
+def _cell_text(cell: Cell) -> str:
+    details = (detail.in_words or detail.brief for detail in cell.details)
+    return " ".join([cell.text + cell.unit, *details])
 
 
 def _print_result(title: str, result: Result) -> None:

@@ -132,10 +132,12 @@ INSTALLED_APPS = [
     "studysite.work",
     "studysite.imagesets",
     "studysite.crops",
+    "studysite.contents",
     "studysite.studies",
     "studysite.participation",
     "studysite.planning",
     "studysite.results",
+    "studysite.references",
     "studysite.upkeep",
 ]
 MIDDLEWARE = [

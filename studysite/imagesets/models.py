@@ -10,12 +10,22 @@ MAX_NAME = 500
 MASTER, PREVIEW, THUMBNAIL = RENDITIONS = ("master.jpg", "preview.png", "thumbnail.jpg")
 
 
+class ImageSetQuerySet(models.QuerySet["ImageSet"]):
+    def note_change(self) -> None:
+        """Records that what is known of these sets' photos has changed."""
+        self.update(revision=models.F("revision") + 1)
+
+
 class ImageSet(models.Model):
     """What the papers call a dataset."""
 
     name = models.CharField(max_length=100, unique=True)
     holds_crops = models.BooleanField(default=False)  # a method's finished images, not photos
+    # Rises when what is known of its photos changes, so that studies' results are worked out again.
+    revision = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
+
+    objects = ImageSetQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]

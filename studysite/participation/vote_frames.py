@@ -14,6 +14,7 @@ from studysite.participation.models import Visit, Vote
 from studysite.participation.models.visits import pseudonym
 from studysite.participation.standings import Standing, standings
 from studysite.stats.tables.notation import write_boxes
+from studysite.stats.tables.photo_tables import PhotoTables
 from studysite.stats.tables.table import (
     ASPECT,
     FREE,
@@ -151,7 +152,11 @@ def design_columns(study: Study) -> list[str]:
     return [column for column in applies if applies[column]]
 
 
-def table_of(study: Study, people: dict[int, Standing] | None = None) -> VoteTable:
+def table_of(
+    study: Study,
+    people: dict[int, Standing] | None = None,
+    photo_tables: PhotoTables | None = None,
+) -> VoteTable:
     """The answers of these visits, or of all, as the study's task analyses them."""
     frame = pd.concat(vote_frames(study, people), ignore_index=True)
-    return vote_table(frame, closed_columns(study))
+    return vote_table(frame, closed_columns(study), photo_tables)

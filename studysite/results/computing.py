@@ -12,6 +12,7 @@ from studysite.participation.rules import rules_of
 from studysite.participation.standings import Tally, standings, tally
 from studysite.participation.vote_frames import table_of
 from studysite.results.gallery import PhotoVotes, count_by_photo
+from studysite.results.photo_sheets import as_tables, photo_sheets
 from studysite.results.reports import figures
 from studysite.stats.estimation.analysis import Analysis, analyse
 from studysite.studies.models import Study
@@ -42,7 +43,7 @@ class Results:
 
 def compute_results(study: Study) -> Results:
     visits = standings(study)
-    table = table_of(study, visits)
+    table = table_of(study, visits, as_tables(photo_sheets(study)))
     return Results(analyse(table, rules_of(study)), tally(visits), count_by_photo(table))
 
 
@@ -53,10 +54,12 @@ class Progress(NamedTuple):
     trials: int
     visit_numbers: int
     undos: int  # after an undo, another answer brings the trials back to the same sum
+    annotations: int  # rises with what is known of its photos, such as reference crops
 
 
 def progress_of(study: Study) -> Progress:
     sums = study.visits.aggregate(Sum("step"), Sum("number"), Sum("undos"))
+    sums |= study.image_sets.aggregate(Sum("revision"))
     return Progress(study.revision, *(total or 0 for total in sums.values()))
 
 

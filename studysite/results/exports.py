@@ -1,6 +1,7 @@
 """Everything about a study's results, as files."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from studysite.participation.vote_frames import vote_frames
 from studysite.results import sheets
 from studysite.results.design import frozen_design
 from studysite.results.methods_paragraph import methods_text
+from studysite.results.photo_sheets import PHOTO_SHEETS, as_tables, photo_sheets
 from studysite.results.reports.files import json_text, report_files
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.exports.archive import DESIGN_FILE, VOTES_FILE
@@ -37,7 +39,12 @@ def _votes_json(study: Study) -> Iterator[str]:
     yield "]"
 
 
+def _photo_sheet(name: str, study: Study) -> list[str]:
+    return [PHOTO_SHEETS[name](study)]
+
+
 SHEETS: dict[str, Callable[[Study], Iterable[str]]] = {
+    **{name: partial(_photo_sheet, name) for name in PHOTO_SHEETS},
     "votes.csv": lambda study: sheets.votes_csv(study, standings(study)),
     "votes.json": _votes_json,
     "participants.csv": lambda study: [sheets.participants_csv(study, standings(study))],
@@ -59,12 +66,13 @@ def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
     The numbers come from the exported votes themselves, even while more votes arrive.
     """
     note_tests_seen(study)
-    visits, rules = standings(study), rules_of(study)
+    visits, rules, of_photos = standings(study), rules_of(study), photo_sheets(study)
     with files.scratch_folder() as folder:
         yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
-        analysis = analyse(read_votes(folder / VOTES_FILE, rules.by), rules)
+        analysis = analyse(read_votes(folder / VOTES_FILE, rules.by, as_tables(of_photos)), rules)
     analysis.simulated = study.simulated
     texts = {
+        **of_photos,
         "participants.csv": sheets.participants_csv(study, visits),
         "uncounted.csv": sheets.uncounted_csv(study),
         # Sorted, because PostgreSQL does not keep the order of keys.

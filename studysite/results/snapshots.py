@@ -34,7 +34,7 @@ def take(study: Study) -> Snapshot:
         time=time,
         seconds=(timezone.now() - time).total_seconds(),
         basis=basis,
-        progress=str(progress),
+        progress=str(tuple(progress)),
         content=Signer(salt=__name__).sign_object(results, _Pickler, compress=True),
     )
 
@@ -59,7 +59,7 @@ def find(study: Study, pk: int | None = None) -> Snapshot | None:
 
 def is_current(snapshot: Snapshot, study: Study) -> bool:
     """Whether no vote has come since it was taken."""
-    return snapshot.progress == str(progress_of(study))
+    return snapshot.progress == str(tuple(progress_of(study)))
 
 
 def results_in(content: str) -> Results:

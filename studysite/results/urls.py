@@ -16,6 +16,8 @@ of_a_study = [
     path("ethics.html", ethics.ethics_packet, name="ethics"),
 ]
 urlpatterns = [
+    path("", include("studysite.results.examples.urls")),
+    path("", include("studysite.results.supplement.urls")),
     path("studies/<slug:slug>/", include(of_a_study)),
     path("api/studies/", downloads.api_studies, name="api-studies"),
     path("api/studies/<slug:slug>/<str:name>", downloads.api_file, name="api"),

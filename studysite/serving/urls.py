@@ -8,8 +8,10 @@ urlpatterns = [
     for app in (
         "participation",
         "upkeep",
+        "references",
         "results",
         "study_pages",
+        "contents",
         "crops",
         "imagesets",
         "work",

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from studysite.participation.standings import Standing
 from studysite.participation.wave_opening import announcement
+from studysite.results.methods_paragraph.contents import contents
 from studysite.results.methods_paragraph.design import materials, procedure, questions
 from studysite.results.methods_paragraph.inference import inference
+from studysite.results.methods_paragraph.metrics import metrics
 from studysite.results.methods_paragraph.sample import exclusion_rules, participants, waves
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.verdict import head_to_head
@@ -32,6 +34,8 @@ def methods_text(study: Study, analysis: Analysis, people: dict[int, Standing]) 
                 participants(study, analysis, people),
                 waves(study, people),
                 inference(study, analysis),
+                metrics(analysis),
+                contents(analysis),
                 _reported_events(study),
             )
         ),

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cropping.tables.formulas import as_text_cell
-from studysite.results.reports import captions
+from studysite.results.reports import captions, metric_tables, person_tables
 from studysite.results.reports.breakdowns import DATASET, breakdowns_of, waves_differ_in_methods
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate, FloorGap
@@ -200,6 +200,8 @@ SPREADSHEETS: dict[str, Callable[[Analysis], Rows]] = {
     "contrasts.csv": _contrasts,
     "distribution.csv": _distribution,
     "yardsticks.csv": _yardsticks,
+    **metric_tables.SPREADSHEETS,
+    **person_tables.SPREADSHEETS,
 }
 
 

@@ -1,6 +1,6 @@
 """The tables of a report, by the names of their files."""
 
-from studysite.results.reports import method_tables, pair_tables
+from studysite.results.reports import method_tables, metric_tables, pair_tables, person_tables
 from studysite.results.reports.breakdowns import DATASET, breakdowns_of, parts_with_own_files
 from studysite.results.reports.table import Table
 from studysite.stats.estimation.analysis import Analysis
@@ -27,4 +27,5 @@ def tables_of(analysis: Analysis) -> dict[str, Table]:
             tables[f"shares{ending}"] = method_tables.means(analysis, part)
         for name, table_of in method_tables.OF_SOME_TASKS.items():
             tables[f"{name}{ending}"] = table_of(analysis, part)
+    tables |= metric_tables.tables(analysis) | person_tables.tables(analysis)
     return {name: table for name, table in tables.items() if table}

@@ -11,6 +11,7 @@ from studysite.stats.estimation.comparisons import (
     Comparison,
     planned_among,
 )
+from studysite.stats.estimation.metrics import Metrics, metrics_of
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.split_limits import MAX_DATASETS_SPLIT, columns_to_split
@@ -51,6 +52,7 @@ class Analysis:
     stages: list[Stage] = field(default_factory=list)  # only if it was extended after a look
     asked: str = ""  # the column that it was told to split by
     in_datasets: dict[str, Split] = field(default_factory=dict)  # each one's split by that column
+    metrics: Metrics | None = None  # only if the photos have reference crops
 
     @property
     def planned(self) -> list[Comparison]:
@@ -149,6 +151,7 @@ def _analysis_of(votes: Votes, table: VoteTable, rules: Rules, by: str) -> Analy
     analysis = Analysis(overall, {}, table.simulated, table.set_aside, rules, caveats, asked=by)
     analysis.splits, analysis.unsplit, analysis.stages = splits, unsplit, stages
     _add_datasets(analysis, votes)
+    analysis.metrics = metrics_of(votes, table.photo_tables, overall, rules)
     if table.simulated:
         parts: list[Result | Split] = [*analysis.results(), *splits.values()]
         for part in parts:

@@ -16,11 +16,13 @@ from studysite.stats.estimation.caveats import LATE_CHANGE, TRAINED_PHOTOS
 from studysite.stats.estimation.rules import Rules, WaveRules
 from studysite.stats.exports import split_columns
 from studysite.stats.tables.columns import read_frame
+from studysite.stats.tables.photo_tables import PHOTO_FILES, PhotoTables, read_photo_table
 from studysite.stats.tables.table import FACTORS, FREE
 
 FORMAT = 3
 VOTES_FILE, DESIGN_FILE = "votes.csv", "design.json"
 PEOPLE_FILE = "participants.csv"
+_OPTIONAL_FILES = (PEOPLE_FILE, *PHOTO_FILES)
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Source:
     shapes: list[str] = field(default_factory=list)
     asked: tuple[str, bool] = ("", True)  # its own question, and whether the original was shown
     ratings: tuple[float, ...] = ()  # those that it holds, lowest first, once it has been checked
+    photo_tables: PhotoTables = field(default_factory=dict)
 
 
 def read_source(path: Path, columns: Mapping[str, str] | None = None, by: str = "") -> Source:
@@ -45,18 +48,20 @@ def read_source(path: Path, columns: Mapping[str, str] | None = None, by: str = 
 
     `columns` are the names that a bare table has for ours. The column `by` is read if it is there.
     """
+    members: dict[str, Path | bytes]
     if path.is_dir() and (path / DESIGN_FILE).exists():
-        people = path / PEOPLE_FILE if (path / PEOPLE_FILE).exists() else b""
-        return _export(path, path / VOTES_FILE, path / DESIGN_FILE, people, by)
+        there = [name for name in _OPTIONAL_FILES if (path / name).exists()]
+        members = {name: path / name for name in (VOTES_FILE, DESIGN_FILE, *there)}
+        return _export(path, members, by)
     if path.suffix.casefold() != ".zip" or not path.is_file():
         return _bare_table(path, columns or {}, by)
     try:
         with zipfile.ZipFile(path) as archive:
-            votes, design = _member(archive, VOTES_FILE), _member(archive, DESIGN_FILE)
-            people = _member(archive, PEOPLE_FILE) if _entries(archive, PEOPLE_FILE) else b""
+            there = [name for name in _OPTIONAL_FILES if _entries(archive, name)]
+            members = {name: _member(archive, name) for name in (VOTES_FILE, DESIGN_FILE, *there)}
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a ZIP, or was cut short") from error
-    return _export(path, votes, design, people, by)
+    return _export(path, members, by)
 
 
 def _bare_table(path: Path, columns: Mapping[str, str], by: str) -> Source:
@@ -83,11 +88,10 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(entries[0].file_size)
 
 
-def _export(
-    path: Path, votes: Path | bytes, design_file: Path | bytes, people: Path | bytes, by: str
-) -> Source:
+def _export(path: Path, members: Mapping[str, Path | bytes], by: str) -> Source:
     """An export's votes with its design. Refuses a design that this release can't read."""
-    text = read_text(design_file)
+    votes, people = members[VOTES_FILE], members.get(PEOPLE_FILE, b"")
+    text = read_text(members[DESIGN_FILE])
     try:
         design = json.loads(text)
         fields = _source_fields(design) if design["format"] <= FORMAT else None
@@ -95,12 +99,22 @@ def _export(
         raise InputError(f"{DESIGN_FILE} is not as cropstudy exported it") from error
     if fields is None:
         raise InputError("this export is from a newer release; upgrade cropstudy")
+    fields["photo_tables"] = {
+        name: _photo_table(name, members[name]) for name in PHOTO_FILES if name in members
+    }
     asked = [by] if by else []
     frame = read_frame(votes, {}, [*fields["rules"].by, *asked])
     if not by:
         return Source(path, frame, [], **fields)
     header = [*split_columns.header_of(votes, {}), *split_columns.header_of(people, {})]
     return Source(path, split_columns.with_column_of_people(frame, people, by), header, **fields)
+
+
+def _photo_table(name: str, content: Path | bytes) -> pd.DataFrame:
+    try:
+        return read_photo_table(content)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
 
 
 def _source_fields(design: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import Source, read_source
 from studysite.stats.exports.compatibility import check_can_be_pooled
 from studysite.stats.tables.layouts import layout_of
+from studysite.stats.tables.photo_tables import PHOTO_FILES, PhotoTables
 from studysite.stats.tables.table import ASPECT, ONE_DATASET, PHOTO, WAVE, VoteTable, vote_table
 from studysite.stats.wording import listed
 
@@ -24,17 +25,19 @@ def read_studies(
     """
     if len(paths) == 1:
         sources = [read_source(paths[0], columns, by)]
-        frame, rules = sources[0].frame, sources[0].rules
+        frame, rules, photo_tables = sources[0].frame, sources[0].rules, sources[0].photo_tables
     else:
         sources = [_checked(path, columns, by) for path in paths]
         check_can_be_pooled(sources)
         frame, rules = _pooled_frame(sources), _pooled_rules(sources)
+        photo_tables = _pooled_photo_tables(sources)
     if by and by not in frame:
         there = dict.fromkeys(name for source in sources for name in source.header)
         raise InputError(f"there is no column {by} to split by; there are {listed(there)}")
     if by != "shown" and by in layout_of(frame.columns).columns:
         raise InputError(f"the column {by} holds the answers themselves, so it can't split them")
-    return vote_table(frame, list(dict.fromkeys(filter(None, [*rules.by, by])))), rules
+    split_by = list(dict.fromkeys(filter(None, [*rules.by, by])))
+    return vote_table(frame, split_by, photo_tables), rules
 
 
 def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
@@ -47,14 +50,35 @@ def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
     return source
 
 
-def _pooled_frame(sources: Sequence[Source]) -> pd.DataFrame:
-    """The rows of all sources. A column that one lacks is empty in its rows."""
+def _study_names(sources: Sequence[Source]) -> list[str]:
+    """A name for each source that no other has."""
     names = [source.slug or source.path.stem for source in sources]
     if len({name.casefold() for name in names}) < len(names):
-        names = [f"{name} ({number})" for number, name in enumerate(names, start=1)]
+        return [f"{name} ({number})" for number, name in enumerate(names, start=1)]
+    return names
+
+
+def _pooled_frame(sources: Sequence[Source]) -> pd.DataFrame:
+    """The rows of all sources. A column that one lacks is empty in its rows."""
+    named = zip(sources, _study_names(sources), strict=True)
     has_waves = any(WAVE in source.frame for source in sources)
-    parts = [_as_part(source, name, has_waves) for source, name in zip(sources, names, strict=True)]
+    parts = [_as_part(source, name, has_waves) for source, name in named]
     return pd.concat(parts, ignore_index=True).fillna("")
+
+
+def _pooled_photo_tables(sources: Sequence[Source]) -> PhotoTables:
+    """Each table that any source has, with the rows of all that have it."""
+    named = list(zip(sources, _study_names(sources), strict=True))
+    tables = {}
+    for file in PHOTO_FILES:
+        parts = [
+            source.photo_tables[file].assign(study=name)
+            for source, name in named
+            if file in source.photo_tables
+        ]
+        if parts:
+            tables[file] = pd.concat(parts).fillna("")
+    return tables
 
 
 def _as_part(source: Source, name: str, has_waves: bool) -> pd.DataFrame:

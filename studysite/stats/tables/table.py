@@ -1,7 +1,7 @@
 """Reads and checks a table of answers to any task, as the site exports it or as people type it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from studysite.stats.tables.cells import as_categories, cell_codes, is_among, re
 from studysite.stats.tables.layouts import layout_of, read_columns
 from studysite.stats.tables.layouts.base import WHO_AND_WHAT, Layout
 from studysite.stats.tables.options import Options, option_boxes
+from studysite.stats.tables.photo_tables import PhotoTables, by_stimulus
 from studysite.stats.tables.votes import NONE, Factor, StimulusKey, Votes
 
 REQUIRED = WHO_AND_WHAT  # each task's layout adds its own
@@ -44,14 +45,19 @@ class VoteTable:
     excluded: Flags
     simulated: bool
     set_aside: dict[str, int]  # how many rows don't count, by the reason
+    photo_tables: PhotoTables = field(default_factory=dict)  # each with its rows by stimulus
 
 
-def read_votes(source: Path | bytes, by: Sequence[str] = ()) -> VoteTable:
+def read_votes(
+    source: Path | bytes, by: Sequence[str] = (), photo_tables: PhotoTables | None = None
+) -> VoteTable:
     """Reads and checks a vote table, from a file or its bytes."""
-    return vote_table(read_columns(source, {}, (*OPTIONAL, *by)), by)
+    return vote_table(read_columns(source, {}, (*OPTIONAL, *by)), by, photo_tables)
 
 
-def vote_table(frame: pd.DataFrame, by: Sequence[str] = ()) -> VoteTable:
+def vote_table(
+    frame: pd.DataFrame, by: Sequence[str] = (), photo_tables: PhotoTables | None = None
+) -> VoteTable:
     """Checks columns of text, indexed by row number, and makes votes of the rows that count.
 
     The columns tell the task. The votes can be split by those of `FACTORS` that the table has, and
@@ -81,8 +87,11 @@ def vote_table(frame: pd.DataFrame, by: Sequence[str] = ()) -> VoteTable:
     is_excluded = _is_excluded(frame)
     set_aside["excluded"] = int(is_excluded.sum())
     set_aside = {reason: count for reason, count in set_aside.items() if count}
-    votes, rows = layout.gathered(_votes(frame, layout, by), frame, is_excluded)
-    return VoteTable(votes, is_excluded[rows], all_are_simulated, set_aside)
+    of_rows = _votes(frame, layout, by)
+    stimuli = frame.iloc[first_rows(of_rows.stimulus)]
+    joined = {name: by_stimulus(table, stimuli) for name, table in (photo_tables or {}).items()}
+    votes, rows = layout.gathered(of_rows, frame, is_excluded)
+    return VoteTable(votes, is_excluded[rows], all_are_simulated, set_aside, joined)
 
 
 def _is_excluded(frame: pd.DataFrame) -> Flags:

@@ -1,0 +1,1 @@
+"""What a set's photos show: their tags and their people."""

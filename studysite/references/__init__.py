@@ -1,0 +1,1 @@
+"""A set's reference crops, and methods' metrics against them."""
