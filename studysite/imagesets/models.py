@@ -77,6 +77,45 @@ class Member(models.Model):
         ]
 
 
+class ReferenceSource(models.Model):
+    """Where some of a set's reference crops came from."""
+
+    image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="reference_sources")
+    words = models.TextField()  # every researcher can read them, so they name no study
+    simulated = models.BooleanField(default=False)
+    same_annotators = models.BooleanField(default=False)  # a photo's nth box is the same person's
+
+    def __str__(self) -> str:
+        return f"{self.words} (simulated)" if self.simulated else self.words
+
+
+class ReferenceQuerySet(models.QuerySet["Reference"]):
+    def of_members(self) -> "ReferenceQuerySet":
+        """Those of photos that are still in their set."""
+        return self.filter(photo__members__image_set=models.F("image_set"))
+
+
+class Reference(models.Model):
+    """People's crops of a photo at one shape, which methods are measured against.
+
+    It outlasts the photo's place in the set, for the studies that were opened with the photo.
+    """
+
+    image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="references")
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="references")
+    aspect = models.CharField(max_length=20, blank=True)  # empty for a free shape
+    boxes = models.JSONField()  # the corners of one crop or more
+    source = models.ForeignKey(ReferenceSource, models.CASCADE, related_name="references")
+    drawn_in = models.JSONField(default=list)  # if they are a study's, the place behind each box
+
+    objects = ReferenceQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["image_set", "photo", "aspect"], name="one_reference")
+        ]
+
+
 class Rejection(models.Model):
     image_set = models.ForeignKey(ImageSet, models.CASCADE, related_name="rejections")
     name = models.TextField()

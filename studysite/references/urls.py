@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from studysite.references import views
+
+urlpatterns = [
+    path("sets/<int:pk>/references/", views.references, name="references"),
+    path("sets/<int:pk>/evaluate/", views.references, name="evaluate"),
+]
