@@ -24,6 +24,12 @@ class Counts:
     methods: dict[str, pd.DataFrame]
     drawn: pd.DataFrame  # the corners of the first crops that were drawn on it
 
+    def means(self) -> pd.DataFrame:
+        """A column of mean marks for each method, with NaN where it has no answers."""
+        return pd.DataFrame(
+            {name: marks["total"] / marks["answers"] for name, marks in self.methods.items()}
+        )
+
 
 @dataclass
 class PhotoVotes:

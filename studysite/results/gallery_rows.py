@@ -1,6 +1,6 @@
 """The gallery's rows: the orders that they can be in, and what each shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,19 +9,24 @@ import pandas as pd
 
 from studysite.crops.catalogue import SOURCE
 from studysite.crops.colours import colours
-from studysite.results.gallery import Counts
+from studysite.results.gallery import Counts, PhotoVotes
 from studysite.results.gallery_tasks import GALLERIES
+from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
 from studysite.stats.wording import counted, listed
 from studysite.studies.models import Stimulus, Study
-from studysite.studies.models.options import Option
+from studysite.studies.models.options import TRIAL, Option
 
 DISAGREEMENT, NAME = "disagreement", "name"
+WINS, LOSES = "wins", "loses"
 _BAR_HEIGHT = 24  # in the units of gallery_rate.html's chart
 
 
 class Listed(NamedTuple):
     pk: int  # of a stimulus
     number: int  # by which the counts know it
+    name: str
+    aspect: str  # like 16:9, or free
+    wave: int
 
 
 class Bar(NamedTuple):
@@ -33,6 +38,7 @@ class Bar(NamedTuple):
 class Marks(NamedTuple):
     """What one method got on one stimulus."""
 
+    name: str
     title: str
     colour: str
     answers: int
@@ -44,6 +50,7 @@ class Marks(NamedTuple):
 @dataclass
 class Row:
     stimulus: Stimulus
+    answers: int
     tally: str
     options: list[tuple[Option, list[Marks]]]
     drawn: list[list[int]]
@@ -51,13 +58,42 @@ class Row:
     agreement: float | None  # the mean IoU of two of `drawn`
 
 
+def offered_filters(study: Study) -> dict[str, tuple[str, list[str]]]:
+    """The label and the values of each of shape, group and wave that the study has several of."""
+    filters = {
+        ASPECT: ("Shape", study.aspects),
+        GROUP: ("Group", [name for name, _ in study.groups]),
+        WAVE: ("Wave", [str(number) for number in range(1, study.wave + 1)]),
+    }
+    return {key: (label, values) for key, (label, values) in filters.items() if len(values) > 1}
+
+
+def stimuli_of(
+    study: Study, votes: PhotoVotes, chosen: Mapping[str, str] | None = None
+) -> list[Listed]:
+    """Those of any chosen shape and wave, by name. A wave that has yet to open is left out."""
+    stimuli, chosen = study.opened_stimuli.filter(role=TRIAL), chosen or {}
+    if aspect := chosen.get(ASPECT):
+        stimuli = stimuli.filter(aspect="" if aspect == FREE else aspect)
+    if wave := chosen.get(WAVE):
+        stimuli = stimuli.filter(wave=int(wave))
+    # Not in the database, because each sorts text in its own way.
+    keys = sorted(stimuli.values_list("name", "aspect", "wave", "pk"))
+    return [
+        Listed(pk, votes.number_of(name, aspect, wave), name, aspect or FREE, wave)
+        for name, aspect, wave, pk in keys
+    ]
+
+
 def orders(study: Study) -> dict[str, dict[str, str]]:
     """The label of each order by its key in the gallery's address, under the menu's headings."""
     titles = study.titles | ({SOURCE: "the source"} if SOURCE in study.titles else {})
     return {
         "Photos": {DISAGREEMENT: "Most disagreement", NAME: "By name"},
-        "Best first": {f"wins:{name}": f"Where {title} wins" for name, title in titles.items()},
-        "Worst first": {f"loses:{name}": f"Where {title} loses" for name, title in titles.items()},
+        "Best first": {f"{WINS}:{name}": f"Where {title} wins" for name, title in titles.items()},
+        "Worst first": {
+            f"{LOSES}:{name}": f"Where {title} loses" for name, title in titles.items()
+        },
     }
 
 
@@ -73,9 +109,8 @@ def ordered(study: Study, counts: Counts, stimuli: list[Listed], order: str) -> 
         outcome, _, method = order.partition(":")
         if method not in counts.methods:
             return stimuli
-        means = {name: marks["total"] / marks["answers"] for name, marks in counts.methods.items()}
-        merit = GALLERIES[study.task.name].merit(pd.DataFrame(means), method)
-        score = merit if outcome == "wins" else -merit
+        merit = GALLERIES[study.task.name].merit(counts.means(), method)
+        score = merit if outcome == WINS else -merit
         evidence = counts.methods[method]["answers"]
     # Those without answers get NaN, which goes last.
     keys = [-column.astype(float).reindex(numbers) for column in (evidence, score)]
@@ -85,14 +120,14 @@ def ordered(study: Study, counts: Counts, stimuli: list[Listed], order: str) -> 
 def rows(study: Study, counts: Counts, stimuli: Sequence[Listed]) -> list[Row]:
     """The gallery's rows for these stimuli."""
     titles, palette = study.titles, colours(list(study.titles))
-    stored = study.stimuli.select_related("photo").in_bulk([pk for pk, _ in stimuli])
+    stored = study.stimuli.select_related("photo").in_bulk([one.pk for one in stimuli])
 
     def marks(method: str, number: int) -> Marks:
         cells = _cells(counts.methods.get(method), number)
         answers, firsts = int(cells.get("answers", 0)), int(cells.get("firsts", 0))
         mean = cells["total"] / answers if answers else None
         bars = _bars(cells, study.task.scale) if answers else []
-        return Marks(titles[method], palette[method], answers, firsts, mean, bars)
+        return Marks(method, titles[method], palette[method], answers, firsts, mean, bars)
 
     def row(stimulus: Stimulus, number: int) -> Row:
         cells = _cells(counts.stimuli, number)
@@ -101,12 +136,13 @@ def rows(study: Study, counts: Counts, stimuli: Sequence[Listed]) -> list[Row]:
             for option in stimulus.options
         ]
         drawn = counts.drawn[counts.drawn.index == number].to_numpy().tolist()
-        unshown = int(cells.get("answers", 0)) - len(drawn)
+        answers = int(cells.get("answers", 0))
+        unshown = answers - len(drawn)
         agreement = 1 - cells["disagreement"] if len(drawn) > 1 else None
-        return Row(stimulus, _tally(study, cells), options, drawn, unshown, agreement)
+        return Row(stimulus, answers, _tally(study, cells), options, drawn, unshown, agreement)
 
     # A draft's photos can change.
-    return [row(stored[pk], number) for pk, number in stimuli if pk in stored]
+    return [row(stored[one.pk], one.number) for one in stimuli if one.pk in stored]
 
 
 def _cells(table: pd.DataFrame | None, number: int) -> dict[Any, Any]:

@@ -15,6 +15,7 @@ MOST_DRAWN = 30  # on one stimulus. More would hide the photo
 class TaskGallery(ABC):
     template: str  # extends results/gallery.html
     noun: str  # by which a stimulus's answers are counted
+    direction = 1  # -1 where a lower mark is the better one
 
     def marks(self, answers: Votes, method: int) -> Floats:
         """What each answer gave a method, or NaN where it gave nothing."""
@@ -34,8 +35,8 @@ class TaskGallery(ABC):
         It is the lead over the others, because all crops of a hard photo get low marks.
         """
         if len(means.columns) == 1:
-            return means[method]
-        return means[method] - means.drop(columns=method).mean(axis=1)
+            return self.direction * means[method]
+        return self.direction * (means[method] - means.drop(columns=method).mean(axis=1))
 
 
 class _Choices(TaskGallery):
@@ -74,9 +75,7 @@ class _Ratings(TaskGallery):
 
 class _Rankings(_Ratings):
     template, noun = "results/gallery_rank.html", "ranking"
-
-    def merit(self, means: pd.DataFrame, method: str) -> "pd.Series[float]":
-        return -super().merit(means, method)
+    direction = -1
 
 
 class _Drawings(TaskGallery):

@@ -9,14 +9,11 @@ from django.shortcuts import render
 from studysite.accounts.access import SignedIn
 from studysite.results import gallery_rows
 from studysite.results.current import results_to_show
-from studysite.results.gallery import PhotoVotes
-from studysite.results.gallery_rows import Listed
 from studysite.results.gallery_tasks import GALLERIES
-from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
+from studysite.stats.tables.table import GROUP
 from studysite.studies.access import own_study
 from studysite.studies.drafts import check_is_prepared
 from studysite.studies.models import Study
-from studysite.studies.models.options import TRIAL
 
 _ROWS_A_PAGE = 20
 
@@ -45,7 +42,7 @@ def photos(request: SignedIn, slug: str) -> HttpResponse:
     if results := showing.results:
         chosen = {key: filtered.chosen for key, filtered in filters.items()}
         counts = results.by_photo.of_group(chosen.get(GROUP, ""))
-        stimuli = _stimuli(study, results.by_photo, chosen)
+        stimuli = gallery_rows.stimuli_of(study, results.by_photo, chosen)
         stimuli = gallery_rows.ordered(study, counts, stimuli, order)
         page = Paginator(stimuli, _ROWS_A_PAGE).get_page(request.GET.get("page"))
         rows = gallery_rows.rows(study, counts, list(page))
@@ -55,27 +52,7 @@ def photos(request: SignedIn, slug: str) -> HttpResponse:
 
 def _filters(request: SignedIn, study: Study) -> dict[str, Filter]:
     """A filter for each of shape, group and wave that the study has several of."""
-    offered = {
-        ASPECT: ("Shape", study.aspects),
-        GROUP: ("Group", [name for name, _ in study.groups]),
-        WAVE: ("Wave", [str(number) for number in range(1, study.wave + 1)]),
-    }
     return {
         key: Filter(label, values, request.GET[key] if request.GET.get(key) in values else "")
-        for key, (label, values) in offered.items()
-        if len(values) > 1
+        for key, (label, values) in gallery_rows.offered_filters(study).items()
     }
-
-
-def _stimuli(study: Study, votes: PhotoVotes, chosen: dict[str, str]) -> list[Listed]:
-    """Those of the chosen shape and wave, by name. A wave that has yet to open is left out."""
-    stimuli = study.opened_stimuli.filter(role=TRIAL)
-    if aspect := chosen.get(ASPECT):
-        stimuli = stimuli.filter(aspect="" if aspect == FREE else aspect)
-    if wave := chosen.get(WAVE):
-        stimuli = stimuli.filter(wave=int(wave))
-    key = ("name", "aspect", "wave")
-    return [
-        Listed(pk, votes.number_of(name, aspect, wave))
-        for pk, name, aspect, wave in stimuli.order_by(*key).values_list("pk", *key)
-    ]

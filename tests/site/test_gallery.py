@@ -11,6 +11,8 @@ from studysite.commands import demo
 from studysite.participation.extending import ask_to_extend
 from studysite.participation.simulated import simulate_crowd
 from studysite.results import gallery_tasks, refreshing
+from studysite.results.computing import compute_results
+from studysite.results.gallery_telling import telling_rows
 from studysite.studies.models import Study
 from tests.helpers import photo_folder
 from tests.site.actors import (
@@ -186,3 +188,19 @@ def test_the_demo_shows_every_task_with_votes_that_are_marked_as_simulated(
     for study in simulated:
         assert study.visits.filter(excluded="").exclude(completed=None).count() == 2
         assert "No person took part" in text(admin.get(f"/studies/{study}/photos/"))
+
+
+def test_the_telling_rows_are_a_real_win_a_real_loss_and_a_dispute(photos):
+    study = opened(methods=METHODS, primary="left")
+    assert telling_rows(study, compute_results(study).by_photo) == []
+    Participant().begin().finish("left")
+    (only,) = telling_rows(study, compute_results(study).by_photo)
+    assert (only.reason, only.order) == ("Clearest win for left", "wins:left")
+    for _ in range(3):
+        Participant().begin().finish("right")
+    votes = compute_results(study).by_photo
+    loss, dispute = telling_rows(study, votes)
+    assert (loss.reason, dispute.reason) == ("Clearest loss for left", "Most disagreement")
+    assert loss.row.stimulus.name != dispute.row.stimulus.name
+    study.primary = ""
+    assert telling_rows(study, votes)[0].reason == "Clearest win for right"

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from studysite.results import gallery_views
+
+urlpatterns = [path("studies/<slug:slug>/examples/", gallery_views.photos, name="examples")]
