@@ -5,6 +5,8 @@ from cropping.geometry.boxes import Box
 from cropping.images.photos import Photo
 from cropping.methods.base import Criterion, Crop, Method
 from cropping.methods.batches import crop_many
+from cropping.methods.box_writing import write_boxes
+from cropping.methods.functions import method
 from cropping.methods.fusion import Fusion
 from cropping.methods.registry import load, names, register
 from cropping.weights.cards import Card
@@ -21,6 +23,8 @@ __all__ = [
     "PhotoError",
     "crop_many",
     "load",
+    "method",
     "names",
     "register",
+    "write_boxes",
 ]

@@ -65,6 +65,11 @@ class Photo:
                 )
         _check_size(self.size)
 
+    @property
+    def path(self) -> Path | None:
+        """Its file, if it came from one."""
+        return self._source if isinstance(self._source, Path) else None
+
     def pixels(self, at_least: Size | None = None) -> Image.Image:
         """The whole photo. A JPEG is decoded at the smallest scale that still has `at_least`."""
         with self._decoded(at_least) as pixels:

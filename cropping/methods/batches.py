@@ -17,7 +17,7 @@ Source = TypeVar("Source")
 
 @dataclass
 class Outcome(Generic[Source]):
-    """One photo with its crops by method name, best first, or why it could not be read."""
+    """One photo with its crops by method name, best first, or why it has none."""
 
     source: Source
     photo: Photo | None = None
@@ -51,16 +51,23 @@ def crop_many(
 ) -> Iterator[Outcome[Source]]:
     """Crops each photo with each method, in order. Methods share their networks' work.
 
-    A batch that runs out of memory is halved.
+    A batch that runs out of memory is halved. A photo that a method can't crop fails alone.
     """
     ratio = parse_aspect(aspect)
     _check_names(methods)
 
     def crop_together(outcomes: Sequence[Outcome[Source]]) -> None:
         batch = Batch([outcome.photo for outcome in outcomes if outcome.photo], ratio)
-        for method in methods:
-            for outcome, crops in zip(outcomes, method.crop_batch(batch, k), strict=True):
-                outcome.crops[method.name] = crops
+        try:
+            for method in methods:
+                for outcome, crops in zip(outcomes, method.crop_batch(batch, k), strict=True):
+                    outcome.crops[method.name] = crops
+        except PhotoError as error:
+            for outcome in outcomes:
+                if len(outcomes) > 1:
+                    crop_together([outcome])
+                else:
+                    outcome.photo, outcome.error, outcome.crops = None, PhotoError(str(error)), {}
 
     batch_size = max(method.batch_size for method in methods)
     opened, halving = open_many(sources, opener), Halving()

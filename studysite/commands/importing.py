@@ -1,5 +1,6 @@
 """The commands that bring in photos, and other methods' crops and weights."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from studysite.imagesets.importing import Arrival
     from studysite.imagesets.models import ImageSet
 
+_FLAGS_FOR_CROP = (
+    "For the output of `cropstudy crop`, they are --layout x1,y1,x2,y2 --units pixels"
+    " --frame upright --size original."
+)
 _sets = click.option("--set", "sets", multiple=True, help="An image set to match. Default: all.")
 _title = click.option("--title", default="", help="The method's name in figures and tables.")
 
@@ -62,13 +67,12 @@ def import_images(source: Path, name: str, replaces: bool, yes: bool) -> None:
 @click.argument("file", type=FILE)
 @click.option(
     "--layout",
-    required=True,
     type=click.Choice(["x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w"], case_sensitive=False),
+    help="This and the next three are needed unless the file states its convention.",
 )
-@click.option("--units", required=True, type=click.Choice(["pixels", "fractions"]))
+@click.option("--units", type=click.Choice(["pixels", "fractions"]))
 @click.option(
     "--frame",
-    required=True,
     type=click.Choice(["upright", "stored"]),
     help="Whether the method applied EXIF rotation.",
 )
@@ -78,9 +82,9 @@ def import_images(source: Path, name: str, replaces: bool, yes: bool) -> None:
 @click.option("--yes", is_flag=True, help="Import without the preview and the question.")
 def import_boxes(
     file: Path,
-    layout: str,
-    units: str,
-    frame: str,
+    layout: str | None,
+    units: str | None,
+    frame: str | None,
     size: str,
     name: str,
     title: str,
@@ -94,18 +98,24 @@ def import_boxes(
 ) -> None:
     """Add a method from its boxes, in CSV, JSON or a workbook."""
     image_sets = _image_sets(sets)
-    from studysite.crops.box_files import Convention
+    from studysite.crops.box_files.statements import Statement, Unstated
     from studysite.crops.matching import match_boxes
     from studysite.crops.previews import draw_examples
 
-    convention = Convention(
-        layout, units, frame, size.casefold() if units == "pixels" else "original"
-    )
-    matches = match_boxes(_read_boxes(file), convention, image_sets)
+    given = Statement(layout or "", units or "", frame or "", size.casefold())
+    try:
+        matches = match_boxes(read_box_file(file), given, image_sets)
+    except Unstated as error:
+        flags = ", ".join(f"--{part}" for part in error.stated.missing)
+        raise click.UsageError(f"{error} ({flags}). {_FLAGS_FOR_CROP}") from error
     plan = _checked_plan(matches, name, aspect, afresh, skip_faulty)
     if matches.crops and not yes:
         draw_examples(matches).save(preview)
-        click.confirm(f"Are the boxes in {preview} where they should be?", abort=True, err=True)
+        # Where the file states it all, a script has no convention to vouch for.
+        if any(given) or sys.stdin.isatty():
+            click.confirm(f"Are the boxes in {preview} where they should be?", abort=True, err=True)
+        else:
+            note(f"Some of the boxes are drawn in {preview}.")
     _save(plan, title, description)
 
 
@@ -161,7 +171,7 @@ def import_weights(file: Path, name: str, title: str) -> None:
 @click.option("--split", type=click.Choice(["test", "val", "train", "all"]), default="test")
 @click.option("--images", type=PATH, help="The photos' folder, if it is not within SOURCE.")
 def import_dataset(source: Path, name: str, split: str, images: Path | None) -> None:
-    """Add FCDB, FLMS, ICDB or GAICD, with the method `human`."""
+    """Add FCDB, FLMS, ICDB or GAICD, with its reference crops."""
     from studysite.core.database import open_database
 
     open_database(create=True)
@@ -184,12 +194,12 @@ def import_people(file: Path, sets: Sequence[str]) -> None:
     image_sets = _image_sets(sets)
     from studysite.crops import imports
 
-    outcome, faults = imports.import_people(_read_boxes(file), image_sets)
+    outcome, faults = imports.import_people(read_box_file(file), image_sets)
     for line in (*faults, outcome):
         note(line)
 
 
-def _read_boxes(file: Path) -> bytes:
+def read_box_file(file: Path) -> bytes:
     from studysite.crops.box_files import check_size
 
     check_size(file.stat().st_size)

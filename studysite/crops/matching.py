@@ -2,19 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cropping.common.errors import PhotoError
 from cropping.geometry.boxes import Box
-from studysite.crops.box_files import Convention, Row, read_boxes
+from studysite.crops.box_files import UPRIGHT_CORNERS as UPRIGHT_CORNERS
+from studysite.crops.box_files import Convention, Row, Statement, read_boxes
+from studysite.crops.box_files.ranking import best_rows
 from studysite.crops.photo_finder import PhotoFinder
 from studysite.crops.sorting import UNTOLD, Claim, by_shape
 from studysite.imagesets.models import ImageSet, Member, Photo
 
-UPRIGHT_CORNERS = Convention("x1,y1,x2,y2", "pixels", "upright", "original")
 _EXAMPLES = 6
 _PERSON = {"person", "persons", "people", "human", "pedestrian"}
 _PERSON_NUMBERS = ({"0"}, {"1"})  # YOLO's and COCO's
@@ -52,16 +52,18 @@ class Matches:
         return examples
 
 
-def match_boxes(content: bytes, convention: Convention, image_sets: Sequence[ImageSet]) -> Matches:
+def match_boxes(
+    content: bytes, given: Convention | Statement, image_sets: Sequence[ImageSet]
+) -> Matches:
     """Each photo's box at each shape from a file. Of several with scores, that is the best."""
-    rows, convention = read_boxes(content, convention)
+    rows, convention = read_boxes(content, given)
     finder = PhotoFinder(image_sets, (row.name for row in rows))
     matches = Matches(image_sets, f"Boxes given as {convention}.")
-    best = _best(rows, finder)
+    best = best_rows(rows, lambda row: finder.find(row.name, row.outer_key))
     matches.passed_over = len(rows) - len(best)
     claims = [
         Claim(f"{row.place} ({row.kind})" if row.kind else row.place, member, box, row.aspect)
-        for row, member, box in _boxes(best, convention, finder, matches.faults)
+        for row, member, box in usable_boxes(best, convention, finder, matches.faults)
     ]
     for shape, of_shape in by_shape(claims, matches.faults).items():
         _add_one_each(
@@ -97,7 +99,7 @@ def match_people(
     finder = PhotoFinder(image_sets, (row.name for row in rows))
     faults: list[str] = []
     boxes: dict[str, list[list[int]]] = defaultdict(list)
-    for _, member, box in _boxes(rows, convention, finder, faults):
+    for _, member, box in usable_boxes(rows, convention, finder, faults):
         if list(box) not in boxes[member.photo.digest]:
             boxes[member.photo.digest].append(list(box))
     return dict(boxes), faults
@@ -116,32 +118,7 @@ def _keep_people(rows: Sequence[Row]) -> None:
                 row.fault += "; label people as person, or give only people and no labels"
 
 
-def _best(rows: Sequence[Row], finder: PhotoFinder) -> list[Row]:
-    """The rows that no other of their photo and kind beats, even one that can't be used."""
-    rivals = defaultdict(list)
-    for row in rows:
-        if row.score is not None or row.rank is not None:
-            with suppress(PhotoError):
-                rivals[finder.find(row.name, row.outer_key), row.kind].append(row)
-    beaten = {id(row) for group in rivals.values() for row in _beaten(group)}
-    return [row for row in rows if id(row) not in beaten]
-
-
-def _beaten(rivals: Sequence[Row]) -> Iterator[Row]:
-    """The rows that a rival beats.
-
-    Ranks are compared with ranks and scores with scores. Only a first rank beats a score.
-    """
-    ranked = [((-row.rank, -row.order), row) for row in rivals if row.rank is not None]
-    scored = [((row.score or 0, -row.order), row) for row in rivals if row.rank is None]
-    for group in filter(None, (ranked, scored)):
-        best = max(standing for standing, _ in group)
-        yield from (row for standing, row in group if standing < best)
-    if any(row.rank in (0, 1) for row in rivals):
-        yield from (row for _, row in scored)
-
-
-def _boxes(
+def usable_boxes(
     rows: Iterable[Row], convention: Convention, finder: PhotoFinder, faults: list[str]
 ) -> list[tuple[Row, Member, Box]]:
     """The rows that give a box on a photo. The others are added to `faults`."""
@@ -151,21 +128,10 @@ def _boxes(
             if row.fault:
                 raise PhotoError(row.fault)
             member = finder.find(row.name, row.outer_key)
-            usable.append((row, member, _box(row, member, convention)))
+            usable.append((row, member, row.box(convention, member.photo.size, member.orientation)))
         except PhotoError as error:
-            faults.append(
-                f"{row.place}, {row.name}: {error}" if row.name else f"{row.place}: {error}"
-            )
+            faults.append(row.describe_fault(error))
     return usable
-
-
-def _box(row: Row, member: Member, convention: Convention) -> Box:
-    """The row's box in the upright photo's pixels, by any size that the row itself gives."""
-    if row.seen_size:
-        convention = convention.seen_at(row.seen_size, member.photo.size, member.orientation)
-    elif row.size_beside:
-        convention = convention.beside(row.size_beside, member.photo.size, member.orientation)
-    return convention.box(row.values, member.photo.size, member.orientation)
 
 
 def _add_one_each(

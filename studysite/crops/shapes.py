@@ -1,12 +1,15 @@
 """The shapes of imported crops. One method can hold a photo's crop at each of several."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median
 
+from cropping.common.errors import InputError
 from cropping.geometry.boxes import Size
 from cropping.geometry.candidates import MAX_ASPECT, parse_aspect
+from studysite.stats.tables.table import FREE
 
 LONGEST_NAME = 20  # that can be stored
 _TOLERANCE, _TOLERANCE_TO_GUESS = 0.03, 0.005
@@ -17,6 +20,21 @@ _COMMON = (
 # A few crops can agree by chance, and less often on a shape that people ask for.
 _FEWEST_OF_A_COMMON_SHAPE, _FEWEST_OF_ANY_SHAPE = 2, 5
 MOST = 0.75  # of some crops; if so many have one shape, the others are taken for slips
+_AS_A_TIME = re.compile(r"0*(\d+):0*(\d+)(:00)?")  # spreadsheets save 16:9 as 16:09:00
+
+
+def shape_named(cell: str) -> str | None:
+    """The shape that a cell names, if it names one. An empty cell is the free shape."""
+    text = cell.replace(" ", "").casefold() or FREE
+    if time := _AS_A_TIME.fullmatch(text):
+        text = f"{time[1]}:{time[2]}"
+    if text == FREE:
+        return FREE
+    try:
+        ratio = parse_aspect(text)
+    except InputError:
+        return None
+    return re.sub("[/x×]", ":", text) if len(text) <= LONGEST_NAME else f"{ratio:.3g}"
 
 
 def is_of_shape(size: Size, aspect: str) -> bool:

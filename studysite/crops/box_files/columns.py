@@ -30,6 +30,7 @@ _WORDS = {
     "rank": "rank ranks",
     "kind": "method model",
     "aspect": "aspect aspectratio",
+    "convention": "convention",
     "label": "label labels labelname labelnames class classes cls classname classnames classid"
     " classids category categories categoryname categoryid",
 }

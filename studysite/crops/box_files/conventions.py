@@ -7,9 +7,11 @@ import numpy as np
 
 from cropping.common.errors import InputError, PhotoError
 from cropping.geometry.boxes import MAX_OVERRUN, Box, Floats, Size, whole_pixels
+from cropping.geometry.layouts import to_corners
 from cropping.images.exif import QUARTER_TURNS
 
 LAYOUTS = ("x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w")
+SIZES = re.compile(r"original|(long:|short:|[1-9]\d*x)[1-9]\d*")
 _FAR = 1e9  # outside any photo, and far from overflowing
 _UNTURNED = (False, False, False)
 # For each EXIF orientation: whether x and y swap, and then whether each is mirrored.
@@ -26,7 +28,7 @@ _TURNS = {
 
 @dataclass(frozen=True)
 class Convention:
-    """How a file writes its boxes, as the user states it."""
+    """How a file writes its boxes, as the user or the file states it."""
 
     layout: str
     units: str
@@ -34,7 +36,7 @@ class Convention:
     size: str  # "original", "long:N", "short:N" or "WxH"
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"original|(long:|short:|[1-9]\d*x)[1-9]\d*", self.size):
+        if not SIZES.fullmatch(self.size):
             raise InputError("write the size as original, long:1024, short:256 or 224x224")
 
     def __str__(self) -> str:
@@ -96,13 +98,8 @@ class Convention:
     def _upright(self, values: Floats, size: Size, orientation: int) -> tuple[Floats, Floats]:
         """Two corners in pixels of the upright photo, and how far each axis may overrun."""
         swaps, *mirrors = _TURNS.get(orientation if self.frame == "stored" else 1, _UNTURNED)
-        corners = values.reshape(2, 2).copy()
-        if self.layout.startswith("y"):
-            corners = corners[:, ::-1]
-        if "w" in self.columns:
-            corners[1] += corners[0]
         extent = self._extent(size[::-1] if swaps else size)
-        corners /= extent
+        corners = to_corners(values, self.layout).reshape(2, 2) / extent
         if swaps:
             corners, extent = corners[:, ::-1], extent[::-1]
         corners = np.where(mirrors, 1 - corners[::-1], corners) * size
@@ -120,6 +117,9 @@ class Convention:
         if side:
             return np.multiply(size, int(length) / (max if side == "long" else min)(size))
         return np.array(size if length == "original" else length.split("x"), dtype=float)
+
+
+UPRIGHT_CORNERS = Convention("x1,y1,x2,y2", "pixels", "upright", "original")
 
 
 def _has_shape(seen: Size, size: Size) -> bool:

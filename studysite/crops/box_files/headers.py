@@ -71,17 +71,26 @@ def labelled_row(place: str, header: tuple[str, ...], cells: Sequence[Cell]) -> 
 
 
 def describe(row: Row, meaning: str | None, cell: Cell) -> None:
-    """Gives a row the score, rank, kind, shape or label in a cell."""
+    """Gives a row the score, rank, kind, shape, label or convention in a cell."""
     if meaning == "score":
         row.score_cell = cell
     elif meaning == "rank":
         row.rank_cell = cell
+    elif meaning == "convention":
+        row.convention = as_text(cell)
     elif meaning in ("kind", "aspect", "label") and cell != "":
         row.kind = f"{row.kind} {as_text(cell)}".strip()
+        if meaning == "kind":
+            row.method = as_text(cell)
         if meaning == "label":
             row.labels += (as_text(cell),)
         if meaning == "aspect":
             row.aspect = as_text(cell)
+
+
+def convention_cell(header: tuple[str, ...], cells: Sequence[Cell]) -> str:
+    """What a row under this header says of its numbers, if anything."""
+    return as_text(dict(zip(meanings(header), cells, strict=False)).get("convention", ""))
 
 
 def lists_best_first(header: tuple[str, ...]) -> bool:

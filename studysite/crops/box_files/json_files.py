@@ -165,7 +165,8 @@ def _record_rows(
         boxes = list(_rows(place, name, values[headers.box_column(keys, convention)], convention))
         for row in boxes:
             row.kind, row.labels = row.kind or own.kind, row.labels or own.labels
-            row.aspect = row.aspect or own.aspect
+            row.aspect, row.method = row.aspect or own.aspect, row.method or own.method
+            row.convention = row.convention or own.convention
             row.size_cells = row.size_cells or own.size_cells
             if len(boxes) == 1 and row.score_cell == row.rank_cell == "":
                 row.score_cell, row.rank_cell = own.score_cell, own.rank_cell

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cropping.geometry.boxes import Floats, Size
+from cropping.geometry.boxes import Box, Floats, Size
 from cropping.tables.numbers import parse_numbers
 from cropping.tables.reading import BLANKS
 from studysite.crops.box_files.conventions import Convention
@@ -24,6 +24,8 @@ class Row:
     cells: Sequence[Cell] = ()  # the box as written
     fault: str = ""  # why the row can't be used
     kind: str = ""  # its method, shape or label; scores are compared within one kind
+    method: str = ""
+    convention: str = ""  # what the row says of its numbers
     aspect: str = ""  # its shape, as the file has it
     labels: tuple[str, ...] = ()  # what is in the box, by name or number
     outer_key: str = ""  # a JSON key that may name the photo, where the name has an inner one
@@ -36,6 +38,17 @@ class Row:
     score: float | None = None
     rank: float | None = None
     size_beside: Size | None = None
+
+    def box(self, convention: Convention, size: Size, orientation: int) -> Box:
+        """Its box in the upright photo's pixels, by any size that the row itself gives."""
+        if self.seen_size:
+            convention = convention.seen_at(self.seen_size, size, orientation)
+        elif self.size_beside:
+            convention = convention.beside(self.size_beside, size, orientation)
+        return convention.box(self.values, size, orientation)
+
+    def describe_fault(self, cause: object) -> str:
+        return f"{self.place}, {self.name}: {cause}" if self.name else f"{self.place}: {cause}"
 
 
 def as_cell(value: object) -> Cell:

@@ -11,30 +11,35 @@ from cropping.tables.sniffing import SEPARATORS, find_start, split_rows
 from studysite.crops.box_files import headers
 from studysite.crops.box_files.conventions import Convention
 from studysite.crops.box_files.rows import Cell, Row, as_text, photo_name
+from studysite.crops.box_files.statements import Statement
 
 _NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s'’]*(e[-+]?\d+)?", re.IGNORECASE)
 
+Boxes = tuple[list[Row], Convention]
 
-def text_rows(text: str, convention: Convention) -> list[Row]:
+
+def text_rows(text: str, given: Statement) -> Boxes | None:
     """The boxes in a text whose cells are split by one of the usual separators, or by spaces."""
     text = text.removeprefix("# ")  # NumPy writes its header as a comment
     start = find_start(text, lambda row: headers.is_header(row) or _is_box(row), f"{SEPARATORS} ")
     if not start:
-        return []
+        return None
     lines = ([from_text_cell(cell) for cell in row] for row in split_rows(text, start.separator))
-    return table_rows(enumerate(lines, start=1), convention)
+    return table_rows(enumerate(lines, start=1), given)
 
 
 def table_rows(
-    lines: Iterable[tuple[int, Sequence[Cell]]], convention: Convention, has_notes: bool = False
-) -> list[Row]:
+    lines: Iterable[tuple[int, Sequence[Cell]]], given: Statement, has_notes: bool = False
+) -> Boxes | None:
     """The boxes in numbered lines. Titles are passed over, and a header holds until the next.
 
+    What is not `given` of their convention is taken from the first of them.
     Where no separator can have split a value, the table `has_notes` in the cells beside it.
     """
     header: tuple[str, ...] = ()
     title: Sequence[Cell] = ()
     rows: list[Row] = []
+    convention = None
     for number, line in lines:
         cells = _without_notes(line, header) if has_notes else line
         if all(cell == "" for cell in cells):
@@ -42,9 +47,12 @@ def table_rows(
         if headers.is_header(line):
             header = tuple(map(as_text, line))
         elif header:
+            if not convention:
+                convention = given.with_cell(headers.convention_cell(header, cells)).settled()
             rows.append(_row_under(header, number, cells, convention))
         elif rows or _has_values(cells) or has_photo_suffix(as_text(cells[0])):
-            if not rows:
+            if not convention:
+                convention = given.settled()
                 _check_title(title, cells, convention)
             rows.append(_bare_row(number, cells))
         else:
@@ -52,7 +60,7 @@ def table_rows(
     for row in rows:
         if any("\n" in as_text(cell) for cell in (row.name, *row.cells)):
             raise InputError(f"{row.place} has an unclosed quote, or a line break in a cell")
-    return rows
+    return (rows, convention) if convention else None
 
 
 def split_box(cell: Cell) -> list[Cell]:

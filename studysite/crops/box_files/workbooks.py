@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from cropping.common.errors import InputError
-from studysite.crops.box_files.conventions import Convention
-from studysite.crops.box_files.rows import Cell, Row, as_cell
-from studysite.crops.box_files.tables import table_rows
+from studysite.crops.box_files.rows import Cell, as_cell
+from studysite.crops.box_files.statements import Statement
+from studysite.crops.box_files.tables import Boxes, table_rows
 
 MAX_UNPACKED_BYTES = 50_000_000  # some 200,000 boxes
 # A cell far down or to the right takes a few bytes, but all the cells before it are filled in.
@@ -20,7 +20,7 @@ _AS_CSV = 'save the sheet as "CSV UTF-8"'
 Lines = list[tuple[int, list[Cell]]]
 
 
-def workbook_rows(content: bytes, convention: Convention) -> list[Row]:
+def workbook_rows(content: bytes, given: Statement) -> Boxes | None:
     """The boxes of the one visible sheet that has any. A formula gives its saved result."""
     try:
         _check_size(content)
@@ -30,13 +30,13 @@ def workbook_rows(content: bytes, convention: Convention) -> list[Row]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         raise InputError(f"this is not an .xlsx workbook, or is damaged; {_AS_CSV}") from error
-    rows_of = {
-        title: table_rows(lines, convention, has_notes=True) for title, lines in sheets.items()
-    }
-    titles = [title for title, rows in rows_of.items() if any(row.cells for row in rows)]
+    found = {title: table_rows(lines, given, has_notes=True) for title, lines in sheets.items()}
+    titles = [
+        title for title, boxes in found.items() if boxes and any(row.cells for row in boxes[0])
+    ]
     if len(titles) > 1:
         raise InputError(f"the sheets {titles[0]} and {titles[1]} both have boxes; keep one")
-    return rows_of[titles[0]] if titles else []
+    return found[titles[0]] if titles else None
 
 
 def _check_size(content: bytes) -> None:
