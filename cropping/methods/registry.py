@@ -20,6 +20,7 @@ from cropping.weights.cards import Card
 from cropping.weights.files import SHIPPED, SUFFIX, Weights
 
 ENTRY_POINTS = "cropping.methods"
+_FILE_SUFFIXES = (SUFFIX, ".onnx")
 
 Factory = type[Method] | Callable[["Loader"], Method]
 SomeFactory = TypeVar("SomeFactory", bound=Factory)
@@ -102,14 +103,22 @@ class Loader:
 
     def load(self, name: str) -> Method:
         """A method by its name, by the path of its weights, or as a fusion."""
-        is_file = name.casefold().endswith(SUFFIX) and name.partition(":")[0] not in RULES
-        if not is_file and SUFFIX not in name:
-            name = name.strip().casefold()
+        name = _as_looked_up(name)
         if name not in self._loaded:
-            method = self.trained(Path(name)) if is_file else self._build(name)
-            method.name = name
-            self._loaded[name] = method
+            self.add(name, self.trained(Path(name)) if _is_file(name) else self._build(name))
         return self._loaded[name]
+
+    def add(self, name: str, method: Method) -> None:
+        """Gives a method this name, by which it can then be loaded and fused."""
+        method.name = name
+        self._loaded[name] = method
+
+    def unknown_names(self, name: str) -> list[str]:
+        """This name, or those in this recipe, where they stand for no method or file."""
+        name = _as_looked_up(name)
+        if parts := _weighted_parts(name):
+            return [unknown for part, _ in parts for unknown in self.unknown_names(part)]
+        return [] if name in self._loaded or _is_file(name) or name in names() else [name]
 
     def trained(self, path: Path) -> Method:
         """The method that runs a weights file."""
@@ -127,9 +136,8 @@ class Loader:
         return method
 
     def _build(self, name: str) -> Method:
-        rule, *terms = name.split(":")
-        if terms and rule in RULES:
-            return self._fuse(rule, terms)
+        if parts := _weighted_parts(name):
+            return self._fuse(name.partition(":")[0], parts)
         _import_built_ins()
         if name not in _factories and not is_plug_in(name):
             raise InputError(
@@ -144,13 +152,26 @@ class Loader:
                 raise UnavailableError(name, "it has no model card; give its class a `card`")
         return method
 
-    def _fuse(self, rule: str, terms: list[str]) -> Fusion:
-        parts = [re.fullmatch(r"(.*?)(?:=(-?\d*\.?\d+))?", term) for term in terms]
-        return Fusion(
-            [self.scorer(part[1]) for part in parts if part],
-            rule,
-            weights=[float(part[2] or 1) for part in parts if part],
-        )
+    def _fuse(self, rule: str, parts: list[tuple[str, float]]) -> Fusion:
+        scorers = [self.scorer(name) for name, _ in parts]
+        return Fusion(scorers, rule, weights=[weight for _, weight in parts])
+
+
+def _is_file(name: str) -> bool:
+    return name.casefold().endswith(_FILE_SUFFIXES) and name.partition(":")[0] not in RULES
+
+
+def _as_looked_up(name: str) -> str:
+    """A name in lower case. A path, or a recipe with one, stays as it is."""
+    has_path = _is_file(name) or any(suffix in name for suffix in _FILE_SUFFIXES)
+    return name if has_path else name.strip().casefold()
+
+
+def _weighted_parts(name: str) -> list[tuple[str, float]]:
+    """The names and weights in a fusion's recipe. Any other name has none."""
+    rule, *terms = name.split(":")
+    parts = [re.fullmatch(r"(.*?)(?:=(-?\d*\.?\d+))?", term) for term in terms if rule in RULES]
+    return [(part[1], float(part[2] or 1)) for part in parts if part]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The library's commands. They need no database."""
+"""The library's commands. They need a database only to find a method that was imported."""
 
 import sys
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from studysite.commands.finding import load_method, open_installation
 from studysite.commands.library_options import (
     dataset_images,
     given_people,
@@ -50,7 +51,7 @@ def crop(
     from cropping.methods.saving import CropWriter
 
     loader, entries = Loader(**loading), named_entries(photos)
-    methods = list(dict.fromkeys(loader.load(name) for name in names))
+    methods = list(dict.fromkeys(load_method(name, loader) for name in names))
     outcomes = crop_many(
         entries, methods, parse_aspect(aspect), top, with_given_people(people, entries)
     )
@@ -75,7 +76,7 @@ def crop(
 @click.command()
 @click.argument("boxes", type=FILE)
 @click.option("--images", type=PATH, required=True, help="The photos' folder.")
-@click.option("--method", "name", default="acs", help="A name or a weights file.")
+@click.option("--method", "name", default="acs", help="A built-in or imported method, or weights.")
 @loader_options
 def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     """Score given boxes: a CSV of image,x1,y1,x2,y2."""
@@ -84,7 +85,9 @@ def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     from cropping.tables.numbers import numbers
     from cropping.tables.reading import CORNERS, read_table
 
-    scorer, table = Loader(**loading).scorer(name), read_table(boxes, ["image", *CORNERS])
+    loader = Loader(**loading)
+    load_method(name, loader)
+    scorer, table = loader.scorer(name), read_table(boxes, ["image", *CORNERS])
     names, corners = table["image"].tolist(), numbers(table, CORNERS)
     scores = score_rows(scorer, names, corners, images)
     print_csv([("image", *CORNERS, "score")])
@@ -115,9 +118,13 @@ def methods(name: str | None) -> None:
             return f"unavailable: {error.cause}"
 
     if name:
-        click.echo(loader.load(name).card.to_markdown())
-    else:
-        print_table([(method, title_of(method)) for method in cropping.names()])
+        click.echo(load_method(name, loader).card.to_markdown())
+        return
+    print_table([(method, title_of(method)) for method in cropping.names()])
+    if open_installation():
+        from studysite.crops.installed import installed_titles
+
+        print_table(list(installed_titles().items()))
 
 
 @click.command()

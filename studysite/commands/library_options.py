@@ -18,7 +18,7 @@ method_names = click.option(
     "names",
     multiple=True,
     default=["acs"],
-    help="A name or a weights file; may repeat.",
+    help="A built-in or imported method, or weights; may repeat.",
 )
 dataset_images = click.option(
     "--images", type=PATH, help="The photos' folder, if it is not within DATASET."
