@@ -31,13 +31,17 @@ CARD_TEXT = (
 )
 
 
+class NoDetector(InputError):
+    """The detector can't be loaded here, whatever the photo."""
+
+
 def main_person(photo: Photo, device: str | None = None) -> Floats | None:
     """The box of the photo's main person, in fractions of it, or None if it shows nobody.
 
     The detector runs unless `photo.people` is set, and sets it.
     """
     if photo.people is None:
-        photo.people = _detect(photo, device)
+        photo.people = detect(photo, device)
     return main_subject(to_fractions(photo.people, photo.size))
 
 
@@ -78,13 +82,13 @@ def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[
 
 def _check_detector() -> None:
     if not find_spec("transformers"):
-        raise InputError(
+        raise NoDetector(
             "finding people needs the `people` extra (pip install '.[people]' in cropstudy's"
             " folder); or give their boxes in a CSV"
         )
 
 
-def _detect(photo: Photo, device: str | None) -> Floats:
+def detect(photo: Photo, device: str | None) -> Floats:
     """The boxes of the people that the detector finds, in pixels."""
     pixels = photo.pixels(at_least=(DETECTOR_SIDE, DETECTOR_SIDE))
     image = shrunk(pixels, 2 * DETECTOR_SIDE, Image.Resampling.BICUBIC)
@@ -109,7 +113,7 @@ def _detector(device: str | None) -> Any:
             "object-detection", DETECTOR, device=torch_device(device)
         )
     except OSError as error:
-        raise InputError(
+        raise NoDetector(
             f"the detector {DETECTOR} could not be downloaded from huggingface.co; try again,"
             " or give people's boxes in a CSV"
         ) from error

@@ -21,7 +21,10 @@ from studysite.stats.wording import counted
     help="Your table's name for a column, like participant=observer.",
 )
 @click.option(
-    "--by", metavar="COLUMN", default="", help="Split by a column, and test for differences."
+    "--by",
+    metavar="COLUMN",
+    default="",
+    help="Split by a column or a tag, and test for differences.",
 )
 @click.option("--out", type=PATH, help="A folder for the tables and figures, as in an export.")
 @as_json

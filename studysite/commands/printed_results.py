@@ -25,7 +25,7 @@ Columns = Mapping[str, Sequence[str]]  # by heading
 def print_analysis(analysis: Analysis) -> None:
     """Prints the overall result, and then each stage, dataset and split.
 
-    Of a question that was not asked for by name, only the contrasts are printed.
+    Of a question or a tag that was not asked for by name, only the contrasts are printed.
     """
     for caveat in analysis.study_caveats:
         click.echo(f"{caveat}\n")

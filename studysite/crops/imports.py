@@ -154,7 +154,9 @@ def save_people(boxes: dict[str, list[list[int]]]) -> None:
     earlier = People.objects.last()
     merged = {**(earlier.boxes if earlier else {}), **boxes}
     if boxes and (not earlier or merged != earlier.boxes):
-        People.objects.create(boxes=merged)
+        with transaction.atomic():
+            People.objects.create(boxes=merged)
+            ImageSet.objects.note_change()  # of all, as a study keeps photos that left its sets
 
 
 def _new_crops(matches: Matches, aspect: str, stored: Sequence[Crop]) -> list[Crop]:

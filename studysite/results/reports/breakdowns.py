@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,12 +59,27 @@ def breakdowns_of(analysis: Analysis) -> dict[str, Breakdown]:
             column,
             split.title,
             split.subject,
-            _file_name("shape" if column == ASPECT else column, taken),
+            file_name("shape" if column == ASPECT else column, taken),
             [Part(value, split.label(value), result) for value, result in split.results.items()],
             whole._replace(label="Pooled") if column == WAVE else whole,
             split,
         )
     return breakdowns
+
+
+def figures_to_export(analysis: Analysis, names: Iterable[str]) -> list[str]:
+    """Of these figures, those that an export holds. The dashboard draws the others on request.
+
+    Splits of photos come unasked and can be many, so only those that show a difference have any.
+    """
+    passed_over = {
+        breakdown.name
+        for breakdown in breakdowns_of(analysis).values()
+        if (split := breakdown.split)
+        and split.photo_column
+        and not (split.findings or split.column == analysis.asked)
+    }
+    return [name for name in names if name.partition("-by-")[2] not in passed_over]
 
 
 def waves_differ_in_methods(analysis: Analysis) -> bool:
@@ -81,11 +96,11 @@ def parts_with_own_files(analysis: Analysis) -> dict[str, Part]:
         return {"": Part("", "Overall", analysis.overall)}
     parts: dict[str, Part] = {}
     for part in breakdowns_of(analysis)[WAVE].parts:
-        parts["-" + _file_name(f"wave {part.value}", [ending[1:] for ending in parts])] = part
+        parts["-" + file_name(f"wave {part.value}", [ending[1:] for ending in parts])] = part
     return parts
 
 
-def _file_name(text: str, taken: Collection[str]) -> str:
+def file_name(text: str, taken: Collection[str]) -> str:
     """The text in small ASCII letters, digits and hyphens, with a number if that is taken."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     stem = re.sub(r"[^a-z0-9]+", "-", letters)[:_LONGEST_NAME].strip("-") or "column"

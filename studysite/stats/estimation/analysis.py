@@ -11,6 +11,7 @@ from studysite.stats.estimation.comparisons import (
     Comparison,
     planned_among,
 )
+from studysite.stats.estimation.main_person import Audit, audit_of
 from studysite.stats.estimation.metrics import Metrics, metrics_of
 from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
@@ -53,6 +54,7 @@ class Analysis:
     asked: str = ""  # the column that it was told to split by
     in_datasets: dict[str, Split] = field(default_factory=dict)  # each one's split by that column
     metrics: Metrics | None = None  # only if the photos have reference crops
+    main_person: Audit | None = None  # only if any photo is known to show people
 
     @property
     def planned(self) -> list[Comparison]:
@@ -115,10 +117,11 @@ def analyse(table: VoteTable, rules: Rules | None = None, by: str = "") -> Analy
     votes, caveats = measure_of(votes).usable_votes(votes)
     rules = replace(rules, caveats=[*rules.caveats, *caveats])
     of_everyone = _analysis_of(votes, table, rules, by)
+    of_everyone.main_person = audit_of(table.photos, rules)
     if not table.excluded.any():
         return of_everyone
     analysis = _analysis_of(votes.where(~table.excluded), table, rules, by)
-    analysis.with_excluded = of_everyone
+    analysis.with_excluded, analysis.main_person = of_everyone, of_everyone.main_person
     of_everyone.includes_excluded = True
     of_everyone.caveats.insert(0, _WITH_EXCLUDED)
     of_everyone.set_aside = {
@@ -160,8 +163,11 @@ def _analysis_of(votes: Votes, table: VoteTable, rules: Rules, by: str) -> Analy
 
 
 def _on_splits(splits: Mapping[str, Split], rules: Rules) -> Iterator[str]:
-    """What a reader of the overall result must know of its parts."""
-    yield from headlines(list(splits.values()), rules)
+    """What a reader of the overall result must know of its parts.
+
+    Splits of photos have no say, or tags that came later could change a study's verdict.
+    """
+    yield from headlines([split for split in splits.values() if not split.photo_column], rules)
     several = [column for column, split in splits.items() if len(split.results) > 1]
     if GROUP in several:
         yield on_weights(splits[GROUP])

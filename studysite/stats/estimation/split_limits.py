@@ -1,4 +1,4 @@
-"""Which columns a table is split by, so that many questions can't make its results slow."""
+"""Which columns a table is split by, so that many questions or tags can't make its results slow."""
 
 from cropping.common.errors import InputError
 from studysite.stats.estimation.rules import Rules
@@ -8,8 +8,8 @@ from studysite.stats.tables.votes import Votes
 
 MAX_VALUES = 50  # of one column
 MAX_DATASETS_SPLIT = 20  # with more, only the overall result is split by a column that is asked for
-# Of all questions together. A split takes about as long as the overall result, and each of its
-# values some fixed time for every comparison.
+# Of all questions and columns of photos together. A split takes about as long as the overall
+# result, and each of its values some fixed time for every comparison.
 MAX_VOTE_COMPARISONS = 20_000_000
 MAX_VALUE_COMPARISONS = 600
 
@@ -20,12 +20,12 @@ def columns_to_split(
     """The columns to split by, and for each one that is over a limit a sentence that says so.
 
     Shapes, groups, waves and the column that was asked for are split whatever it takes, and the
-    questions in order for as long as the limits allow.
+    questions and then the photos' columns in order, for as long as the limits allow.
     """
     columns, unsplit = [], {}
     questions = values = 0
-    for column in votes.factors:
-        count, title = len(values_of(votes, column, rules).values), title_of(column, rules)
+    for column in (*votes.factors, *votes.photo_columns):
+        count, title = len(values_of(votes, column, rules).values), title_of(votes, column, rules)
         if count < 2 and column != asked:
             continue
         if count > MAX_VALUES:

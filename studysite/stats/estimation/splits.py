@@ -1,11 +1,13 @@
 """Results by shape, group, wave or any other column, with tests of whether they differ."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from studysite.stats.clusters import FEW
+from studysite.stats.estimation import photo_wording
 from studysite.stats.estimation.contrasts import Contrast, contrasts_of
 from studysite.stats.estimation.differences import VERY_FEW
 from studysite.stats.estimation.result import Result, result_of
@@ -30,10 +32,15 @@ class Split:
     participants_left_out: int = 0  # they have no value
     votes_left_out: int = 0
     by_wins: bool = False  # its values had different rivals, so a gap must differ in wins too
+    photo_column: str = ""  # its name in photos.csv, if it splits by what the photos are
+    photos_left_out: int = 0  # of such a split; they have no value
+    model_labelled: bool = False  # the detector gave some photos their value
 
     @property
     def subject(self) -> str:
         """What it splits by, for a sentence."""
+        if self.photo_column:
+            return photo_wording.subject(self.photo_column, self.model_labelled)
         return self.title.lower() if self.column in _TITLES else f"“{self.title}”"
 
     @property
@@ -44,29 +51,38 @@ class Split:
 
     def label(self, value: str) -> str:
         """A value as a heading, like `Wave 2` or `expert`."""
+        if self.photo_column:
+            return photo_wording.label(self.photo_column, value)
         return f"Wave {value}" if self.column == WAVE and value.isdecimal() else value
 
 
-def title_of(column: str, rules: Rules) -> str:
+def title_of(votes: Votes, column: str, rules: Rules) -> str:
+    if of_photos := votes.photo_columns.get(column):
+        return photo_wording.title(of_photos.name, of_photos.is_model_labelled)
     return _TITLES.get(column) or rules.column_titles.get(column, column)
 
 
-def values_of(votes: Votes, column: str, rules: Rules) -> Factor:
-    """A column with only the values that these votes have, in the order to show them.
+def in_order(values: Iterable[str], own_order: Iterable[str]) -> list[str]:
+    """The values in the order that is given, and otherwise in that of the alphabet and numbers."""
+    first = [value.casefold() for value in own_order]
 
-    That is the study's own order, and otherwise that of the alphabet and of numbers.
-    """
-    factor = votes.factors[column]
-    own_order = [value.casefold() for value in rules.column_values.get(column, [FREE])]
-
-    def place(code: int) -> tuple[int, list[str | int]]:
-        value = factor.values[code].casefold()
+    def place(value: str) -> tuple[int, list[str | int]]:
+        value = value.casefold()
         parts = re.split(r"(\d{1,18})", value)
         in_words = [int(part) if index % 2 else part for index, part in enumerate(parts)]
-        return own_order.index(value) if value in own_order else len(own_order), in_words
+        return first.index(value) if value in first else len(first), in_words
 
+    return sorted(values, key=place)
+
+
+def values_of(votes: Votes, column: str, rules: Rules) -> Factor:
+    """A column with only the values that these votes have, in the order to show them."""
+    factor, own_order = votes.factor(column), rules.column_values.get(column, [FREE])
+    if column in votes.photo_columns:
+        own_order = photo_wording.VALUE_ORDER
     counts = np.bincount(factor.codes[factor.codes != NONE])
-    used = sorted(np.flatnonzero(counts).tolist(), key=place)
+    codes = {factor.values[code]: code for code in np.flatnonzero(counts).tolist()}
+    used = [codes[value] for value in in_order(codes, own_order)]
     numbers = np.full(len(factor.values) + 1, NONE)  # the last is for NONE
     numbers[used] = np.arange(len(used))
     return Factor(numbers[factor.codes], [factor.values[code] for code in used])
@@ -94,13 +110,16 @@ def split_of(
     factor = factor._replace(codes=factor.codes[has_value])
     split = Split(
         column,
-        title_of(column, rules),
+        title_of(votes, column, rules),
         results,
         contrasts_of(with_value, factor, whole, list(results.values()), rules, by_wins),
         participants_left_out=votes.clusters.participants - with_value.clusters.participants,
         votes_left_out=len(votes) - len(with_value),
         by_wins=by_wins,
     )
+    if of_photos := votes.photo_columns.get(column):
+        split.photo_column, split.model_labelled = of_photos.name, of_photos.is_model_labelled
+        split.photos_left_out = votes.images - with_value.images
     return replace(split, verdict=" ".join([*_what_differs(split, rules), *_limits(split)]))
 
 
@@ -155,7 +174,12 @@ def _what_differs(split: Split, rules: Rules) -> Iterator[str]:
 def _in_words(contrast: Contrast, split: Split, rules: Rules) -> str:
     """Which way a comparison differs. It claims no winner under either value."""
     a, b = (rules.titles.get(name, name) for name in (contrast.a, contrast.b))
-    higher, lower = (split.label(value or "") for value in (contrast.higher, contrast.lower))
+    higher, lower = (
+        photo_wording.phrase(split.photo_column, value)
+        if split.photo_column
+        else split.label(value)
+        for value in (contrast.higher or "", contrast.lower or "")
+    )
     return f"{a} does better against {b} for {higher} than for {lower}"
 
 
@@ -165,16 +189,29 @@ def _limits(split: Split) -> Iterator[str]:
     if tested and (untested := [value for value in split.results if value not in tested]):
         names = listed(map(split.label, untested), 6)
         yield f"Not tested, for too few participants or photos: {names}."
-    small = [
-        split.label(value)
-        for value, result in split.results.items()
-        if value in tested and result.participants <= VERY_FEW
-    ]
-    if small and not split.findings:
-        yield f"With so few participants for {listed(small, 6)}, a large difference may not show."
+    if not split.findings:
+        yield from _too_small(split, tested)
     if tested and split.by_wins:
         yield "The parts had different methods, so a gap must also differ in how often each won."
-    if split.participants_left_out:
+    if split.model_labelled:
+        yield photo_wording.DETECTOR_CAVEAT
+    if split.photos_left_out:
+        yield f"Left out, because this is not known: {counted(split.photos_left_out, 'photo')}."
+    elif split.participants_left_out and not split.photo_column:
         yield f"Left out, with no answer: {counted(split.participants_left_out, 'participant')}."
     elif split.votes_left_out:
         yield f"Left out, with no value: {counted(split.votes_left_out, 'trial')}."
+
+
+def _too_small(split: Split, tested: set[str]) -> Iterator[str]:
+    """Says which of the values that were tested can show little."""
+    results = {
+        split.label(value): split.results[value] for value in split.results if value in tested
+    }
+    small = {"participants": [name for name in results if results[name].participants <= VERY_FEW]}
+    if split.photo_column:
+        small["photos"] = [name for name in results if results[name].images <= FEW]
+    for noun, names in small.items():
+        if names:
+            among = f"({listed(names, 6)})" if split.photo_column else f"for {listed(names, 6)}"
+            yield f"With so few {noun} {among}, a large difference may not show."

@@ -11,8 +11,17 @@ from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import Source, read_source
 from studysite.stats.exports.compatibility import check_can_be_pooled
 from studysite.stats.tables.layouts import layout_of
-from studysite.stats.tables.photo_tables import PHOTO_FILES, PhotoTables
-from studysite.stats.tables.table import ASPECT, ONE_DATASET, PHOTO, WAVE, VoteTable, vote_table
+from studysite.stats.tables.photo_tables import PHOTO_FILES, PHOTOS_FILE, PhotoTables
+from studysite.stats.tables.photos import DIGEST, columns_that_split, split_names
+from studysite.stats.tables.table import (
+    ASPECT,
+    ONE_DATASET,
+    OPTIONAL,
+    PHOTO,
+    WAVE,
+    VoteTable,
+    vote_table,
+)
 from studysite.stats.wording import listed
 
 
@@ -21,7 +30,8 @@ def read_studies(
 ) -> tuple[VoteTable, Rules]:
     """The votes of one or more exports or tables, and the rules to analyse them by.
 
-    They can be split by the column `by`, beside the studies' own shapes, groups and questions.
+    They can be split by the column `by`, beside the studies' own shapes, groups and questions,
+    and what their photos are.
     """
     if len(paths) == 1:
         sources = [read_source(paths[0], columns, by)]
@@ -31,12 +41,14 @@ def read_studies(
         check_can_be_pooled(sources)
         frame, rules = _pooled_frame(sources), _pooled_rules(sources)
         photo_tables = _pooled_photo_tables(sources)
-    if by and by not in frame:
-        there = dict.fromkeys(name for source in sources for name in source.header)
+    split_by = list(dict.fromkeys([*rules.by, by] if by in frame else rules.by))
+    of_photos = split_names(columns_that_split(photo_tables), (*OPTIONAL, *split_by))
+    if by and by not in (*frame, *of_photos):
+        headers = [*(source.header for source in sources), list(of_photos)]
+        there = dict.fromkeys(name for header in headers for name in header)
         raise InputError(f"there is no column {by} to split by; there are {listed(there)}")
     if by != "shown" and by in layout_of(frame.columns).columns:
         raise InputError(f"the column {by} holds the answers themselves, so it can't split them")
-    split_by = list(dict.fromkeys(filter(None, [*rules.by, by])))
     return vote_table(frame, split_by, photo_tables), rules
 
 
@@ -44,7 +56,7 @@ def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
     """Reads and checks one source alone, so that a fault is named by its own file and row."""
     try:
         source = read_source(path, columns, by)
-        source.ratings = vote_table(source.frame).votes.scale
+        source.ratings = vote_table(source.frame, (), source.photo_tables).votes.scale
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return source
@@ -72,13 +84,21 @@ def _pooled_photo_tables(sources: Sequence[Source]) -> PhotoTables:
     tables = {}
     for file in PHOTO_FILES:
         parts = [
-            source.photo_tables[file].assign(study=name)
+            _with_digests(source, file).assign(study=name)
             for source, name in named
             if file in source.photo_tables
         ]
         if parts:
             tables[file] = pd.concat(parts).fillna("")
     return tables
+
+
+def _with_digests(source: Source, file: str) -> pd.DataFrame:
+    """One of a source's tables. That of photos gets what tells them apart in every study."""
+    table = source.photo_tables[file]
+    if file != PHOTOS_FILE:
+        return table
+    return table.assign(**{DIGEST: table["image"].map(defaultdict(str, source.digests))})
 
 
 def _as_part(source: Source, name: str, has_waves: bool) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats, Ints
+from studysite.stats.tables.votes import NONE, Factor
 
 _PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -24,6 +25,17 @@ def cell_codes(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
     """
     codes, used = pd.factorize(column.cat.codes.to_numpy())
     return codes, column.cat.categories[used].astype(str).tolist()
+
+
+def factor_of(column: "pd.Series[str]") -> Factor:
+    """A column's values, whatever their letter case."""
+    codes, texts = cell_codes(column)
+    spellings: dict[str, str] = {}
+    for text in filter(None, texts):
+        spellings.setdefault(text.casefold(), text)
+    numbers = {folded: number for number, folded in enumerate(spellings)}
+    of_texts = np.array([numbers.get(text.casefold(), NONE) for text in texts], dtype=int)
+    return Factor(of_texts[codes], list(spellings.values()))
 
 
 def is_among(column: "pd.Series[str]", *words: str) -> Flags:

@@ -17,7 +17,7 @@ PhotoTables = dict[str, pd.DataFrame]  # by the file's name; every cell is text
 
 def read_photo_table(source: Path | bytes) -> pd.DataFrame:
     """All the columns of one of `PHOTO_FILES`, indexed by row number."""
-    start = find_start(read_text(source), lambda cells: "image" in map(column_name, cells))
+    start = find_start(read_text(source), lambda cells: {*KEYS} <= {*map(column_name, cells)})
     columns = [column_name(cell) for cell in start.cells if cell] if start else []
     return read_table(source, KEYS, columns).astype(object)
 

@@ -1,7 +1,7 @@
 """Reads and checks a table of answers to any task, as the site exports it or as people type it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +9,12 @@ import pandas as pd
 
 from cropping.tables.reading import BLANKS
 from studysite.stats.arrays import Flags, Ints, first_rows, joint_codes
-from studysite.stats.tables.cells import as_categories, cell_codes, is_among, refuse_rows
+from studysite.stats.tables.cells import as_categories, cell_codes, factor_of, is_among, refuse_rows
 from studysite.stats.tables.layouts import layout_of, read_columns
 from studysite.stats.tables.layouts.base import WHO_AND_WHAT, Layout
 from studysite.stats.tables.options import Options, option_boxes
 from studysite.stats.tables.photo_tables import PhotoTables, by_stimulus
+from studysite.stats.tables.photos import Photos, read_photos
 from studysite.stats.tables.votes import NONE, Factor, StimulusKey, Votes
 
 REQUIRED = WHO_AND_WHAT  # each task's layout adds its own
@@ -46,6 +47,7 @@ class VoteTable:
     simulated: bool
     set_aside: dict[str, int]  # how many rows don't count, by the reason
     photo_tables: PhotoTables = field(default_factory=dict)  # each with its rows by stimulus
+    photos: Photos | None = None  # all of the study's, with those that have no vote
 
 
 def read_votes(
@@ -61,7 +63,7 @@ def vote_table(
     """Checks columns of text, indexed by row number, and makes votes of the rows that count.
 
     The columns tell the task. The votes can be split by those of `FACTORS` that the table has, and
-    by the columns in `by`.
+    by the columns in `by`, and by what `photo_tables` say that their photos are.
     """
     layout = layout_of(frame.columns)
     blank = pd.Categorical.from_codes(np.zeros(len(frame), dtype=int), pd.Index([""]))
@@ -91,7 +93,9 @@ def vote_table(
     stimuli = frame.iloc[first_rows(of_rows.stimulus)]
     joined = {name: by_stimulus(table, stimuli) for name, table in (photo_tables or {}).items()}
     votes, rows = layout.gathered(of_rows, frame, is_excluded)
-    return VoteTable(votes, is_excluded[rows], all_are_simulated, set_aside, joined)
+    if photos := read_photos(photo_tables or {}):
+        votes = replace(votes, photo_columns=photos.for_votes(stimuli, (*OPTIONAL, *by)))
+    return VoteTable(votes, is_excluded[rows], all_are_simulated, set_aside, joined, photos)
 
 
 def _is_excluded(frame: pd.DataFrame) -> Flags:
@@ -133,7 +137,7 @@ def _votes(frame: pd.DataFrame, layout: Layout, by: Sequence[str]) -> Votes:
     person, person_names = cell_codes(frame["participant"])
     # Every study has a p001, while studies of one dataset share its photos.
     participant = joint_codes(study, person)
-    factors = {name: _factor(frame[name]) for name in (*FACTORS, *by)}
+    factors = {name: factor_of(frame[name]) for name in (*FACTORS, *by)}
     _refuse_people_in_two_groups(frame, participant, factors[GROUP])
     scene = joint_codes(study, image_name, factors[ASPECT].codes)
     stimulus = joint_codes(scene, factors[WAVE].codes)
@@ -176,17 +180,6 @@ def _refuse_people_in_two_groups(frame: pd.DataFrame, participant: Ints, group: 
         " several conditions, give the column group another name, and split by it with --by"
     )
     refuse_rows(frame, is_faulty, "participant", remedy)
-
-
-def _factor(column: "pd.Series[str]") -> Factor:
-    """A column's values, whatever their letter case."""
-    codes, texts = cell_codes(column)
-    spellings: dict[str, str] = {}
-    for text in filter(None, texts):
-        spellings.setdefault(text.casefold(), text)
-    numbers = {folded: number for number, folded in enumerate(spellings)}
-    of_texts = np.array([numbers.get(text.casefold(), NONE) for text in texts], dtype=int)
-    return Factor(of_texts[codes], list(spellings.values()))
 
 
 def _datasets(frame: pd.DataFrame, stimulus: Ints) -> tuple[Ints, list[str]]:

@@ -39,6 +39,14 @@ class Factor(NamedTuple):
         return [values[code] for code in self.codes[rows].tolist()]
 
 
+class PhotoColumn(NamedTuple):
+    """A column that says what each stimulus's photo is."""
+
+    name: str  # in photos.csv
+    by_stimulus: Factor
+    is_model_labelled: bool
+
+
 @dataclass(frozen=True)
 class Votes:
     """A row for each vote, with its people, photos, options and datasets numbered from 0 up.
@@ -69,6 +77,7 @@ class Votes:
     scale: tuple[float, ...] = ()  # the ratings that the whole table holds, lowest first
     drawn: Floats | None = None  # (vote, 4): the corners of the crop that was drawn
     photo_size: Floats | None = None  # (vote, 2), where crops were drawn; NaN if it is not known
+    photo_columns: dict[str, PhotoColumn] = field(default_factory=dict)  # they split votes too
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -81,6 +90,13 @@ class Votes:
         arrays = {name: getattr(self, name) for name in _BY_VOTE}
         columns = {name: array[rows] for name, array in arrays.items() if array is not None}
         return replace(self, factors=factors, **columns)
+
+    def factor(self, column: str) -> Factor:
+        """Each vote's value of one of `factors` or of `photo_columns`."""
+        if column in self.factors:
+            return self.factors[column]
+        codes, values = self.photo_columns[column].by_stimulus
+        return Factor(codes[self.stimulus], values)
 
     @property
     def stimulus_names(self) -> list[str]:
