@@ -1,5 +1,6 @@
 """How often splits and further waves find what is not there, in seeded simulations."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from studysite.stats.clusters import LEVEL, Clusters
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.comparisons import holm
 from studysite.stats.estimation.differences import ValueClusters, as_wins, of_any
+from studysite.stats.estimation.photo_rates import rate_differences, rate_of
 from studysite.stats.power.simulation import Design, simulated_table
 from studysite.stats.power.tastes import Tastes
 from studysite.stats.tables.table import ASPECT, GROUP, vote_table
@@ -31,11 +33,14 @@ class Crowd:
     scale: int = 0  # its points, if crops are rated and not picked
     shapes: int = 1
     datasets: int = 2
+    tagged: tuple[int, ...] = ()  # how many photos have each value of a tag; the rest have another
     by_person: tuple[float, ...] = (0.5,)  # in each group; the last goes for the rest
     by_photo: float = 0.8
+    first_tag_varies: float = 1.0  # times as much, by photo
     by_dataset: float = 0.0  # the lead of a dataset's favourite; the methods take turns at that
     by_group: float = 0.0  # the same for groups
     mixed: float = 0.3  # a group's or shape's taste for a photo, and a person's for a shape
+    by_tag: float = 0.0  # a person's taste for the photos of each value
     lead: float = 0.0  # of the first method, for everyone
     merged: tuple[float, ...] = (0.0,)  # at each shape, the photos on which all crops are one
     undecided: tuple[float, ...] = (0.0,)  # in each group, the mean rate of no preference
@@ -52,7 +57,9 @@ class Crowd:
             )
         table = pd.concat(parts, ignore_index=True)
         turn = table.groupby("image").cumcount() + table["image"] // self.datasets
-        return table.assign(aspect=turn % self.shapes, dataset=table["image"] % self.datasets)
+        tag = np.searchsorted(np.cumsum(self.tagged), table["image"], side="right")
+        dataset = table["image"] % self.datasets
+        return table.assign(aspect=turn % self.shapes, dataset=dataset, tag=tag)
 
     def appeal(self, rng: np.random.Generator) -> Floats:
         """How much each method appeals in each trial, as (trial, method)."""
@@ -71,9 +78,16 @@ class Crowd:
         mixed = taste(group, photo) + taste(shape, photo)
         if self.shapes > 1:
             mixed += taste(person, shape)
+        by_photo = np.full((len(photo), 1), self.by_photo)
+        by_tag = np.zeros_like(mixed)
+        if self.tagged:
+            tag = self.trials["tag"].to_numpy()
+            by_photo[tag == 0] *= self.first_tag_varies
+            by_tag = self.by_tag * taste(person, tag)
         return np.asarray(
             spread * taste(person)
-            + self.by_photo * taste(photo)
+            + by_photo * taste(photo)
+            + by_tag
             + self.mixed * mixed
             + self.by_dataset * favourite(dataset)
             + self.by_group * favourite(group)
@@ -179,6 +193,35 @@ def within() -> None:
         row(name, *(f"{rate_of_findings(each, column):.1%}" for each in (crowd, strong)))
 
 
+def tags() -> None:
+    """False findings between the values of a tag, under which the methods do equally well."""
+    row("photos", "typical", "strong tastes", "the first value's photos vary more")
+    for *tagged, rest in ((3, 57), (6, 54), (12, 48), (30, 30), (4, 8, 12, 36), (20, 280)):
+        photos = sum(tagged) + rest
+        crowd = Crowd((30,), photos, min(photos, 40), tagged=tuple(tagged), by_tag=0.3, lead=0.5)
+        strong = replace(crowd, by_person=(1.5,), by_photo=1.2, by_tag=1.0)
+        uneven = replace(crowd, first_tag_varies=2, lead=0)
+        rates = (rate_of_findings(each, "tag", STUDIES // 2) for each in (crowd, strong, uneven))
+        row(", ".join(map(str, (*tagged, rest))), *(f"{rate:.1%}" for rate in rates))
+
+
+def main_person() -> None:
+    """How often one rate of cuts is shown to differ by tag, and its interval misses the truth."""
+    rng = np.random.default_rng(0)
+    row("photos", "shapes", "true rate", "shown to differ", "interval misses")
+    for sizes, shapes, rate in itertools.product(((5, 40), (100, 100)), (1, 3), (0.05, 0.4)):
+        photos, found, missed = np.array(sizes), 0, 0
+        for _ in range(STUDIES):
+            # A photo has a risk of its own, so its shapes tend to fail together.
+            risks = (rng.beta(rate, 1 - rate, size) for size in sizes)
+            counts = np.array([rng.binomial(shapes, risk).sum() / shapes for risk in risks])
+            found += of_any(rate_differences(counts, photos).p) < LEVEL
+            estimate = rate_of(counts[0], sizes[0])
+            missed += not estimate.low <= rate <= estimate.high
+        rates = (f"{count / STUDIES:.1%}" for count in (found, missed))
+        row(", ".join(map(str, sizes)), shapes, f"{rate:.0%}", *rates)
+
+
 def diluted() -> None:
     """False findings where a method is preferred alike everywhere, but wins are scarcer in part."""
     undecided, merged = (0.0, 0.5), (0.1, 0.6)
@@ -228,4 +271,5 @@ def _with_strong_tastes(crowd: Crowd) -> Crowd:
 
 
 if __name__ == "__main__":
-    run_parts({part.__name__: part for part in (between, within, diluted, tasks, power, waves)})
+    parts = (between, within, tags, main_person, diluted, tasks, power, waves)
+    run_parts({part.__name__: part for part in parts})

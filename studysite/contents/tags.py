@@ -1,7 +1,7 @@
 """The tags that photos have."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
@@ -69,3 +69,13 @@ def value_counts(values: Iterable[str]) -> list[tuple[str, int]]:
     spellings: dict[str, str] = {}
     counts = Counter(spellings.setdefault(value.casefold(), value) for value in values)
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def counts_by_tag(
+    tags: Mapping[int, Tags], photos: Container[int]
+) -> dict[str, list[tuple[str, int]]]:
+    """For each of the tags, how often each value occurs among these photos."""
+    return {
+        name: value_counts(value for photo, value in values.items() if photo in photos)
+        for name, values in as_columns(tags).items()
+    }

@@ -14,7 +14,7 @@ from cropping.common.errors import InputError
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
 from studysite.contents import people, tag_files, tagging
-from studysite.contents.tags import Tags, as_columns, stored_tags, value_counts
+from studysite.contents.tags import Tags, counts_by_tag, stored_tags
 from studysite.core import files
 from studysite.core.troubles import in_plain_words
 from studysite.imagesets.models import ImageSet, Photo
@@ -50,7 +50,7 @@ def contents(request: HttpRequest, pk: int) -> HttpResponse:
         "image_set": image_set,
         "page": page,
         "photos": photos,
-        "tags": [(name, value_counts(own.values())) for name, own in as_columns(tags).items()],
+        "tags": list(counts_by_tag(tags, {*members.values_list("photo", flat=True)}).items()),
         "census": people.census(image_set),
         "caveat": DETECTOR_CAVEAT,
         "waiting": unfinished.filter(state=PENDING).count(),

@@ -16,7 +16,6 @@ from studysite.contents import people
 from studysite.contents.models import PhotoTags
 from studysite.imagesets.importing import import_entries
 from studysite.results.reports import figures
-from studysite.studies.models import Study
 from tests.helpers import command, encoded, picture
 from tests.site.actors import (
     Participant,
@@ -59,8 +58,8 @@ def rates(part, method):
 def test_tags_and_people_reach_the_results_and_outlast_a_photos_place_in_its_set(
     admin, photos, run, monkeypatch, no_reports
 ):
-    opened(participants=1, questions=[{"name": "scene", "text": "Where?", "kind": "text"}])
-    Study.objects.update(revealed=True)
+    opened()
+    command("close_study", "test")
     assert results(admin)["main_person"] is None
     run("import_people", PEOPLE)
     run("import_tags", "image,Skin tone\n0,dark\n1,Dark\n2,light\n", "--set=street")
@@ -155,7 +154,8 @@ def test_a_file_of_tags_is_read_as_people_save_it_or_refused_with_the_cause(phot
     clean = stored()
     assert clean == [({"scene": "indoor"}, ["a_dog", "tagged_photo"]), ({}, [])]
     for saved in (
-        '\ufeffMy labels;;\n\nFile name;SCENE;Tags\r\nC:\\x\\0.JPG; indoor ;"A dog; photo"\r\n1;NA;none',
+        "\ufeffMy labels;;\n\nFile name;SCENE;Tags\r\n"
+        'C:\\x\\0.JPG; indoor ;"A dog; photo"\r\n1;NA;none',
         ",image,scene,tags\n0,0.png,indoor,a dog,photo\n1,street/1.jpg\n",
         "image,scene,tags\n0.jpg,indoor,a dog;photo\n0.jpg,Indoor,\n1.jpg,,\n",
     ):
