@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 
 from cropping.common.errors import InputError
 from studysite.core.batches import write_batches
 from studysite.imagesets.models import ImageSet, Reference, ReferenceSource
 
+references_stored = Signal()  # with `image_set_id`, inside each transaction that stores some
 _ROWS_A_WRITE = 250
 
 
@@ -24,6 +26,7 @@ def store_references(source: ReferenceSource, references: Iterable[Reference]) -
                 if not source.pk:
                     source.save()
                 _replace(source, batch)
+                references_stored.send(Reference, image_set_id=source.image_set_id)
     except IntegrityError as error:
         raise InputError(
             "the set, a photo or these references were deleted while they were being stored"
