@@ -171,7 +171,10 @@ def import_prolific(slug: str, export: Path) -> None:
 @click.option("--out", type=PATH, required=True, help="A folder, or a name that ends in .zip.")
 @click.option("--images", is_flag=True, help="Also the images that were shown.")
 def export(slug: str, out: Path, images: bool) -> None:
-    """Write a study's votes, results, figures and methods."""
+    """Write a study's votes, results, figures and methods.
+
+    Where its photos have reference crops, this first waits for the scores of its crops.
+    """
     from studysite.core.database import open_database
 
     open_database()
@@ -179,9 +182,12 @@ def export(slug: str, out: Path, images: bool) -> None:
     from studysite.core.zipping import zipped
     from studysite.results.exports import export_files
     from studysite.results.reports.files import write_files
+    from studysite.results.scoring import wait_for_scores
     from studysite.studies.study_files import study_named
 
     study = study_named(slug)
+    if trouble := wait_for_scores(study):
+        note(trouble)
     if out.suffix.casefold() == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(out) as file:

@@ -1,8 +1,11 @@
-"""What is derived from votes and stored: fitted weights, and snapshots of results."""
+"""What is derived for results and stored: fitted weights, snapshots, and scores of crops."""
+
+from collections.abc import Sequence
 
 from django.db import models
 
 from studysite.crops.models import MethodVersion
+from studysite.imagesets.models import Photo
 from studysite.studies.models import Study
 from studysite.work.models import Leased
 
@@ -54,3 +57,36 @@ class Refresh(Leased):
 
     def __str__(self) -> str:
         return self.study.slug
+
+
+class Scoring(Leased):
+    """The work of scoring a study's boxes, which goes through its photos a few at a time."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    scorers = models.CharField(max_length=64, blank=True)  # the version whose scores count
+    last_photo = models.PositiveBigIntegerField(default=0)  # the key of the last that was scored
+    turns = models.PositiveIntegerField(default=0)  # the fewest go first: a small study ends soon
+
+    def __str__(self) -> str:
+        return self.study.slug
+
+
+class PhotoScores(models.Model):
+    """The scorers' scores of all a study's boxes on one photo."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+    scorers = models.CharField(max_length=64)  # the version of ACS, which stands for its parts too
+    is_trained_on = models.BooleanField()
+    by_box = models.JSONField()  # by "x1 y1 x2 y2", the score of each of `SCORERS`
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "photo"], name="one_scores_row")]
+
+    def of_box(self, corners: list[int]) -> list[float] | None:
+        scores: list[float] | None = self.by_box.get(box_text(corners))
+        return scores
+
+
+def box_text(corners: Sequence[int]) -> str:
+    return " ".join(map(str, corners))

@@ -1,8 +1,9 @@
 from studysite.crops.models import Refit
 from studysite.results.learning import fit_weights, refit_method
-from studysite.results.models import Fit, Refresh
+from studysite.results.models import Fit, Refresh, Scoring
 from studysite.results.refreshing import refresh_results
-from studysite.work.jobs import INTERACTIVE, Job, declare
+from studysite.results.scoring import score_boxes
+from studysite.work.jobs import BACKGROUND, INTERACTIVE, Job, declare
 
 declare(
     Job(
@@ -35,5 +36,16 @@ declare(
         run=refresh_results,
         owner="study__slug",
         priority=INTERACTIVE,
+    )
+)
+declare(
+    Job(
+        name="results.score_boxes",
+        title="Scoring studies' crops",
+        number=56,
+        rows=lambda: Scoring.objects.order_by("turns", "pk"),
+        run=score_boxes,
+        owner="study__slug",
+        priority=BACKGROUND,
     )
 )
