@@ -1,7 +1,8 @@
 """The commands that bring in photos, and other methods' crops and weights."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,41 @@ _FLAGS_FOR_CROP = (
 )
 _sets = click.option("--set", "sets", multiple=True, help="An image set to match. Default: all.")
 _title = click.option("--title", default="", help="The method's name in figures and tables.")
+
+
+def convention_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that say what a box's numbers mean."""
+    options = (
+        click.option(
+            "--layout",
+            type=click.Choice(
+                ["x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w"], case_sensitive=False
+            ),
+            help="This and the next three are needed unless the file states its convention.",
+        ),
+        click.option("--units", type=click.Choice(["pixels", "fractions"])),
+        click.option(
+            "--frame",
+            type=click.Choice(["upright", "stored"]),
+            help="Whether the method applied EXIF rotation.",
+        ),
+        click.option("--size", default="", help="For pixels: original, long:N, short:N or WxH."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def asking_for_flags() -> Iterator[None]:
+    """Names the options that are missing, where a file turns out not to state its convention."""
+    from studysite.crops.box_files.statements import Unstated
+
+    try:
+        yield
+    except Unstated as error:
+        flags = ", ".join(f"--{part}" for part in error.stated.missing)
+        raise click.UsageError(f"{error} ({flags}). {_FLAGS_FOR_CROP}") from error
 
 
 def _method_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -65,18 +101,7 @@ def import_images(source: Path, name: str, replaces: bool, yes: bool) -> None:
 
 @click.command("import_boxes")
 @click.argument("file", type=FILE)
-@click.option(
-    "--layout",
-    type=click.Choice(["x1,y1,x2,y2", "x,y,w,h", "y1,x1,y2,x2", "y,x,h,w"], case_sensitive=False),
-    help="This and the next three are needed unless the file states its convention.",
-)
-@click.option("--units", type=click.Choice(["pixels", "fractions"]))
-@click.option(
-    "--frame",
-    type=click.Choice(["upright", "stored"]),
-    help="Whether the method applied EXIF rotation.",
-)
-@click.option("--size", default="", help="For pixels: original, long:N, short:N or WxH.")
+@convention_options
 @_method_options
 @click.option("--preview", type=PATH, default="boxes-preview.jpg", help="Where to draw some boxes.")
 @click.option("--yes", is_flag=True, help="Import without the preview and the question.")
@@ -98,16 +123,13 @@ def import_boxes(
 ) -> None:
     """Add a method from its boxes, in CSV, JSON or a workbook."""
     image_sets = _image_sets(sets)
-    from studysite.crops.box_files.statements import Statement, Unstated
+    from studysite.crops.box_files import Statement
     from studysite.crops.matching import match_boxes
     from studysite.crops.previews import draw_examples
 
     given = Statement(layout or "", units or "", frame or "", size.casefold())
-    try:
+    with asking_for_flags():
         matches = match_boxes(read_box_file(file), given, image_sets)
-    except Unstated as error:
-        flags = ", ".join(f"--{part}" for part in error.stated.missing)
-        raise click.UsageError(f"{error} ({flags}). {_FLAGS_FOR_CROP}") from error
     plan = _checked_plan(matches, name, aspect, afresh, skip_faulty)
     if matches.crops and not yes:
         draw_examples(matches).save(preview)

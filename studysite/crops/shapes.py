@@ -37,6 +37,13 @@ def shape_named(cell: str) -> str | None:
     return re.sub("[/x×]", ":", text) if len(text) <= LONGEST_NAME else f"{ratio:.3g}"
 
 
+def stored_shape(text: str) -> str:
+    """The shape that someone wrote, as it is stored, where the free one is empty."""
+    if not (shape := shape_named(text)):
+        raise InputError(f"{text!r} is no shape; write it like 16:9, or {FREE}")
+    return "" if shape == FREE else shape
+
+
 def is_of_shape(size: Size, aspect: str) -> bool:
     """Whether a crop has this shape, within rounding. Any size is of the free shape."""
     return not aspect or _is_near(size, _ratio(aspect))

@@ -1,20 +1,16 @@
 """Sorts one file's boxes by shape, as the file names the shapes or else as the boxes show them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cropping.common.errors import InputError
 from cropping.geometry.boxes import Box, Size
-from cropping.geometry.candidates import parse_aspect
 from studysite.crops import shapes
 from studysite.imagesets.models import Member
 from studysite.stats.tables.table import FREE
 
 UNTOLD = ""  # in place of a shape, where the file leaves it open
 _MOST_SHAPES = 20  # a column with more only measures each box
-_AS_A_TIME = re.compile(r"0*(\d+):0*(\d+)(:00)?")  # spreadsheets save 16:9 as 16:09:00
 
 
 class Claim(NamedTuple):
@@ -75,7 +71,7 @@ def _named_shapes(claims: Sequence[Claim], photos: Sequence[Sequence[Claim]]) ->
         return {}
     named: dict[str, str] = {}
     for cell in cells:
-        if shape := _shape_in(cell):
+        if shape := shapes.shape_named(cell):
             alike = (
                 known
                 for known in named.values()
@@ -86,20 +82,6 @@ def _named_shapes(claims: Sequence[Claim], photos: Sequence[Sequence[Claim]]) ->
         return named
     are_ratios = all(named.get(cell) == FREE or ":" in named.get(cell, "") for cell in cells)
     return named if are_ratios and all(_fits(c, named[c.aspect]) for c in claims) else {}
-
-
-def _shape_in(cell: str) -> str | None:
-    """The shape that a cell names, if it names one. An empty cell is the free shape."""
-    text = cell.replace(" ", "").casefold() or FREE
-    if time := _AS_A_TIME.fullmatch(text):
-        text = f"{time[1]}:{time[2]}"
-    if text == FREE:
-        return FREE
-    try:
-        ratio = parse_aspect(text)
-    except InputError:
-        return None
-    return re.sub("[/x×]", ":", text) if len(text) <= shapes.LONGEST_NAME else f"{ratio:.3g}"
 
 
 def _as_named(

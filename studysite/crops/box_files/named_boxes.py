@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from cropping.common.errors import PhotoError
+from cropping.common.errors import InputError
 from cropping.geometry.boxes import Box, Size
 from studysite.crops.box_files import UPRIGHT_CORNERS, Convention, Row, Statement, read_boxes
 from studysite.crops.box_files.ranking import best_rows
 from studysite.crops.box_files.statements import Unstated
-from studysite.crops.shapes import shape_named
+from studysite.crops.shapes import stored_shape
+from studysite.stats.tables.table import FREE
 
 
 class NamedBox(NamedTuple):
@@ -38,7 +39,7 @@ def read_named_boxes(content: bytes) -> tuple[list[NamedBox], list[str]]:
     for row in best_rows(rows, lambda row: row.name):
         try:
             claims.setdefault(_names(row), []).append(row)
-        except PhotoError as error:
+        except InputError as error:
             faults.append(row.describe_fault(error))
     boxes = []
     for names, (row, *others) in claims.items():
@@ -52,8 +53,6 @@ def read_named_boxes(content: bytes) -> tuple[list[NamedBox], list[str]]:
 def _names(row: Row) -> tuple[str, str, str]:
     """The photo, shape and method of a row that can be used."""
     if row.fault or not row.name:
-        raise PhotoError(row.fault or "no photo is named; names go in a column called image")
-    shape = shape_named(row.aspect) if row.aspect else ""
-    if shape is None:
-        raise PhotoError(f"{row.aspect!r} is no shape; write it like 16:9, or free")
+        raise InputError(row.fault or "no photo is named; names go in a column called image")
+    shape = (stored_shape(row.aspect) or FREE) if row.aspect else ""
     return row.name, shape, row.method
