@@ -1,5 +1,6 @@
 """Methods by name: ours, those of other packages, weights files, and fusions of any of them."""
 
+import copy
 import importlib
 import os
 import pkgutil
@@ -145,7 +146,10 @@ class Loader:
             )
         with blamed_on(name):
             factory = _factories.get(name) or _plug_ins()[name].load()
-            method = factory() if isinstance(factory, type) else factory(self)
+            if isinstance(factory, Method):  # a decorated function, which keeps its own name
+                method = copy.copy(factory)
+            else:
+                method = factory() if isinstance(factory, type) else factory(self)
             if not isinstance(method, Method):
                 raise UnavailableError(name, "it is not a `cropping.Method`")
             if not isinstance(getattr(method, "card", None), Card):

@@ -6,7 +6,7 @@ from django import forms
 
 from cropping.common.errors import InputError
 from studysite.crops import own_methods
-from studysite.crops.box_files import LAYOUTS, Convention
+from studysite.crops.box_files import LAYOUTS, Statement
 from studysite.crops.datasets import SPLITS
 from studysite.crops.shapes import LONGEST_NAME
 from studysite.imagesets.models import ImageSet
@@ -68,6 +68,9 @@ class BoxesForm(MethodForm):
     stored = forms.RegexField(r"^[0-9a-f]{32}$", required=False, widget=forms.HiddenInput)
     layout = forms.ChoiceField(
         label="The four numbers are",
+        required=False,
+        help_text="Leave this and the next three empty for a file that states its convention, as"
+        " those of cropping.write_boxes do.",
         choices=[
             (layout, f"{label}: {layout}")
             for layout, label in zip(LAYOUTS, _LAYOUT_LABELS, strict=True)
@@ -76,11 +79,13 @@ class BoxesForm(MethodForm):
     )
     units = forms.ChoiceField(
         label="They are in",
+        required=False,
         choices=[("pixels", "Pixels"), ("fractions", "Fractions, from 0 to 1")],
         widget=forms.RadioSelect,
     )
     frame = forms.ChoiceField(
         label="Your method saw the photo",
+        required=False,
         choices=[
             ("upright", "Upright, as a viewer shows it (OpenCV's imread does)"),
             ("stored", "As stored, ignoring EXIF rotation (Pillow's open does)"),
@@ -94,10 +99,10 @@ class BoxesForm(MethodForm):
         " short:256 or 224x224.",
     )
 
-    def convention(self) -> Convention:
+    def convention(self) -> Statement:
         data = self.cleaned_data
-        size = data["size"].replace(" ", "").casefold() if data["units"] == "pixels" else "original"
-        return Convention(data["layout"], data["units"], data["frame"], size)
+        size = data["size"].replace(" ", "").casefold()
+        return Statement(data["layout"], data["units"], data["frame"], size)
 
 
 class WeightsForm(forms.Form):

@@ -37,7 +37,7 @@ def test_boxes_are_shown_with_their_faults_before_they_are_imported(admin, photo
         "file": SimpleUploadedFile("b.csv", "\n".join(rows).encode()),
     }
     unstated = admin.post("/methods/boxes/", data)
-    assert text(unstated).count("This field is required") == 3
+    assert "give their layout, units, frame and size" in text(unstated)
     checked = admin.post(
         "/methods/boxes/",
         form_data(unstated)
