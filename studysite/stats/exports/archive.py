@@ -17,6 +17,7 @@ from studysite.stats.estimation.rules import Rules, WaveRules
 from studysite.stats.exports import split_columns
 from studysite.stats.tables.columns import read_frame
 from studysite.stats.tables.photo_tables import PHOTO_FILES, PhotoTables, read_photo_table
+from studysite.stats.tables.photos import naming
 from studysite.stats.tables.table import FACTORS, FREE
 
 FORMAT = 3
@@ -111,10 +112,8 @@ def _export(path: Path, members: Mapping[str, Path | bytes], by: str) -> Source:
 
 
 def _photo_table(name: str, content: Path | bytes) -> pd.DataFrame:
-    try:
+    with naming(name):
         return read_photo_table(content)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
 
 
 def _source_fields(design: dict[str, Any]) -> dict[str, Any]:

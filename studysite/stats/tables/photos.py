@@ -90,11 +90,11 @@ def read_photos(tables: PhotoTables) -> Photos | None:
     if PHOTOS_FILE not in tables:
         return None
     names = columns_that_split(tables)
-    with _naming(PHOTOS_FILE):
-        table = _with_columns(tables[PHOTOS_FILE], [*OWN_COLUMNS, DIGEST, *names])
+    with naming(PHOTOS_FILE):
+        table = with_columns(tables[PHOTOS_FILE], [*OWN_COLUMNS, DIGEST, *names])
         keys = pd.MultiIndex.from_frame(table[KEYS].astype(object))
         refuse_rows(table, keys.duplicated(), "image", "an earlier row is of this photo too")
-        person = _boxes(table, PERSON)
+        person = boxes_in(table, PERSON)
     photo, digests = cell_codes(table[DIGEST])
     return Photos(
         keys=keys,
@@ -107,19 +107,19 @@ def read_photos(tables: PhotoTables) -> Photos | None:
 
 
 def _method_boxes(crops: pd.DataFrame, keys: pd.MultiIndex) -> MethodBoxes:
-    table = _with_columns(crops, [*KEYS, "aspect", "method", *CORNERS])
+    table = with_columns(crops, [*KEYS, "aspect", "method", *CORNERS])
     rows = _rows_of(keys, table)
     table = table[rows != NONE]
-    with _naming(CROPS_FILE):
+    with naming(CROPS_FILE):
         for name in ("aspect", "method"):
             refuse_rows(table, is_among(table[name], ""), name, "every row needs one")
-        boxes = _boxes(table, CORNERS)
+        boxes = boxes_in(table, CORNERS)
     return MethodBoxes(
         rows[rows != NONE], factor_of(table["aspect"]), factor_of(table["method"]), boxes
     )
 
 
-def _with_columns(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def with_columns(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """These columns as categoricals. One that the table lacks is empty."""
     cells = table.reindex(columns=list(dict.fromkeys(names)), fill_value="")
     return pd.DataFrame({name: as_categories(cells[name]) for name in cells.columns})
@@ -130,7 +130,7 @@ def _rows_of(keys: pd.MultiIndex, table: pd.DataFrame) -> Ints:
     return np.asarray(keys.get_indexer(pd.MultiIndex.from_frame(table[KEYS].astype(object))))
 
 
-def _boxes(table: pd.DataFrame, corners: tuple[str, ...]) -> Floats:
+def boxes_in(table: pd.DataFrame, corners: tuple[str, ...]) -> Floats:
     """Each row's box, or NaN where its cells are empty."""
     boxes = np.column_stack([numbers(table, name) for name in corners])
     is_empty = np.all([is_among(table[name], "") for name in corners], axis=0)
@@ -140,7 +140,8 @@ def _boxes(table: pd.DataFrame, corners: tuple[str, ...]) -> Floats:
 
 
 @contextmanager
-def _naming(file: str) -> Iterator[None]:
+def naming(file: str) -> Iterator[None]:
+    """Puts the file's name before the message of a fault that is found in it."""
     try:
         yield
     except InputError as error:
