@@ -1,10 +1,8 @@
 """The ethics packet."""
 
-import base64
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.conf import settings
 from django.http import HttpResponseBase
 from django.template.loader import render_to_string
 from django.utils import translation
@@ -17,6 +15,7 @@ from studysite.participation.preview import previewed_design
 from studysite.participation.question_forms import BackgroundForm
 from studysite.results import methods_paragraph
 from studysite.results.downloads import attachment
+from studysite.results.embedding import at_equal_area, data_url, style_of
 from studysite.stats.wording import counted
 from studysite.studies.access import own_study
 from studysite.studies.forecast import minutes_a_visit
@@ -32,7 +31,7 @@ _LONE_PICTURE_SIDE = 320
 class _Shown(NamedTuple):
     """A picture that is part of the packet's own file."""
 
-    data: str  # a JPEG, in Base64
+    address: str
     width: int
 
 
@@ -43,12 +42,12 @@ def ethics_packet(request: SignedIn, slug: str) -> HttpResponseBase:
     context = {
         "study": study,
         "task": study.task,
-        "style": (settings.ASSETS / "static" / "packet.css").read_text(encoding="utf-8"),
+        "style": style_of("packet.css"),
         "design": " ".join(
             [*methods_paragraph.materials(study), *methods_paragraph.procedure(study)]
         ),
         "places": list(_groups_and_waves(study)),
-        "rules": methods_paragraph.exclusion_rules(study),
+        "rules": methods_paragraph.exclusion_rules(study).values(),
         "form": BackgroundForm(),
         "questions": questions_of(study),
         "before": questions_of(study, BEFORE),
@@ -96,5 +95,5 @@ def _first_trial(design: Design) -> dict[str, object]:
 
 
 def _shown(token: str, size: Sequence[int], side: int) -> _Shown:
-    data = base64.b64encode(files.read(option_file(token))).decode()
-    return _Shown(data, round(side * (size[0] / size[1]) ** 0.5))
+    width, _ = at_equal_area(size[0], size[1], side)
+    return _Shown(data_url(files.read(option_file(token)), "jpeg"), width)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from cropping.common.errors import InputError
@@ -29,6 +30,8 @@ from studysite.work.models import DONE, PENDING
 from studysite.work.reconciler import send_soon
 
 CHANGED_MEANWHILE = "the study was not opened, because it changed while it was being opened"
+# With `study`, before its lock is taken. A receiver returns a row, which is saved if it does open.
+about_to_open = Signal()
 
 
 def carry_out(study_id: int) -> None:
@@ -137,6 +140,7 @@ class _Attempt:
             )
             raise InputError(f"the study can't open, because {obstacle}{causes}")
         roles = Design.of(self.study).roles
+        records = [row for _, row in about_to_open.send(Study, study=self.study)]
         with self._writing():
             study = locked(self.study)
             check_no_uploads(study)
@@ -148,6 +152,8 @@ class _Attempt:
             study.save()
             places = list(study.planned_places.items())
             Wave.objects.create(study=study, places=places, roles=roles, opened=study.opened)
+            for record in records:
+                record.save()
             study.log("Opened.", self.preparation.opener)
             self.row.delete()
 

@@ -14,7 +14,7 @@ from studysite.stats.estimation.verdict import head_to_head
 from studysite.studies.models import Study
 from studysite.studies.models.study import CLOSED
 
-__all__ = ["exclusion_rules", "materials", "methods_text", "procedure"]
+__all__ = ["exclusion_rules", "materials", "methods_text", "paragraphs", "procedure"]
 
 
 def methods_text(study: Study, analysis: Analysis, people: dict[int, Standing]) -> str:
@@ -25,20 +25,8 @@ def methods_text(study: Study, analysis: Analysis, people: dict[int, Standing]) 
     if study.state != CLOSED and not study.revealed:
         parts.append("The study was still open when this was written.")
     parts += [
-        *(
-            " ".join(sentences)
-            for sentences in (
-                materials(study),
-                procedure(study),
-                questions(study),
-                participants(study, analysis, people),
-                waves(study, people),
-                inference(study, analysis),
-                metrics(analysis),
-                contents(analysis),
-                _reported_events(study),
-            )
-        ),
+        *paragraphs(study, analysis, people),
+        " ".join(_reported_events(study)),
         f"## Result\n\n{analysis.overall.verdict}",
         "\n".join(_planned(analysis)),
         *(split.verdict for split in analysis.splits.values()),
@@ -52,6 +40,23 @@ def methods_text(study: Study, analysis: Analysis, people: dict[int, Standing]) 
         ),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def paragraphs(
+    study: Study, analysis: Analysis, people: dict[int, Standing], when: str = "on %Y-%m-%d"
+) -> list[str]:
+    """What was shown, asked, collected and tested. `when` is the format of a date."""
+    subjects = (
+        materials(study),
+        procedure(study),
+        questions(study),
+        participants(study, analysis, people),
+        waves(study, people, when),
+        inference(study, analysis),
+        metrics(analysis),
+        contents(analysis),
+    )
+    return list(filter(None, map(" ".join, subjects)))
 
 
 def _reported_events(study: Study) -> list[str]:

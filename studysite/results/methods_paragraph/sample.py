@@ -12,8 +12,8 @@ from studysite.studies.models import Study, Wave
 from studysite.studies.models.quality import FLAGS
 
 
-def exclusion_rules(study: Study) -> list[str]:
-    """The rules that the study excludes by and that can apply, each with its threshold."""
+def exclusion_rules(study: Study) -> dict[str, str]:
+    """By flag, the rules that the study excludes by and that can apply, with their thresholds."""
     thresholds = study.task.habit_rules(study.repeats)
     if study.checks:
         thresholds["checks"] = f"more than {study.allowed_failed_checks} of {study.checks}"
@@ -21,9 +21,8 @@ def exclusion_rules(study: Study) -> list[str]:
         thresholds["speed"] = f"a median under {study.too_fast_ms} ms"
     if not study.service.shares_computer:
         thresholds["address"] = f"{MANY_VISITS} or more visits in a day"
-    return [
-        f"{FLAGS[flag]} ({thresholds[flag]})" for flag in study.exclude_on if flag in thresholds
-    ]
+    applying = [flag for flag in study.exclude_on if flag in thresholds]
+    return {flag: f"{FLAGS[flag]} ({thresholds[flag]})" for flag in applying}
 
 
 def participants(study: Study, analysis: Analysis, people: dict[int, Standing]) -> Iterator[str]:
@@ -31,7 +30,7 @@ def participants(study: Study, analysis: Analysis, people: dict[int, Standing]) 
     totals = tally(people)
     counts = totals.by_status
     planned = (
-        f"We planned {counted(study.participants, 'participant')}{_by_group(dict(study.groups))}"
+        f"We planned {counted(study.participants, 'participant')}{by_group(dict(study.groups))}"
         if study.participants
         else "No sample size was fixed"
     )
@@ -57,7 +56,7 @@ def participants(study: Study, analysis: Analysis, people: dict[int, Standing]) 
             "Each group had its own link and places, and was balanced by itself. Those analysed"
             f" were, by group: {sizes}."
         )
-    rules = exclusion_rules(study)
+    rules = exclusion_rules(study).values()
     yield (
         f"By rules fixed before opening, we excluded whoever {' or '.join(rules)}."
         if rules
@@ -88,8 +87,8 @@ def participants(study: Study, analysis: Analysis, people: dict[int, Standing]) 
         yield f"They took back {counted(undone, 'answer')}; only the final answers were analysed."
 
 
-def waves(study: Study, people: dict[int, Standing]) -> Iterator[str]:
-    """A sentence for each wave of a study that has several."""
+def waves(study: Study, people: dict[int, Standing], when: str) -> Iterator[str]:
+    """A sentence for each wave of a study that has several. `when` is the format of a date."""
     if study.wave == 1:
         return
     yield f"The study ran in {study.wave} waves, with the same photos and boxes and new people."
@@ -98,8 +97,8 @@ def waves(study: Study, people: dict[int, Standing]) -> Iterator[str]:
         places = counted(wave.participants, "place") if wave.participants else "no fixed size"
         methods = listed(study.as_in_wave(wave.number).titles.values())
         yield (
-            f"Wave {wave.number} opened on {wave.opened or study.opened:%Y-%m-%d}{_after(wave)},"
-            f" with {places}{_by_group(dict(wave.places))} and {methods};"
+            f"Wave {wave.number} opened {wave.opened or study.opened:{when}}{_after(wave)},"
+            f" with {places}{by_group(dict(wave.places))} and {methods};"
             f" we analysed {analysed[wave.number]:,} of its participants."
         )
 
@@ -112,7 +111,7 @@ def _after(wave: Wave) -> str:
     return f", after a {tests}" if wave.follows_a_look else f", before any {tests}"
 
 
-def _by_group(counts: Mapping[str, int | None]) -> str:
+def by_group(counts: Mapping[str, int | None]) -> str:
     """A bracket like ` (expert 10 and novice 30)`. It is empty without groups."""
     groups = listed(f"{name} {count or 0:,}" for name, count in counts.items() if name)
     return f" ({groups})" if groups else ""

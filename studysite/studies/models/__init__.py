@@ -1,6 +1,7 @@
 from studysite.studies.models.examples import Example
 from studysite.studies.models.options import Stimulus
 from studysite.studies.models.preparations import Preparation
+from studysite.studies.models.registrations import Registration
 from studysite.studies.models.study import Arm, Event, Source, Study
 from studysite.studies.models.waves import Extension, Wave
 
@@ -10,6 +11,7 @@ __all__ = [
     "Example",
     "Extension",
     "Preparation",
+    "Registration",
     "Source",
     "Stimulus",
     "Study",
