@@ -73,6 +73,11 @@ def erase_reasons(visit: Visit) -> None:
     _reword(visit, "")
 
 
+def without_reason(entry: str) -> str:
+    """An entry of the log, without any reason that a researcher gave in it for an exclusion."""
+    return _LOGGED_REASON.sub("", entry)
+
+
 def _reword(visit: Visit, reason: str) -> None:
     """Puts this in place of the reason in the log's entries of their exclusion."""
     start = f"Participant {visit} was excluded by hand ("

@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from studysite.results.downloads import with_token
+from studysite.results.supplement import views
+
+urlpatterns = [
+    path("studies/<slug:slug>/supplement/", views.supplement, name="supplement"),
+    path("studies/<slug:slug>/report.html", views.report, name="report"),
+    path("studies/<slug:slug>/preregistration.md", views.preregistration, name="preregistration"),
+    path("api/studies/<slug:slug>/report.html", with_token(views.report)),
+    path("api/studies/<slug:slug>/preregistration.md", with_token(views.preregistration)),
+]

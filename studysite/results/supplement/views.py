@@ -1,0 +1,46 @@
+"""The page that prepares a report, and the downloads of it and of the preregistration."""
+
+import io
+from dataclasses import asdict
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from studysite.accounts.access import SignedIn
+from studysite.core import aside
+from studysite.results.downloads import attachment
+from studysite.results.supplement import registering
+from studysite.results.supplement.forms import ChoicesForm
+from studysite.results.supplement.own_words import OwnWords
+from studysite.results.supplement.report import check_has_opened, report_file
+from studysite.studies.access import own_study
+
+
+def supplement(request: SignedIn, slug: str) -> HttpResponse:
+    """Shows which of the researchers' words a report would have, before it is downloaded."""
+    study, form = own_study(request, slug), ChoicesForm(request.GET)
+    check_has_opened(study)
+    context = {"study": study, "form": form, "registration": registering.registration_of(study)}
+    if form.is_valid() and not (choices := form.choices()).named:
+        context["remaining"] = OwnWords(study, choices).remaining()
+    return render(request, "supplement/choices.html", context)
+
+
+@never_cache
+def report(request: SignedIn, slug: str) -> HttpResponseBase:
+    study, choices = own_study(request, slug), ChoicesForm(request.GET).choices()
+    check_has_opened(study)
+    # Not named after the study, because the file is sent on under this name.
+    return attachment("report.html", aside.output_of(report_file, study.pk, asdict(choices)))
+
+
+@never_cache
+def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
+    text = registering.preregistration(own_study(request, slug)).text
+    return FileResponse(
+        io.BytesIO(text.encode()),
+        as_attachment=True,
+        filename="preregistration.md",
+        content_type="text/markdown; charset=utf-8",
+    )
