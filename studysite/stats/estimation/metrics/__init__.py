@@ -39,5 +39,6 @@ def metrics_of(votes: Votes, tables: PhotoTables, overall: Result, rules: Rules)
     metrics.shapes, gaps = at_shapes(votes, boxes, overall, rules, metrics.anchor)
     if votes.task != DRAW:
         metrics.order = order_of(gaps, overall.measure, rules, len(metrics.shapes) > 1)
-        metrics.prediction = predictions(votes.where(has_references), boxes, overall, rules)
+        measured = votes if has_references.all() else votes.where(has_references)
+        metrics.prediction = predictions(measured, boxes, overall, rules)
     return metrics

@@ -157,7 +157,10 @@ def _ratios(
     weight = weights @ answers.counts
     ratio = answers.counts @ totals / weight
     linear = ratio - chance + (totals - np.outer(weights, ratio)) * len(rows) / weight
-    clusters = Clusters(votes.participant[rows], votes.image[rows])
+    if len(rows) == len(votes) and votes.images > 1:
+        clusters = votes.clusters  # which are slow to make
+    else:
+        clusters = Clusters(votes.participant[rows], votes.image[rows])
     means = clusters.means(linear[answers.of_vote[rows]])
 
     def within_limits(gap: float) -> float | None:
