@@ -17,7 +17,7 @@ from tests.live.installation import Installation
 
 VOTERS, SECONDS_BETWEEN_VOTES = 20, 0.2
 DASHBOARD, API = "/studies/test/results/", "/api/studies/test/"
-SECONDS_BETWEEN_REFRESHES, SECONDS_LEFT_OPEN = 1.5, 30
+SECONDS_BETWEEN_REFRESHES, REST, SECONDS_LEFT_OPEN = 1.5, 9, 30  # the first two as in live.js
 COPY_VISITS = """
 from django.db import connection, transaction
 first = Visit.objects.exclude(completed=None).first()
@@ -82,9 +82,10 @@ def show(admin: httpx.Client, address: str, wanted: str) -> None:
 
 def leave_open(admin: httpx.Client) -> None:
     end = time.monotonic() + SECONDS_LEFT_OPEN
-    while time.monotonic() < end:
+    while (start := time.monotonic()) < end:
+        admin.get("/studies/test/pulse/").raise_for_status()
         show(admin, DASHBOARD, ".verdict")
-        time.sleep(SECONDS_BETWEEN_REFRESHES)
+        time.sleep(max(SECONDS_BETWEEN_REFRESHES, REST * (time.monotonic() - start)))
 
 
 def exclude_someone(admin: httpx.Client, reason: str) -> None:
@@ -121,13 +122,22 @@ def beside_votes(site: Installation, admin: httpx.Client, label: str) -> None:
         "archive.zip": partial(download, admin, "archive.zip"),
     }
     with steady_voters(site) as vote_seconds:
-        for name, action in actions.items():
-            first_vote, cpu, started = len(vote_seconds), cpu_seconds(site), time.perf_counter()
-            action()
-            elapsed, cpu = time.perf_counter() - started, cpu_seconds(site) - cpu
-            time.sleep(0.5)  # for the votes that it held up
-            p99 = np.quantile(vote_seconds[first_vote:], 0.99) * 1000
-            row(label, name, f"{elapsed:.2f} s", f"{cpu:.1f} CPU s", f"a vote's p99 {p99:.0f} ms")
+        time_beside_votes(site, label, actions, vote_seconds)
+
+
+def time_beside_votes(
+    site: Installation,
+    label: str,
+    actions: dict[str, Callable[[], None]],
+    vote_seconds: list[float],
+) -> None:
+    for name, action in actions.items():
+        first_vote, cpu, started = len(vote_seconds), cpu_seconds(site), time.perf_counter()
+        action()
+        elapsed, cpu = time.perf_counter() - started, cpu_seconds(site) - cpu
+        time.sleep(0.5)  # for the votes that it held up
+        p99 = np.quantile(vote_seconds[first_vote:], 0.99) * 1000
+        row(label, name, f"{elapsed:.2f} s", f"{cpu:.1f} CPU s", f"a vote's p99 {p99:.0f} ms")
 
 
 def stored() -> None:
@@ -146,5 +156,23 @@ def stored() -> None:
             row(command, f"{seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
+def small() -> None:
+    """Below 50,000 trials, the process that serves votes also computes the dashboard."""
+    with installation(MANY_VISITS) as site:
+        admin = open_study(site).serve().admin()
+        admin.post("/studies/test/act/", data={"action": "reveal"})
+        with steady_voters(site) as vote_seconds:
+            while site.shell("print(Visit.objects.exclude(completed=None).exists())") != "True":
+                time.sleep(5)
+            show(admin, DASHBOARD, ".verdict")
+            for votes in (4_000, 35_000):
+                site.shell(COPY_VISITS.format(votes=votes))
+                actions = {
+                    "nothing": partial(time.sleep, 10),
+                    "the dashboard, left open": partial(leave_open, admin),
+                }
+                time_beside_votes(site, f"{votes:,} votes", actions, vote_seconds)
+
+
 if __name__ == "__main__":
-    run_parts({"stored": stored})
+    run_parts({"stored": stored, "small": small})

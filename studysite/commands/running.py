@@ -59,6 +59,7 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
     from django.contrib.auth.models import User
 
     from studysite.commands.demo import make_demo
+    from studysite.participation.phases import phase_of
 
     user, is_new = User.objects.get_or_create({"is_staff": True}, username="demo")
     password = "(as printed on the first run; `cropstudy changepassword demo` sets another)"
@@ -68,7 +69,7 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
         user.save()
     links = {}
     for study in studies:
-        if not study.simulated:
+        if not study.simulated and phase_of(study).recruiting:
             links[f"Vote in {study}"] = f"/s/{study}/"
         links[f"Results of {study}"] = f"/studies/{study}/results/"
     _serve({**links, "Username": "demo", "Password": password}, **server)

@@ -13,6 +13,7 @@ from studysite.participation.access import for_participants
 from studysite.participation.admission import Applicant
 from studysite.participation.forms import window_from
 from studysite.participation.models import Visit
+from studysite.participation.phases import phase_of
 from studysite.participation.resuming import visit_with_code
 from studysite.participation.screens import SeeOther, screen
 from studysite.participation.turns import in_turn, turn
@@ -93,7 +94,7 @@ def _ask_for_group(request: HttpRequest, study: Study) -> HttpResponse:
     """Offers the groups that still need people."""
     if places.is_full(study):
         return exits.notice(request, study, places.FULL, is_handover=True)
-    groups = [row for row in places.filling(study) if row.wave == study.wave]
+    groups = [row for row in phase_of(study).filling if row.wave == study.wave]
     return screen(request, study, "participation/groups.html", groups=groups, is_handover=True)
 
 

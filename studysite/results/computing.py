@@ -23,22 +23,25 @@ class Results:
     analysis: Analysis
     tally: Tally
     by_photo: PhotoVotes
-    # SVGs that were drawn ahead, by the figure's name and whether it includes the excluded.
+    stamp: str = ""  # of the progress that they were computed at, unless a snapshot holds them
+    # SVGs that have been drawn, by the figure's name and whether it includes the excluded.
     drawn: dict[tuple[str, bool], bytes] = field(default_factory=dict)
 
     def draw_ahead(self) -> None:
-        """Draws the figures of the dashboard's first view. Those of splits can be very many."""
+        """Draws the figures of the dashboard's views. Those of splits can be very many."""
         for analysis in filter(None, [self.analysis, self.analysis.with_excluded]):
             for name in figures.names(analysis):
                 if "-by-" not in name or name.endswith("-by-dataset"):
-                    svg = figures.draw(analysis, name, "svg")
-                    self.drawn[name, analysis.includes_excluded] = svg
+                    self.figure(analysis, name, "svg")
 
     def figure(self, analysis: Analysis, name: str, kind: str) -> bytes:
         """A figure of one of its analyses: that with the excluded, or that without."""
-        if kind == "svg" and (name, analysis.includes_excluded) in self.drawn:
-            return self.drawn[name, analysis.includes_excluded]
-        return figures.draw(analysis, name, kind)
+        if kind != "svg":
+            return figures.draw(analysis, name, kind)
+        key = name, analysis.includes_excluded
+        if key not in self.drawn:
+            self.drawn[key] = figures.draw(analysis, name, kind)
+        return self.drawn[key]
 
 
 def compute_results(study: Study) -> Results:
@@ -55,6 +58,10 @@ class Progress(NamedTuple):
     visit_numbers: int
     undos: int  # after an undo, another answer brings the trials back to the same sum
     annotations: int  # rises with what is known of its photos, such as reference crops
+
+    @property
+    def stamp(self) -> str:
+        return "-".join(map(str, self))
 
 
 def progress_of(study: Study) -> Progress:

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 from django.db import OperationalError
 
 from studysite.core import aside
 from studysite.participation.rules import note_tests_seen
 from studysite.results import refreshing, snapshots
-from studysite.results.computing import Results, compute_results, progress_of
+from studysite.results.computing import Progress, Results, compute_results, progress_of
 from studysite.results.models import Refresh, Snapshot
 from studysite.studies.models import Study
-from studysite.studies.models.study import CLOSED
 
 # A page and its figures ask at once, as may a script for several tables. One computes for all.
 _computing_small, _computing_large = threading.Lock(), threading.Lock()
+# The results that `_results` still holds, by their study, its revision and their stamp.
+_recent: WeakValueDictionary[tuple[int, int, str], Results] = WeakValueDictionary()
 
 
 @dataclass
@@ -27,7 +29,6 @@ class Showing:
     results: Results | None
     snapshot: Snapshot | None = None
     is_current: bool = True
-    is_live: bool = False  # whether the page should go on fetching itself
     trouble: str = ""  # why no newer snapshot comes
 
 
@@ -41,7 +42,7 @@ def results_of(study: Study) -> Results:
     progress = progress_of(study)
     if progress.trials < refreshing.LARGE:
         with _computing_small:
-            return _results(study, study.created, progress, tuple(study.titles.items()))
+            return _results(study, progress, study.created, tuple(study.titles.items()))
     with _computing_large:
         snapshot = snapshots.find(study)
         if snapshot and snapshots.is_current(snapshot, study):
@@ -63,14 +64,21 @@ def results_to_show(study: Study) -> Showing:
         results=snapshots.results_in(snapshot.content) if snapshot else None,
         snapshot=snapshot,
         is_current=is_current,
-        is_live=not is_current or study.state != CLOSED,
         trouble=refresh.trouble if refresh and not is_current else "",
     )
 
 
+def recent_results(study: Study, stamp: str) -> Results | None:
+    """Those that a page was just made of, if this process has them and the same people count."""
+    return _recent.get((study.pk, study.revision, stamp))
+
+
 @lru_cache(maxsize=16)
-def _results(study: Study, *state: object) -> Results:
-    return compute_results(study)
+def _results(study: Study, progress: Progress, *state: object) -> Results:
+    results = compute_results(study)
+    results.stamp = progress.stamp
+    _recent[study.pk, study.revision, results.stamp] = results
+    return results
 
 
 def _new_content(study_id: int) -> Iterator[bytes]:

@@ -1,10 +1,18 @@
-"""What the dashboard shows of an analysis, by the split and the part that its address names."""
+"""The detail behind the dashboard's answer, by the split and the part that its address names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from studysite.results.reports import captions, figures, method_tables, pair_tables
+from studysite.results.reports import (
+    captions,
+    figures,
+    method_tables,
+    metric_tables,
+    pair_tables,
+    person_tables,
+)
 from studysite.results.reports.breakdowns import (
     DATASET,
     Breakdown,
@@ -13,71 +21,69 @@ from studysite.results.reports.breakdowns import (
     parts_with_own_files,
     waves_differ_in_methods,
 )
-from studysite.results.reports.pairings import planned_pairs
 from studysite.results.reports.table import Table
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.remarks import remarks
-from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.tables.table import WAVE
+
+# Each view has a template of its name.
+ANSWER, SPLITS, EXPORTS = "answer", "splits", "exports"
+DETAILS = ("comparisons", SPLITS, "metrics", "people", "checks")
 
 
 class Section(NamedTuple):
-    """A table, a figure of the same numbers, or both."""
+    """Numbers that are shown one way: as a table, or as a figure above its folded table."""
 
     title: str
-    table: Table | None = None
-    figure: str = ""
-    is_folded: bool = False  # its table, to keep the page short
+    table: Table
+    figure: str = ""  # of the same numbers. Beside a table, it can only be downloaded
+    is_drawn: bool = False
+
+
+def names_a_split(query: Mapping[str, object]) -> bool:
+    return any(key in query for key in ("by", "value", DATASET))
 
 
 @dataclass
 class Dashboard:
     analysis: Analysis
-    breakdowns: list[Breakdown]
-    breakdown: Breakdown  # the upper half sets its parts side by side
-    part: Part  # the lower half is of this one
+    breakdowns: list[Breakdown]  # those that split anything
+    breakdown: Breakdown  # the chosen one
+    part: Part  # the chosen one of its parts, or its whole
 
     @classmethod
     def asked_for(cls, analysis: Analysis, query: Mapping[str, object]) -> "Dashboard":
         """By the column `by`, with details of its `value`. What is unknown falls back to all."""
         breakdowns = breakdowns_of(analysis)
-        breakdown = breakdowns.get(str(query.get("by")), breakdowns[DATASET])
+        splitting = [each for each in breakdowns.values() if each.split or len(each.parts) > 1]
         value = query.get("value") or query.get(DATASET)
+        default = splitting[0] if splitting and not value else breakdowns[DATASET]
+        breakdown = breakdowns.get(str(query.get("by")), default)
         part = next((part for part in breakdown.parts if part.value == value), breakdown.whole)
-        return cls(analysis, list(breakdowns.values()), breakdown, part)
+        return cls(analysis, splitting, breakdown, part)
 
     @property
-    def means(self) -> Section | None:
-        """Each method's mean score, if those can be set side by side."""
-        if not self.analysis.overall.means_are_comparable:
-            return None
-        is_one_column = len(self.breakdown.shown) == 1
-        return Section(
-            self._title_of_means,
-            method_tables.means_by(self.analysis, self.breakdown),
-            self._figure("shares" if is_one_column else f"shares-by-{self.breakdown.name}"),
-        )
+    def sample(self) -> str:
+        return captions.sample(self.analysis.overall)
 
     @property
-    def pairs(self) -> Section | None:
-        """The planned pairs: by the split if one is chosen, and by dataset if no means are."""
-        if not self.analysis.planned:
-            return None
-        is_split = bool(self.breakdown.split)
-        stands_for_means = not self.analysis.overall.means_are_comparable
-        table = None
-        if is_split or (stands_for_means and len(self.breakdown.shown) > 1):
-            table = pair_tables.pairs_by(self.analysis, self.breakdown)
-        figure = f"head-to-head-by-{self.breakdown.name}" if is_split else "head-to-head"
-        return Section("Head to head", table, self._figure(figure), is_folded=is_split)
-
-    @property
-    def sentences(self) -> list[str]:
-        """Each planned pair in words."""
-        titles = self.analysis.rules.titles
-        return [
-            prefix + head_to_head(pair, titles) for prefix, pair in planned_pairs(self.analysis)
+    def comparisons(self) -> list[Section]:
+        """Every test of all votes, and every primary one, once."""
+        analysis = self.analysis
+        planned = pair_tables.planned_in_full(analysis)
+        others = pair_tables.others_in_full(analysis, self.breakdown.whole)
+        sections = [
+            Section("Planned comparisons", planned, self._figure("head-to-head")),
+            Section("All waves pooled" if analysis.stages else "Other pairs", others),
         ]
+        return [section for section in sections if section.table.rows]
+
+    @property
+    def by_method(self) -> list[Section]:
+        """The tables by method, of all votes. None pools waves that had different methods."""
+        if waves_differ_in_methods(self.analysis):
+            return []
+        return list(self._by_method(self.breakdown.whole))
 
     @property
     def why_no_means(self) -> str:
@@ -92,44 +98,62 @@ class Dashboard:
         return [wave for wave in waves if wave.result.means_are_comparable]
 
     @property
-    def sample(self) -> str:
+    def side_by_side(self) -> Iterator[Section]:
+        """The methods' means and the planned pairs, in each part of the breakdown."""
+        analysis, breakdown = self.analysis, self.breakdown
+        if analysis.overall.means_are_comparable:
+            means = method_tables.means_by(analysis, breakdown)
+            yield self._drawn(self._title_of_means, means, f"shares-by-{breakdown.name}")
+        if analysis.planned:
+            pairs = pair_tables.pairs_by(analysis, breakdown)
+            yield self._drawn("Head to head", pairs, f"head-to-head-by-{breakdown.name}")
+
+    @property
+    def sample_of_part(self) -> str:
         return captions.sample(self.part.result)
 
     @property
-    def every_pair(self) -> Table:
-        return pair_tables.every_pair(self.analysis, self.part)
-
-    @property
-    def details(self) -> list[Section]:
-        """The part's own tables by method. None pools waves that had different methods."""
-        analysis, part = self.analysis, self.part
-        is_a_wave = self.breakdown.column == WAVE and part.value
-        if waves_differ_in_methods(analysis) and not is_a_wave:
-            return []
-        sections = [
-            self._detail(name.capitalize(), table_of(analysis, part), name)
-            for name, table_of in method_tables.OF_SOME_TASKS.items()
-        ]
-        if not analysis.overall.means_are_comparable:
-            means = method_tables.means(analysis, part)
-            sections.insert(0, self._detail(self._title_of_means, means, "shares"))
-        return [section for section in sections if section.table]
+    def of_part(self) -> Iterator[Section]:
+        """The chosen part's own tables."""
+        if self.part.result.comparisons:
+            yield Section("Every pair", pair_tables.every_pair(self.analysis, self.part))
+        if self.breakdown.column == WAVE or not waves_differ_in_methods(self.analysis):
+            yield from self._by_method(self.part)
 
     @property
     def remarks(self) -> list[str]:
         return list(remarks(self.part.result, self.analysis.rules.titles))
+
+    @cached_property
+    def metrics(self) -> list[Section]:
+        return [Section("", table) for table in metric_tables.tables(self.analysis).values()]
+
+    @cached_property
+    def people(self) -> list[Section]:
+        return [Section("", table) for table in person_tables.tables(self.analysis).values()]
 
     @property
     def _title_of_means(self) -> str:
         measure = self.analysis.overall.measure
         return "Picks" if measure.counts_picks else measure.heading[0].upper() + measure.heading[1:]
 
-    def _detail(self, title: str, table: Table | None, name: str) -> Section:
-        """A table of the part, folded below the figure of this name if the part has its own."""
-        for ending, part in parts_with_own_files(self.analysis).items():
-            if part.result is self.part.result and (figure := self._figure(name + ending)):
-                return Section(title, table, figure, is_folded=True)
-        return Section(title, table)
+    def _by_method(self, part: Part) -> Iterator[Section]:
+        if means := method_tables.means(self.analysis, part):
+            yield Section(self._title_of_means, means, self._own_figure("shares", part))
+        for name, table_of in method_tables.OF_SOME_TASKS.items():
+            if table := table_of(self.analysis, part):
+                yield self._drawn(name.capitalize(), table, self._own_figure(name, part))
+
+    def _drawn(self, title: str, table: Table, name: str) -> Section:
+        figure = self._figure(name)
+        return Section(title, table, figure, is_drawn=bool(figure))
+
+    def _own_figure(self, name: str, part: Part) -> str:
+        """The name of the part's own figure of this kind, if it has one."""
+        for ending, own in parts_with_own_files(self.analysis).items():
+            if own.result is part.result:
+                return self._figure(name + ending)
+        return ""
 
     def _figure(self, name: str) -> str:
         return name if name in figures.names(self.analysis) else ""

@@ -17,6 +17,7 @@ from studysite.accounts.models import Token
 from studysite.core import aside
 from studysite.core.addresses import public_url
 from studysite.participation.bars import barred_among
+from studysite.participation.phases import phase_of, phases_of
 from studysite.participation.rules import rules_of
 from studysite.results import exports, sheets
 from studysite.results.collected import files as collected
@@ -31,6 +32,7 @@ _TYPES = {
     "json": "application/json",
     "zip": "application/zip",
     "html": "text/html; charset=utf-8",
+    "tex": "application/x-tex; charset=utf-8",
 }
 
 
@@ -60,8 +62,13 @@ def with_token(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
 
 @with_token
 def api_studies(request: SignedIn) -> HttpResponse:
-    studies = Study.objects.visible_to(request.user).order_by("pk")
-    return JsonResponse(list(studies.values("slug", "title", "state", "simulated")), safe=False)
+    phases = phases_of(list(Study.objects.visible_to(request.user).order_by("pk")))
+    listed = [
+        {key: getattr(study, key) for key in ("slug", "title", "state", "simulated")}
+        | {"phase": phase.word}
+        for study, phase in phases.items()
+    ]
+    return JsonResponse(listed, safe=False)
 
 
 @with_token
@@ -93,11 +100,17 @@ def payments(request: SignedIn, slug: str) -> HttpResponseBase:
 
 @never_cache
 def links(request: SignedIn, slug: str) -> HttpResponseBase:
+    """The personal links that were used, and those that would still let someone in."""
     study = own_study(request, slug)
     start = public_url(request, reverse("enter", args=[slug]))
     groups = dict(study.invitations.order_by("pk").values_list("token", "group"))
     used = set(study.visits.values_list("recruit", flat=True)) | barred_among(study, groups)
-    rows = [(f"{start}?invite={token}", token in used, group) for token, group in groups.items()]
+    recruiting = phase_of(study).recruiting
+    rows = [
+        (f"{start}?invite={token}", token in used, group)
+        for token, group in groups.items()
+        if token in used or group in recruiting
+    ]
     columns = 3 if study.groups else 2
     table = [row[:columns] for row in [("link", "used", "group"), *rows]]
     return attachment(f"{slug}-links.csv", [spreadsheets.csv_text(table)])

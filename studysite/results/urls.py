@@ -1,9 +1,16 @@
 from django.urls import include, path
 
-from studysite.results import downloads, ethics, gallery_views, people_views, views
+from studysite.results import downloads, ethics, gallery_views, people_views, updates, views
+from studysite.results.dashboard import DETAILS
 
 of_a_study = [
     path("results/", views.dashboard, name="results"),
+    *(
+        path(f"results/{view}/", views.dashboard, {"view": view}, f"results-{view}")
+        for view in DETAILS
+    ),
+    path("results/exports/", views.exports, name="results-exports"),
+    path("pulse/", updates.pulse, name="pulse"),
     path("figures/<slug:name>.<slug:kind>", views.figure, name="figure"),
     path("photos/", gallery_views.photos, name="gallery"),
     path("tastes/", views.tastes, name="tastes"),

@@ -1,21 +1,26 @@
 """The researcher's pages of results."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
 from cropping.common.errors import InputError
 from cropping.methods.acs import CRITERIA
 from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done
 from studysite.results import learning, snapshots
+from studysite.results.answer import Answer
 from studysite.results.computing import Results
-from studysite.results.current import results_of, results_to_show
-from studysite.results.dashboard import Dashboard
+from studysite.results.current import Showing, recent_results, results_of, results_to_show
+from studysite.results.dashboard import ANSWER, DETAILS, EXPORTS, SPLITS, Dashboard, names_a_split
+from studysite.results.gallery_telling import telling_rows
 from studysite.results.models import Fit
 from studysite.results.reports import figures
+from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.estimation.analysis import Analysis
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
@@ -25,10 +30,15 @@ from studysite.work.reconciler import send_soon
 _PEOPLE_A_PAGE = 100
 
 
-def dashboard(request: SignedIn, slug: str) -> HttpResponse:
+def dashboard(request: SignedIn, slug: str, view: str = ANSWER) -> HttpResponse:
+    """The answer, or one view of the detail behind it."""
     study = own_study(request, slug)
+    if notice := notice_of_unseen_tests(request, study):
+        return notice
+    if view == ANSWER and names_a_split(request.GET):
+        view = SPLITS
     showing = results_to_show(study)
-    context: dict[str, Any] = {"study": study, "showing": showing}
+    context = _frame(request, study, view) | {"showing": showing}
     if results := showing.results:
         analysis = _chosen_analysis(request, results)
         context |= {
@@ -37,8 +47,44 @@ def dashboard(request: SignedIn, slug: str) -> HttpResponse:
             "tally": results.tally,
             "has_excluded": bool(results.analysis.with_excluded),
             "events": study.events.filter(reported=True),
+            "drawn_from": _drawn_from(showing, analysis),
         }
-    return render(request, "results/dashboard.html", context)
+        if view == ANSWER and analysis.overall.votes:
+            context |= {
+                "answer": Answer(analysis),
+                "telling": telling_rows(study, results.by_photo),
+            }
+    return render(request, f"results/{view}.html", context)
+
+
+def exports(request: SignedIn, slug: str) -> HttpResponse:
+    """Lists the downloads. It shows no results, so it neither awaits them nor counts as a look."""
+    study = own_study(request, slug)
+    has_answers = study.visits.filter(step__gt=0).exists()
+    context = _frame(request, study, EXPORTS) | {"has_answers": has_answers}
+    return render(request, "results/exports.html", context)
+
+
+def _frame(request: SignedIn, study: Study, view: str) -> dict[str, Any]:
+    """What leads from one view to the others, which stay with or without the excluded."""
+    everyone = "?everyone=1" if "everyone" in request.GET else ""
+    addresses = {
+        name: reverse("results" if name == ANSWER else f"results-{name}", args=[study.slug])
+        for name in (ANSWER, *DETAILS, EXPORTS)
+    }
+    return {"study": study, "view": view, "views": addresses, "everyone": everyone}
+
+
+def _drawn_from(showing: Showing, analysis: Analysis) -> str:
+    """The query by which a page's pictures ask for the very numbers of its text."""
+    query: dict[str, object] = {"everyone": 1} if analysis.includes_excluded else {}
+    if showing.snapshot:
+        query["snapshot"] = showing.snapshot.pk
+    elif showing.results:
+        query["stamp"] = showing.results.stamp
+    if analysis.rules.held:
+        query["held"] = 1
+    return f"?{urlencode(query)}"
 
 
 def _chosen_analysis(request: SignedIn, results: Results) -> Analysis:
@@ -49,7 +95,7 @@ def _chosen_analysis(request: SignedIn, results: Results) -> Analysis:
 
 
 def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
-    """A figure of the snapshot that the address names, or else of the results as they stand."""
+    """A figure of the results that the address names, or else of the results as they stand."""
     study = own_study(request, slug)
     if kind not in figures.FORMATS:
         raise Http404
@@ -68,8 +114,10 @@ def figure(request: SignedIn, slug: str, name: str, kind: str) -> HttpResponse:
 
 
 def _results_named(request: SignedIn, study: Study) -> Results:
+    if "held" in request.GET and study.revealed:
+        raise Http404  # the study filled after its page was made, and nobody has asked for tests
     if "snapshot" not in request.GET:
-        return results_of(study)
+        return recent_results(study, request.GET.get("stamp", "")) or results_of(study)
     key = request.GET["snapshot"]
     if key.isdecimal() and (snapshot := snapshots.find(study, int(key))):
         return snapshots.results_in(snapshot.content)

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,7 +19,7 @@ from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
 from studysite.participation.extending import call_off_wave, can_extend
 from studysite.participation.models import Invitation
-from studysite.participation.places import filling, is_full
+from studysite.participation.phases import phase_of, phases_of
 from studysite.participation.standings import standings, tally
 from studysite.stats.wording import counted, listed
 from studysite.studies import drafts, lifecycle, study_files
@@ -29,6 +28,7 @@ from studysite.studies.cloning import newer_methods
 from studysite.studies.forms import CodesForm, SharingForm
 from studysite.studies.links import links_by_group
 from studysite.studies.models import Extension, Preparation, Study
+from studysite.studies.models.study import PAUSED
 from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
@@ -37,11 +37,10 @@ _MAX_INVITATIONS = 5000
 
 def studies(request: SignedIn) -> HttpResponse:
     """Lists the researcher's studies, or the archived ones."""
-    filled = Count("places", filter=Q(places__filled_by__isnull=False))
-    visible = Study.objects.visible_to(request.user).annotate(filled=filled).order_by("-pk")
+    visible = Study.objects.visible_to(request.user).order_by("-pk")
     has_photos = ImageSet.objects.filter(members__isnull=False).exists()
     context = {
-        "studies": visible.filter(archived="archived" in request.GET),
+        "studies": phases_of(list(visible.filter(archived="archived" in request.GET))).items(),
         "archived": visible.filter(archived=True).count(),
         "has_photos": has_photos,
     }
@@ -53,13 +52,12 @@ def overview(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     progress, extension = _progress(study), Extension.objects.filter(study=study).first()
     study.refresh_from_db()  # or the page would miss an opening that has just ended, and stay put
-    address = public_url(request, reverse("enter", args=[slug]))
+    address, phase = public_url(request, reverse("enter", args=[slug])), phase_of(study)
+    links = links_by_group(study, address, study.service.link_query)
     context = {
         "study": study,
         "address": address,
-        "links": links_by_group(study, address, study.service.link_query).items(),
-        "is_full": study.opened and is_full(study),
-        "filling": filling(study),
+        "links": [(group, link) for group, link in links.items() if group in phase.recruiting],
         **_next_wave(study, extension),
         **progress,
         "newer_methods": newer_methods(study),
@@ -145,7 +143,13 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
             return _invite(request, study)
         case _:
             raise Http404
-    return Done(request, f"The study is {own_study(request, slug).state}.", "study", slug)
+    return Done(request, _in_a_sentence(own_study(request, slug)), "study", slug)
+
+
+def _in_a_sentence(study: Study) -> str:
+    word = phase_of(study).word
+    also = ", and paused" if study.state == PAUSED != word else ""
+    return f"The study is {word}{also}."
 
 
 @once
@@ -156,6 +160,9 @@ def _invite(request: SignedIn, study: Study) -> HttpResponse:
     group = request.POST.get("group", "")
     if group not in study.planned_places:
         raise InputError("the study's groups have changed since you opened that page")
+    if group not in phase_of(study).recruiting:
+        subject = f"the group {group}" if group else "the study"
+        raise InputError(f"{subject} takes nobody new, so no links were made")
     invitations = (
         Invitation(study=study, token=secrets.token_hex(16), group=group) for _ in range(int(count))
     )

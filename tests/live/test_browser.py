@@ -40,13 +40,23 @@ def test_from_an_empty_installation_to_an_export(site, tab):
     page.get_by_role("button", name="Open the study").click()
     assert page.get_by_label("The participants' link").input_value() == f"{site.url}/s/test/"
 
+    page.get_by_text("Settings", exact=True).click()
     voter = begin(tab(), site)
+    expect(page.locator(".tally")).to_contain_text("Under way")
+    expect(page.locator("details[open] > summary")).to_be_focused()
+    page.get_by_role("link", name="Results", exact=True).click()
+    expect(page.get_by_text("No votes count yet")).to_be_visible()
     for number in range(1, 7):
         on_trial(voter, number)
+        if number == 6:  # nobody reloads the dashboard
+            expect(page.get_by_text(re.compile("1 participant on [23] photos"))).to_be_visible()
+            expect(page.locator(".chart img")).to_be_visible()
         voter.keyboard.press("2")
     expect(voter.get_by_role("heading")).to_have_text("Thank you")
+    expect(page.get_by_text("The results are ready")).to_be_visible()
+    expect(page.locator("#study")).to_contain_text("full")
 
-    for name in ("Participants", "Gallery", "Tastes", "Results"):
+    for name in ("Participants", "Gallery", "Tastes", "Results", "Exports"):
         page.get_by_role("link", name=name, exact=True).click()
         accessible(page)
     with page.expect_download() as download:

@@ -55,7 +55,7 @@ def computed(admin):
 
 def figure_links(response):
     page = BeautifulSoup(response.content, "html.parser")
-    return [tag.get("src") or tag["href"] for tag in page.select(".chart img, .chart a")]
+    return [tag.get("src") or tag["href"] for tag in page.select(".chart img, .files a")]
 
 
 def pass_seconds(seconds):

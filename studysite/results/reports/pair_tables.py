@@ -35,7 +35,28 @@ def planned(analysis: Analysis) -> Table:
 def every_pair(analysis: Analysis, part: Part) -> Table:
     """The same for all pairs of one part, with each p before its correction, and its kind."""
     pairs = [Planned("", pair) for pair in part.result.comparisons]
-    table = _head_to_head(analysis, part.result, pairs, captions.basis(analysis, part))
+    return _with_kinds(analysis, part.result, pairs, captions.basis(analysis, part))
+
+
+def planned_in_full(analysis: Analysis) -> Table:
+    """The planned pairs, with the columns of `every_pair`."""
+    pairs = planned_pairs(analysis)
+    return _with_kinds(analysis, analysis.overall, pairs, captions.basis_of_planned(analysis))
+
+
+def others_in_full(analysis: Analysis, whole: Part) -> Table:
+    """The tests of all votes that `planned_in_full` lacks."""
+    planned = {id(pair) for pair in analysis.planned}
+    pairs = [
+        Planned("", pair)
+        for pair in whole.result.comparisons
+        if not pair.primary and id(pair) not in planned
+    ]
+    return _with_kinds(analysis, whole.result, pairs, captions.basis(analysis, whole))
+
+
+def _with_kinds(analysis: Analysis, result: Result, pairs: Sequence[Planned], basis: str) -> Table:
+    table = _head_to_head(analysis, result, pairs, basis)
     table.headings[-1:] = ["p", table.headings[-1], "Kind"]
     for index, (_, pair) in enumerate(pairs):
         *counts, adjusted = table.rows[index].cells

@@ -103,13 +103,6 @@ class Study(
             return dict(self.groups) or {"": self.participants}
         return dict(self.waves.values_list("places", flat=True).get(number=self.wave))
 
-    @property
-    def planned_in_all(self) -> int | None:
-        """How many people all its waves planned for, unless one had no limit."""
-        if self.wave == 1 or not self.participants:
-            return self.participants
-        return sum(wave.participants or 0 for wave in self.waves.defer("roles"))
-
     def as_in_wave(self, number: int) -> "Study":
         """A copy to read, whose methods, task and stimuli are those of an earlier or later wave."""
         values = {field.attname: getattr(self, field.attname) for field in self._meta.fields}

@@ -1,0 +1,1 @@
+"""What templates can ask of participation."""
