@@ -57,6 +57,7 @@ SECTIONS = {
         upkeep.rename_set,
         upkeep.remove_photos,
         upkeep.clear_left_out,
+        contents.clear_tags,
         upkeep.delete_set,
         upkeep.show_method,
         upkeep.rename_method,
