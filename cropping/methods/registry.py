@@ -16,7 +16,7 @@ import cropping.methods
 from cropping.common.errors import InputError, UnavailableError
 from cropping.methods.base import Method, Scorer
 from cropping.methods.fusion import RULES, Fusion
-from cropping.methods.trained import RUNNERS
+from cropping.methods.trained import RUNNERS, can_be_fused
 from cropping.weights.cards import Card
 from cropping.weights.files import SHIPPED, SUFFIX, Weights
 
@@ -117,13 +117,19 @@ class Loader:
     def unknown_names(self, name: str) -> list[str]:
         """This name, or those in this recipe, where they stand for no method or file."""
         name = _as_looked_up(name)
-        if parts := _weighted_parts(name):
+        if parts := weighted_parts(name):
             return [unknown for part, _ in parts for unknown in self.unknown_names(part)]
         return [] if name in self._loaded or _is_file(name) or name in names() else [name]
 
     def trained(self, path: Path) -> Method:
         """The method that runs a weights file."""
         _import_built_ins()
+        if _is_onnx(path):
+            raise InputError(
+                f"{path} is an ONNX model, which does not say how it takes a photo or writes a box;"
+                " import it under Methods, or with `cropstudy import_model FILE --name NAME"
+                " --layout LAYOUT --units UNITS`, and then use that name"
+            )
         weights = Weights(path)
         if weights.kind not in RUNNERS:
             raise InputError(f"{path} holds a {weights.kind}, which can't crop by itself")
@@ -137,7 +143,7 @@ class Loader:
         return method
 
     def _build(self, name: str) -> Method:
-        if parts := _weighted_parts(name):
+        if parts := weighted_parts(name):
             return self._fuse(name.partition(":")[0], parts)
         _import_built_ins()
         if name not in _factories and not is_plug_in(name):
@@ -158,11 +164,22 @@ class Loader:
 
     def _fuse(self, rule: str, parts: list[tuple[str, float]]) -> Fusion:
         scorers = [self.scorer(name) for name, _ in parts]
+        if unfit := [scorer.name for scorer in scorers if not can_be_fused(scorer)]:
+            raise InputError(f"{unfit[0]} scores on a scale of its own, so it can't be fused")
         return Fusion(scorers, rule, weights=[weight for _, weight in parts])
 
 
 def _is_file(name: str) -> bool:
     return name.casefold().endswith(_FILE_SUFFIXES) and name.partition(":")[0] not in RULES
+
+
+def _is_onnx(path: Path) -> bool:
+    """Whether the file starts with ONNX's version field, and has no header of safetensors."""
+    if not path.is_file():
+        return path.suffix.casefold() == ".onnx"
+    with path.open("rb") as file:
+        start = file.read(9)
+    return start[:1] == b"\x08" and start[8:] != b"{"
 
 
 def _as_looked_up(name: str) -> str:
@@ -171,7 +188,7 @@ def _as_looked_up(name: str) -> str:
     return name if has_path else name.strip().casefold()
 
 
-def _weighted_parts(name: str) -> list[tuple[str, float]]:
+def weighted_parts(name: str) -> list[tuple[str, float]]:
     """The names and weights in a fusion's recipe. Any other name has none."""
     rule, *terms = name.split(":")
     parts = [re.fullmatch(r"(.*?)(?:=(-?\d*\.?\d+))?", term) for term in terms if rule in RULES]

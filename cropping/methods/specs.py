@@ -16,6 +16,7 @@ from cropping.common.errors import InputError, UnavailableError
 from cropping.images.fingerprints import Fingerprints
 from cropping.methods.base import Method
 from cropping.methods.registry import Loader, blamed_on, is_plug_in
+from cropping.methods.trained import can_be_fused
 from cropping.weights.cards import Card
 
 PLUG_IN_SECONDS = 60
@@ -30,6 +31,7 @@ class Spec:
     uses_network: bool
     uses_people: bool
     training_photos: Fingerprints
+    grid: str = ""  # a scorer's candidates; empty for a method that can't be fused
 
     @classmethod
     def of(cls, method: Method) -> "Spec":
@@ -39,6 +41,7 @@ class Spec:
             method.uses_network,
             method.uses_people,
             np.asarray(method.training_photos, dtype=np.uint64),
+            method.grid if can_be_fused(method) else "",
         )
 
     def to_json(self) -> str:

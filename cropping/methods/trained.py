@@ -1,11 +1,11 @@
 """What every method that comes from a weights file has in common."""
 
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from cropping.common.errors import InputError
 from cropping.geometry.candidates import DEFAULT_GRID, GRIDS
 from cropping.images.fingerprints import Fingerprints
-from cropping.methods.base import Method
+from cropping.methods.base import Method, Scorer
 from cropping.weights.files import Weights
 
 RUNNERS: dict[str, type["Trained"]] = {}  # by the kind of weights file that each runs
@@ -19,6 +19,7 @@ class Trained(Method):
 
     kind: ClassVar[str]  # of the weights files that this class runs
     uses_network = True
+    is_standardised = True  # whether any scores of its are on the scale that fusions need
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -43,3 +44,9 @@ class Trained(Method):
 
     def identity(self) -> tuple[object, ...]:
         return (*super().identity(), self.weights.digest, self.weights.options)
+
+
+def can_be_fused(method: Method) -> TypeGuard[Scorer]:
+    """Whether it gives scores on the scale that all of a fusion's components share."""
+    has_own_scale = isinstance(method, Trained) and not method.is_standardised
+    return isinstance(method, Scorer) and not has_own_scale

@@ -8,19 +8,22 @@ import numpy as np
 from PIL import Image
 
 import cropping
+from cropping.common.errors import InputError
 from cropping.common.halving import Halving
 from cropping.common.parallel import map_ahead
 from cropping.geometry.boxes import as_boxes, to_pixels
 from cropping.geometry.candidates import parse_aspect
 from cropping.methods.base import Batch, Scorer
+from cropping.methods.trained import can_be_fused
 from studysite.core import files
 from studysite.core.stored import delete_files
+from studysite.core.troubles import in_plain_words
 from studysite.crops.loading import loaded
 from studysite.crops.models import Crop, MethodVersion
 from studysite.imagesets.models import Photo
 from studysite.imagesets.renditions import StoredPhoto
 from studysite.work.leases import Lease
-from studysite.work.models import DONE
+from studysite.work.models import DONE, FAILED
 
 _RESULTS = ("corners", "candidate_scores", "person", "heat_map", "state", "holder", "error")
 
@@ -42,7 +45,7 @@ def compute_crops(lease: Lease[Crop]) -> None:
         halving.map(partial(_compute, photos=opened, stored=stored), rows)
     with lease.storing() as held:
         for crop in held:
-            crop.state, crop.holder, crop.error = DONE, "", ""
+            crop.holder = ""
         # One statement for all of them. `bulk_update` takes longer to build than the crops do.
         Crop.objects.bulk_create(
             held, update_conflicts=True, unique_fields=["pk"], update_fields=_RESULTS
@@ -72,10 +75,31 @@ def _compute(
     batch = Batch([photos[key] for key in keys], parse_aspect(aspect or None))
     for column in zip(*rows, strict=True):
         version, method = loaded(column[0].method_id)
-        for part in method.components:
+        for part in _scorers_in(method):
             if all((key, aspect, part.version) in stored for key in keys):
                 batch.keep_scores(part, [stored[key, aspect, part.version] for key in keys])
-        _crop_column(column, batch, version, method)
+        _crop_or_fail(column, batch, version, method)
+
+
+def _scorers_in(method: cropping.Method) -> Iterator[Scorer]:
+    """A fusion's components, and theirs."""
+    for part in method.components:
+        yield part
+        yield from _scorers_in(part)
+
+
+def _crop_or_fail(
+    crops: Sequence[Crop], batch: Batch, version: MethodVersion, method: cropping.Method
+) -> None:
+    """Fills in one method's crops. A photo that it refuses spoils no other photo or method."""
+    try:
+        _crop_column(crops, batch, version, method)
+    except InputError as error:
+        for crop, photo in zip(crops, batch.photos, strict=True):
+            if len(crops) > 1:
+                _crop_or_fail([crop], Batch([photo], batch.aspect), version, method)
+            else:
+                crop.state, crop.error = FAILED, in_plain_words(error)
 
 
 def _crop_column(
@@ -90,8 +114,8 @@ def _crop_column(
                 photo.people = as_boxes(boxes)
         batch = Batch(photos, batch.aspect)
     for index, (crop, (best,)) in enumerate(zip(crops, method.crop_batch(batch), strict=True)):
-        crop.corners = list(best.box)
-        if isinstance(method, Scorer) and not method.components:
+        crop.corners, crop.state, crop.error = list(best.box), DONE, ""
+        if can_be_fused(method) and not method.components:
             crop.candidate_scores = method.score_batch(batch)[index].astype("<f8").tobytes()
         notes = batch.notes[method.version][index] if method.version in batch.notes else {}
         if notes.get("person") is not None:

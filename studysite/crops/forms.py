@@ -1,22 +1,34 @@
 """The forms with which admins bring methods, people's boxes and datasets."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 
 from cropping.common.errors import InputError
+from cropping.onnx_models.conventions import FITS, SCALINGS, ModelConvention, size_named
 from studysite.crops import own_methods
 from studysite.crops.box_files import LAYOUTS, Statement
 from studysite.crops.datasets import SPLITS
 from studysite.crops.shapes import LONGEST_NAME
 from studysite.imagesets.models import ImageSet
 
-_LAYOUT_LABELS = (
-    "Corners, x first",
-    "Width and height, x first",
-    "Corners, y first",
-    "Height and width, y first",
-)
+_LAYOUT_LABELS = {
+    "x1,y1,x2,y2": "Corners, x first",
+    "x,y,w,h": "Width and height, x first",
+    "y1,x1,y2,x2": "Corners, y first",
+    "y,x,h,w": "Height and width, y first",
+    "cx,cy,w,h": "Centre, width and height",
+}
+
+
+def _layout_choices(layouts: Iterable[str]) -> list[tuple[str, str]]:
+    return [(layout, f"{_LAYOUT_LABELS[layout]}: {layout}") for layout in layouts]
+
+
+def _kept_file() -> forms.Field:
+    """The name under which an upload is kept, so that another convention can be tried on it."""
+    return forms.RegexField(r"^[0-9a-f]{32}$", required=False, widget=forms.HiddenInput)
 
 
 class SetsForm(forms.Form):
@@ -29,7 +41,7 @@ class SetsForm(forms.Form):
         self.initial["image_sets"] = list(ImageSet.objects.filter(holds_crops=False))
 
 
-class MethodForm(SetsForm):
+class NamingForm(forms.Form):
     name = forms.CharField(help_text="Short, like ours-v2. A name that exists gets a new version.")
     title = forms.CharField(max_length=80, required=False, help_text="For figures and tables.")
     description = forms.CharField(
@@ -38,6 +50,16 @@ class MethodForm(SetsForm):
         widget=forms.Textarea({"rows": 2}),
         help_text="What it is and what it was trained on. This goes into every export.",
     )
+    field_order = ["file", "name", "title", "description"]
+
+    def clean_name(self) -> str:
+        try:
+            return own_methods.check_name(self.cleaned_data["name"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class MethodForm(NamingForm, SetsForm):
     aspect = forms.CharField(
         label="Their shape",
         max_length=LONGEST_NAME,
@@ -50,13 +72,6 @@ class MethodForm(SetsForm):
         required=False,
         help_text="Otherwise, a new crop replaces only that photo's crop of the same shape.",
     )
-    field_order = ["file", "name", "title", "description"]
-
-    def clean_name(self) -> str:
-        try:
-            return own_methods.check_name(self.cleaned_data["name"])
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
 
 
 class BoxesForm(MethodForm):
@@ -65,16 +80,13 @@ class BoxesForm(MethodForm):
     file = forms.FileField(
         required=False, help_text="CSV, .xlsx or JSON: an image's name and four numbers."
     )
-    stored = forms.RegexField(r"^[0-9a-f]{32}$", required=False, widget=forms.HiddenInput)
+    stored = _kept_file()
     layout = forms.ChoiceField(
         label="The four numbers are",
         required=False,
         help_text="Leave this and the next three empty for a file that states its convention, as"
         " those of cropping.write_boxes do.",
-        choices=[
-            (layout, f"{label}: {layout}")
-            for layout, label in zip(LAYOUTS, _LAYOUT_LABELS, strict=True)
-        ],
+        choices=_layout_choices(LAYOUTS),
         widget=forms.RadioSelect,
     )
     units = forms.ChoiceField(
@@ -103,6 +115,58 @@ class BoxesForm(MethodForm):
         data = self.cleaned_data
         size = data["size"].replace(" ", "").casefold()
         return Statement(data["layout"], data["units"], data["frame"], size)
+
+
+class OnnxForm(NamingForm):
+    """An ONNX model, with how it sees a photo and writes a box."""
+
+    file = forms.FileField(
+        required=False,
+        help_text="One .onnx file that maps a photo to a box, or to boxes with scores. From"
+        " PyTorch, export it with external_data=False.",
+    )
+    stored = _kept_file()
+    size = forms.CharField(
+        label="Size of its input",
+        required=False,
+        help_text="Like 224x224 (width first), or short:256 or long:512 to keep a photo's shape."
+        " Empty for the model's own, if that is fixed.",
+    )
+    fit = forms.ChoiceField(
+        label="A photo is",
+        required=False,
+        choices=[(fit, f"{words.capitalize()} that size") for fit, words in FITS.items()],
+    )
+    scaling = forms.ChoiceField(
+        label="Its values are",
+        required=False,
+        choices=[
+            ("", "Standardised as for ImageNet (0 to 255 for uint8)"),
+            *(
+                (name, way.words.capitalize())
+                for name, way in SCALINGS.items()
+                if name != "imagenet"
+            ),
+        ],
+    )
+    bgr = forms.BooleanField(label="It takes blue first (BGR), as from OpenCV", required=False)
+    layout = forms.ChoiceField(
+        label="A box's four numbers are",
+        choices=_layout_choices(_LAYOUT_LABELS),
+        widget=forms.RadioSelect,
+    )
+    units = forms.ChoiceField(
+        label="They are in",
+        choices=[("pixels", "Pixels of the input"), ("fractions", "Fractions of it, from 0 to 1")],
+        widget=forms.RadioSelect,
+    )
+
+    def convention(self) -> ModelConvention:
+        data = self.cleaned_data
+        size, fit = size_named(data["size"]), data["fit"] or "stretch"
+        return ModelConvention(
+            data["layout"], data["units"], size, data["scaling"], fit, data["bgr"]
+        )
 
 
 class WeightsForm(forms.Form):

@@ -6,20 +6,28 @@ from pathlib import Path
 
 from django import forms
 from django.core.files.storage import default_storage
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Box
+from cropping.onnx_models import rehearsal
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
 from studysite.core import files
 from studysite.core.troubles import in_plain_words
-from studysite.crops import box_files, imports, matching, own_methods
-from studysite.crops.forms import BoxesForm, DatasetForm, MethodForm, PeopleForm, WeightsForm
+from studysite.crops import box_files, imports, matching, own_methods, own_models
+from studysite.crops.forms import (
+    BoxesForm,
+    DatasetForm,
+    MethodForm,
+    OnnxForm,
+    PeopleForm,
+    WeightsForm,
+)
 from studysite.crops.models import DatasetUpload
 from studysite.imagesets.importing import image_set_named
-from studysite.imagesets.models import ImageSet
+from studysite.imagesets.models import ImageSet, Member
 from studysite.work.models import PENDING
 from studysite.work.reconciler import send_soon
 
@@ -29,19 +37,11 @@ _FAULTS_SHOWN = 10
 @admin_only
 @once
 def boxes(request: HttpRequest) -> HttpResponse:
-    data = request.POST.copy()
-    if file := request.FILES.get("file"):  # kept, so that another convention can be tried on it
-        box_files.check_size(file.size or 0)
-        data["stored"] = secrets.token_hex(16)
-        files.write(f"{files.PREVIEWED_IMPORTS}/{data['stored']}", file.read())
-    form = BoxesForm(data or None)
+    form = BoxesForm(with_kept_upload(request) or None)
 
     def match() -> matching.Matches:
-        stored = f"{files.PREVIEWED_IMPORTS}/{form.cleaned_data['stored']}"
-        if not form.cleaned_data["stored"] or not default_storage.exists(stored):
-            raise InputError("choose a file")
-        sets = list(form.cleaned_data["image_sets"])
-        return matching.match_boxes(files.read(stored), form.convention(), sets)
+        content, sets = kept_upload(form.cleaned_data["stored"]), form.cleaned_data["image_sets"]
+        return matching.match_boxes(content, form.convention(), list(sets))
 
     return _check_then_confirm(request, form, "Import boxes", match)
 
@@ -76,22 +76,79 @@ def _check_then_confirm(
             if request.POST.get("confirm") == seen:
                 imports.save_import(plan, data["title"], data["description"])
                 if data.get("stored"):
-                    default_storage.delete(f"{files.PREVIEWED_IMPORTS}/{data['stored']}")
+                    drop_kept_upload(data["stored"])
                 return Done(request, f"Imported. {' '.join(effects)}", "method", plan.name)
-            examples = [
-                {
-                    "member": member,
-                    "photo": member.photo,
-                    "shape": shape,
-                    "box" if isinstance(crop, Box) else "image": crop,
-                }
-                for member, crop, shape in matches.examples()
-            ]
+            examples = example_rows(matches)
             context |= {"matches": matches, "examples": examples, "seen": seen}
             context |= {"effects": effects, "missing": plan.missing()}
     except InputError as error:
         form.add_error(None, in_plain_words(error))
     return render(request, "crops/import.html", context)
+
+
+@admin_only
+@once
+def model(request: HttpRequest) -> HttpResponse:
+    """Shows a model's boxes on a few photos, and stores it once exactly that has been confirmed."""
+    form = OnnxForm(with_kept_upload(request, rehearsal.check_size) or None)
+    context: dict[str, object] = {"form": form, "heading": "Import an ONNX model"}
+    try:
+        if form.is_valid():
+            data, stated = form.cleaned_data, form.convention()
+            sets = list(ImageSet.objects.filter(holds_crops=False))
+            if not Member.objects.filter(image_set__in=sets).exists():
+                raise InputError("add an image set first, so that you can check the model's boxes")
+            with files.scratch_folder() as folder:
+                (folder / "model.onnx").write_bytes(kept_upload(data["stored"]))
+                plan = own_models.try_model(data["name"], folder / "model.onnx", stated, sets)
+                seen = repr((data["stored"], plan.rehearsal.convention, plan.effects()))
+                if request.POST.get("confirm") == seen:
+                    version = plan.save(data["title"], data["description"])
+                    drop_kept_upload(data["stored"])
+                    return Done(
+                        request, own_methods.ready_for_studies(version), "method", plan.name
+                    )
+            matches = plan.matches()
+            context |= {"matches": matches, "examples": example_rows(matches), "seen": seen}
+            context |= {"effects": [plan.effects()]}
+    except InputError as error:
+        form.add_error(None, in_plain_words(error))
+    return render(request, "crops/import_model.html", context)
+
+
+def with_kept_upload(
+    request: HttpRequest, check_size: Callable[[int], None] = box_files.check_size
+) -> QueryDict:
+    """The form's data. Any file is kept, as `stored`, so that another convention can be tried."""
+    data = request.POST.copy()
+    if file := request.FILES.get("file"):
+        check_size(file.size or 0)
+        data["stored"] = secrets.token_hex(16)
+        default_storage.save(f"{files.PREVIEWED_IMPORTS}/{data['stored']}", file)
+    return data
+
+
+def kept_upload(stored: str) -> bytes:
+    if not stored or not default_storage.exists(f"{files.PREVIEWED_IMPORTS}/{stored}"):
+        raise InputError("choose a file")
+    return files.read(f"{files.PREVIEWED_IMPORTS}/{stored}")
+
+
+def drop_kept_upload(stored: str) -> None:
+    default_storage.delete(f"{files.PREVIEWED_IMPORTS}/{stored}")
+
+
+def example_rows(matches: matching.Matches) -> list[dict[str, object]]:
+    """The matches' examples, as the page of a preview shows them."""
+    return [
+        {
+            "member": member,
+            "photo": member.photo,
+            "shape": shape,
+            "box" if isinstance(crop, Box) else "image": crop,
+        }
+        for member, crop, shape in matches.examples()
+    ]
 
 
 @admin_only

@@ -75,6 +75,11 @@ def add_weights(name: str, path: Path, title: str = "") -> MethodVersion:
     name = check_name(name)
     if path.is_file() and path.stat().st_size > MAX_WEIGHTS_BYTES:
         raise InputError(f"weights can be up to {MAX_WEIGHTS_BYTES // 10**6} MB")
+    return store_weights(name, path, title)
+
+
+def store_weights(name: str, path: Path, title: str) -> MethodVersion:
+    """Like `add_weights`, for a name and a size that have been checked."""
     spec = Spec.of(Loader().trained(path))
     content = path.read_bytes()
     stored = files.write(f"weights/{hashlib.sha256(content).hexdigest()}.safetensors", content)

@@ -11,6 +11,7 @@ urlpatterns = [
     path("methods/", views.methods, name="methods"),
     path("method/<str:name>/", views.method, name="method"),
     path("methods/boxes/", import_views.boxes, name="import-boxes"),
+    path("methods/model/", import_views.model, name="import-model"),
     path("methods/weights/", import_views.weights, name="import-weights"),
     path("methods/people/", import_views.people, name="import-people"),
 ]

@@ -1,0 +1,1 @@
+"""Users' ONNX models: how they take a photo and give boxes, and the process that runs them."""
