@@ -11,6 +11,7 @@ from studysite.results.reports import (
     method_tables,
     metric_tables,
     pair_tables,
+    person_captions,
     person_tables,
 )
 from studysite.results.reports.breakdowns import (
@@ -23,6 +24,7 @@ from studysite.results.reports.breakdowns import (
 )
 from studysite.results.reports.table import Table
 from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.estimation.metrics.predictors import NOT_YET_SCORED
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.tables.table import WAVE
 
@@ -127,6 +129,17 @@ class Dashboard:
     @cached_property
     def metrics(self) -> list[Section]:
         return [Section("", table) for table in metric_tables.tables(self.analysis).values()]
+
+    @property
+    def awaits_scores(self) -> bool:
+        """Whether a worker has yet to score the crops, which also happens after the close."""
+        prediction = self.analysis.metrics and self.analysis.metrics.prediction
+        return bool(prediction and prediction.why_no_scorers == NOT_YET_SCORED)
+
+    @property
+    def findings_on_people(self) -> list[str]:
+        audit = self.analysis.main_person
+        return list(person_captions.findings(self.analysis, audit)) if audit else []
 
     @cached_property
     def people(self) -> list[Section]:

@@ -14,6 +14,7 @@ from studysite.results.reports import captions, metric_tables, person_tables
 from studysite.results.reports.breakdowns import DATASET, breakdowns_of, waves_differ_in_methods
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate, FloorGap
+from studysite.stats.estimation.photo_wording import DETECTOR_CAVEAT
 from studysite.stats.estimation.result import Result
 from studysite.stats.estimation.waves import Stage
 from studysite.stats.measures import Picks
@@ -165,8 +166,12 @@ def _comparisons(analysis: Analysis, scopes_of: Callable[[Analysis], _Scopes]) -
 def _contrasts(analysis: Analysis) -> Rows:
     """For each split and pair of methods, the test that their gap differs between its values."""
     yield "by", *_CONTRAST_COLUMNS, "simulated", "caveats"
-    caveats = captions.joined("These tests are exploratory.", *analysis.study_caveats)
     for column, split in analysis.splits.items():
+        caveats = captions.joined(
+            "These tests are exploratory.",
+            *analysis.study_caveats,
+            f"People are model-labelled. {DETECTOR_CAVEAT}" if split.model_labelled else "",
+        )
         for contrast in split.contrasts:
             yield column, *_values(contrast, _CONTRAST_COLUMNS), analysis.simulated, caveats
 
