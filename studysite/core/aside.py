@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
 from pkgutil import resolve_name
 
-from studysite.core.processes import end_with
+from cropping.common.processes import end_with
 
 # Only the web server's processes set this. Any other has no votes to hold up, and works itself.
 serves_votes = threading.Event()

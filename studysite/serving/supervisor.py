@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from cropping.common.errors import InputError
-from studysite.core.processes import end_with, yield_the_processor
+from cropping.common.processes import end_with
+from studysite.core.processes import yield_the_processor
 from studysite.serving.web import SECONDS_TO_STOP, run_web
 
 

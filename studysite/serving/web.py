@@ -4,8 +4,8 @@ import gc
 import os
 from typing import Any
 
+from cropping.common.processes import end_with
 from studysite.core.aside import serves_votes
-from studysite.core.processes import end_with
 
 SECONDS_TO_STOP = 5
 
