@@ -1,7 +1,6 @@
 """Reads each method's own box on the photos with references, and measures it against them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,10 @@ import pandas as pd
 
 from cropping.common.errors import InputError
 from cropping.evaluation.metrics import boundary_displacement
-from cropping.geometry.boxes import area, iou, sides
+from cropping.geometry.boxes import area, iou
 from cropping.tables.reading import BLANKS, CORNERS
 from studysite.stats.arrays import Flags, Floats, Ints
-from studysite.stats.tables.cells import as_categories, is_among, numbers, refuse_rows
+from studysite.stats.tables.cells import is_among, numbers, refuse_rows
 from studysite.stats.tables.photo_tables import (
     CROPS_FILE,
     PHOTO_FILES,
@@ -21,6 +20,7 @@ from studysite.stats.tables.photo_tables import (
     STIMULUS,
     PhotoTables,
 )
+from studysite.stats.tables.photos import boxes_in, naming, with_columns
 from studysite.stats.tables.table import ASPECT, NO, YES
 from studysite.stats.tables.votes import NONE, Votes
 
@@ -62,24 +62,25 @@ def measure_boxes(votes: Votes, tables: PhotoTables) -> Boxes | None:
     """The boxes on these votes' stimuli, unless none of those has references of its own shape."""
     if not len(votes) or any(name not in tables for name in PHOTO_FILES):
         return None
-    with _blamed_on(PHOTOS_FILE):
+    with naming(PHOTOS_FILE):
         size = _sizes(tables[PHOTOS_FILE], len(votes.stimuli))
-    with _blamed_on(CROPS_FILE):
+    with naming(CROPS_FILE):
         crops = _crops_of(votes, tables[CROPS_FILE])
     shape = np.full(len(size), "", dtype=object)
     shape[crops[STIMULUS]] = _folded(crops[ASPECT])
-    with _blamed_on(REFERENCES_FILE):
+    with naming(REFERENCES_FILE):
         references = _cells(tables[REFERENCES_FILE], (ASPECT, *CORNERS), ("source", "simulated"))
         stimulus = references[STIMULUS].to_numpy()
         is_usable = (_folded(references[ASPECT]) == shape[stimulus]) & (size[stimulus, 0] > 0)
         references = references[is_usable & np.isin(stimulus, votes.stimulus)]
-        truths = _corners(references)
+        truths = boxes_in(references, CORNERS)
+        refuse_rows(references, np.isnan(truths[:, 0]), "x1", "every row needs a box")
     if references.empty:
         return None
     counts = np.bincount(references[STIMULUS], minlength=len(size))
-    crops = crops[(counts[crops[STIMULUS]] > 0) & ~_is_blank(crops, CORNERS)]
-    with _blamed_on(CROPS_FILE):
-        own, values = _corners(crops), _scores(crops)
+    crops = crops[(counts[crops[STIMULUS]] > 0) & ~is_among(crops["x1"], "")]
+    with naming(CROPS_FILE):
+        own, values = boxes_in(crops, CORNERS), _scores(crops)
         refuse_rows(crops, ~is_among(crops[TRAINED], *YES, *NO), TRAINED, "write true or false")
     stimulus = crops[STIMULUS].to_numpy()
     values |= _measured(own, stimulus, truths, references[STIMULUS].to_numpy(), size[stimulus])
@@ -150,21 +151,12 @@ def _sizes(table: pd.DataFrame, stimuli: int) -> Floats:
     return size
 
 
-def _corners(rows: pd.DataFrame) -> Floats:
-    boxes = np.column_stack([numbers(rows, name) for name in CORNERS])
-    for name, edges in zip(CORNERS, boxes.T, strict=True):
-        refuse_rows(rows, np.isnan(edges), name, "write a number of pixels")
-    for near, far, lengths in zip(CORNERS[:2], CORNERS[2:], sides(boxes).T, strict=True):
-        refuse_rows(rows, lengths <= 0, far, f"it is a corner, and must be more than {near}")
-    return boxes
-
-
 def _scores(crops: pd.DataFrame) -> dict[str, Floats]:
     """By scorer, each box's score, or NaN where it has none."""
     scores = {}
     for name, column in zip(SCORERS, SCORE_COLUMNS, strict=False):
         scores[name] = numbers(crops, column)
-        is_faulty = np.isnan(scores[name]) & ~_is_blank(crops, [column])
+        is_faulty = np.isnan(scores[name]) & ~is_among(crops[column], *BLANKS)
         refuse_rows(crops, is_faulty, column, "write a number, or leave it empty")
     return scores
 
@@ -175,13 +167,8 @@ def _cells(
     """These columns as categoricals, beside each row's stimulus. An absent one is empty."""
     if missing := [name for name in required if name not in table]:
         raise InputError(f"it has no column {missing[0]}")
-    cells = table.reindex(columns=[*required, *optional], fill_value="")
-    columns = {name: as_categories(cells[name]).array for name in cells}
-    return pd.DataFrame({**columns, STIMULUS: table[STIMULUS].to_numpy(int)}, index=table.index)
-
-
-def _is_blank(rows: pd.DataFrame, columns: Sequence[str]) -> Flags:
-    return np.asarray(np.all([is_among(rows[name], *BLANKS) for name in columns], axis=0))
+    cells = with_columns(table, [*required, *optional])
+    return cells.assign(**{STIMULUS: table[STIMULUS].to_numpy(int)})
 
 
 def _folded(column: "pd.Series[str]") -> np.ndarray:
@@ -193,11 +180,3 @@ def _folded(column: "pd.Series[str]") -> np.ndarray:
 def _texts(column: "pd.Series[str]") -> list[str]:
     """The distinct cells that are not empty."""
     return sorted(filter(None, column.unique()))
-
-
-@contextmanager
-def _blamed_on(file: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
