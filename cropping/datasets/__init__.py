@@ -10,9 +10,13 @@ from cropping.geometry.boxes import box_fault, clip_slight_overruns, overruns
 from cropping.images.photos import Photo
 from cropping.images.sources import PhotoFolder
 
-__all__ = ["TEST", "TRAIN", "Dataset", "Sample", "read_dataset"]
+__all__ = ["TEST", "TRAIN", "Dataset", "NoDatasetError", "Sample", "read_dataset"]
 
 MAX_DATASET_FILES = 1_000_000  # AVA has 255,000
+
+
+class NoDatasetError(InputError):
+    """There is no dataset at that path, not even a damaged one."""
 
 
 def read_dataset(
@@ -23,7 +27,7 @@ def read_dataset(
     Photos that can't be used are left out, and named in the dataset's `skipped`.
     """
     if not source.exists():
-        raise InputError(f"there is no folder or file {source}")
+        raise NoDatasetError(f"there is no folder or file {source}")
     photos = PhotoFolder(
         images or (source if source.is_dir() else source.parent), MAX_DATASET_FILES
     )
@@ -44,6 +48,7 @@ def read_dataset(
                 raise PhotoError("the same file as another Flickr photo, so a placeholder")
         except PhotoError as error:
             dataset.skipped[sample.name] = str(error)
+            dataset.unusable.append(sample)
     dataset.samples = [sample for sample in dataset.samples if sample.name not in dataset.skipped]
     if not dataset.samples:
         causes = "".join(f"; {name}: {cause}" for name, cause in list(dataset.skipped.items())[:1])
@@ -71,7 +76,7 @@ def _read_folder(folder: Path, files: published.Files) -> tuple[Dataset, publish
                 ) from error
             return Dataset(layout.title, samples, same_annotators=layout is published.ICDB), layout
     names = ", ".join(dict.fromkeys(layout.title.split()[0] for layout in published.LAYOUTS))
-    raise InputError(f"the folder holds no crops.csv, and is not laid out like any of {names}")
+    raise NoDatasetError(f"the folder holds no crops.csv, and is not laid out like any of {names}")
 
 
 def _placeholders(dataset: Dataset, photos: PhotoFolder) -> set[str]:
@@ -89,7 +94,7 @@ def _attach_photo(sample: Sample, photos: PhotoFolder, layout: published.Layout 
         raise PhotoError("no such photo in the dataset's folder")
     sample.path = photos.find(sample.name)
     photo = Photo(sample.path)
-    sample.size = photo.size
+    sample.size, sample.orientation = photo.size, photo.orientation
     if layout is published.FCDB and photo.format == "PNG" and sample.path.suffix != ".png":
         raise PhotoError("Flickr's placeholder for a photo that has been removed")
     for kind in ("crops", "rated", "pairs", "people"):

@@ -9,6 +9,7 @@ import numpy as np
 from cropping.geometry.boxes import Floats, Size
 
 TRAIN, VALIDATION, TEST = "train", "val", "test"
+_KINDS = ("crops", "rated", "pairs")  # of what people said at a shape
 
 
 @dataclass(eq=False)
@@ -19,6 +20,7 @@ class Sample:
     split: str = ""  # empty where the dataset has no splits
     path: Path | None = None
     size: Size = (0, 0)
+    orientation: int = 1  # its file's EXIF tag
     crops: Floats = field(default_factory=partial(np.empty, (0, 4)))  # drawn by people
     rated: Floats = field(default_factory=partial(np.empty, (0, 4)))
     ratings: Floats = field(default_factory=partial(np.empty, 0))  # of the rated boxes
@@ -28,6 +30,12 @@ class Sample:
     labels: Floats | None = None  # of the whole photo: AVA's rating counts, or KU-PCP's classes
     # For `crops`, `rated` and `pairs`, the shape that each was asked for at. It is empty if free.
     aspects: dict[str, list[str]] = field(default_factory=dict)
+    fingerprint: int | None = None  # where it is known without opening the photo
+
+    @property
+    def has_size(self) -> bool:
+        """Whether its photo was found. A dataset can be read without its photos."""
+        return min(self.size) > 0
 
     @property
     def best_crop(self) -> Floats | None:
@@ -41,15 +49,23 @@ class Sample:
         """Whether it has crops, ratings or voted pairs to measure a method by."""
         return bool(len(self.crops) or len(self.rated) or len(self.pairs))
 
+    def is_in(self, split: str) -> bool:
+        return split == "all" or self.split in (split, "")
+
     def by_shape(self) -> dict[str, "Sample"]:
         """What people said of the photo at each shape, of which the free one is the empty text."""
         shapes = sorted({aspect for aspects in self.aspects.values() for aspect in aspects})
         return {aspect: self._at(aspect) for aspect in shapes} if any(shapes) else {"": self}
 
+    def only_at(self, aspect: str) -> "Sample":
+        """A copy with only what people said of it at one of its shapes."""
+        sample = self.by_shape()[aspect]
+        counts = {kind: len(getattr(sample, kind)) for kind in _KINDS}
+        return replace(sample, aspects={kind: [aspect] * count for kind, count in counts.items()})
+
     def _at(self, aspect: str) -> "Sample":
         crops, rated, pairs = (
-            np.flatnonzero([its == aspect for its in self.aspects.get(kind, ())])
-            for kind in ("crops", "rated", "pairs")
+            np.flatnonzero([its == aspect for its in self.aspects.get(kind, ())]) for kind in _KINDS
         )
         return replace(
             self,
@@ -82,6 +98,7 @@ class Dataset:
     same_annotators: bool = False  # each photo's nth crop is by the same person
     origin: str = ""  # who labelled it, in a sentence, if it was collected in a study
     is_simulated: bool = False  # no person gave its labels
+    unusable: list[Sample] = field(default_factory=list)  # those that `skipped` names
 
     @property
     def marked_title(self) -> str:
@@ -90,4 +107,4 @@ class Dataset:
 
     def split(self, name: str) -> list[Sample]:
         """The samples of one split, or of `all`. A dataset without splits gives all for each."""
-        return [sample for sample in self.samples if name == "all" or sample.split in (name, "")]
+        return [sample for sample in self.samples if sample.is_in(name)]

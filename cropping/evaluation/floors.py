@@ -39,7 +39,7 @@ def best_fixed_box(samples: Sequence[Sample]) -> Floats:
     crops = [
         to_fractions(sample.best_crop, sample.size)
         for sample in samples
-        if sample.best_crop is not None and sample.path
+        if sample.best_crop is not None and sample.has_size
     ]
     if not crops:
         return as_boxes(FCDB_FIXED_BOX)
@@ -50,7 +50,9 @@ def best_fixed_box(samples: Sequence[Sample]) -> Floats:
 
 def _nearness_to_centre(sample: Sample, boxes: Floats) -> Floats:
     size = (
-        sample.size if sample.path else tuple(boxes[:, 2:].max(axis=0) + boxes[:, :2].min(axis=0))
+        sample.size
+        if sample.has_size
+        else tuple(boxes[:, 2:].max(axis=0) + boxes[:, :2].min(axis=0))
     )
     return -np.hypot(*(centres(to_fractions(boxes, size)) - 0.5).T)
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,12 +14,13 @@ from cropping.common.errors import InputError
 from cropping.datasets import Dataset, Sample
 from cropping.evaluation import metrics
 from cropping.evaluation.floors import floors
+from cropping.evaluation.given import GivenCrops, cropped_shapes
 from cropping.geometry.boxes import Floats, Size, area, as_boxes, iou, reshaped, whole_pixels
 from cropping.geometry.candidates import parse_aspect
 from cropping.images.fingerprints import fingerprint, was_trained_on
-from cropping.images.photos import Photo
+from cropping.images.photos import Photo, PhotoLike
 from cropping.methods.base import Batch, Method, Scorer
-from cropping.methods.batches import open_many
+from cropping.methods.batches import Outcome, open_many
 
 RESAMPLES, RESAMPLES_AT_ONCE = 2000, 100
 IOU, DISPLACEMENT, AREA = "IoU", "boundary displacement", "crop area"
@@ -31,6 +32,11 @@ HEADLINES = (
 )  # fmt: skip
 PEOPLE = "people with each other"  # a row that is neither a method nor a floor
 TOP_RANKS = (5, 10)  # the N of Acc K/N
+
+
+def metric_at(metric: str, aspect: str) -> str:
+    """The name of a metric's figure for one of several shapes."""
+    return f"{metric}, {aspect or 'free shape'}"
 
 
 class Estimate(NamedTuple):
@@ -56,7 +62,9 @@ class Report:
         default_factory=lambda: defaultdict(lambda: defaultdict(dict))
     )
     floors: list[str] = field(default_factory=list)
+    photos: int = 0  # that were judged
     left_out: dict[str, str] = field(default_factory=dict)
+    circular: list[str] = field(default_factory=list)  # methods whose crops are mostly people's own
     boxes: dict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))
     same_annotators: bool = False
     has_several_shapes: bool = False
@@ -65,7 +73,7 @@ class Report:
         """Adds values to a metric, and to its figure for this shape if that is a headline."""
         names = [metric]
         if self.has_several_shapes and metric in HEADLINES:
-            names.append(f"{metric}, {aspect or 'free shape'}")
+            names.append(metric_at(metric, aspect))
         for name in names if np.size(values) else ():
             total, count = self.tallies[row][name].get(photo, (0, 0))
             self.tallies[row][name][photo] = total + float(np.sum(values)), count + np.size(values)
@@ -97,14 +105,16 @@ class Report:
 
 
 def evaluate(
-    methods: Sequence[Method],
+    methods: Sequence[Method | GivenCrops],
     dataset: Dataset,
     samples: Sequence[Sample],
     keep_trained: bool = False,
+    opener: Callable[[Sample], PhotoLike] = lambda sample: sample.path or b"",
 ) -> Report:
     """Measures the methods and the floors on these samples, one photo at a time.
 
-    A photo that any of the methods was trained on is left out for all, unless `keep_trained`.
+    A photo is left out for all if any of the methods has no crop of it or, unless
+    `keep_trained`, was trained on it.
     """
     samples = [sample for sample in samples if sample.can_judge]
     if not samples:
@@ -113,23 +123,33 @@ def evaluate(
         )
     shapes = {aspect for sample in samples for aspect in sample.by_shape()}
     report = Report(same_annotators=dataset.same_annotators, has_several_shapes=len(shapes) > 1)
-    opened = open_many(samples if methods else (), lambda sample: sample.path or b"")
-    for outcome in tqdm(opened, "evaluating", len(samples), leave=False, disable=None):
+    given = _admit_given(
+        report, [each for each in methods if isinstance(each, GivenCrops)], samples
+    )
+    run = [method for method in methods if not isinstance(method, GivenCrops)]
+    trained = [] if keep_trained else [each for each in methods if len(each.training_photos)]
+    wanted = [sample for sample in samples if sample.name not in report.left_out]
+    needs_photos = run or (trained and any(sample.fingerprint is None for sample in wanted))
+    outcomes = open_many(wanted, opener) if needs_photos else map(Outcome, wanted)
+    for outcome in tqdm(outcomes, "evaluating", len(wanted), leave=False, disable=None):
         sample, photo = outcome.source, outcome.photo
-        if not photo:
+        if outcome.error:
             report.left_out[sample.name] = str(outcome.error)
-        elif not keep_trained and (seen := _trained_on(photo, methods)):
+        elif trained and (seen := _trained_on(sample, photo, trained)):
             report.left_out[sample.name] = f"{seen} was trained on it"
         else:
-            _judge_methods(report, methods, sample, photo)
+            _judge_given(report, given, sample)
+            if photo:
+                _judge_methods(report, run, sample, photo)
     samples = [sample for sample in samples if sample.name not in report.left_out]
     if not samples:
         name, cause = next(iter(report.left_out.items()))
         raise InputError(f"no photo is left to judge by; {name}, for one: {cause}")
+    report.photos = len(samples)
     at_shapes = [at_shape for sample in samples for at_shape in sample.by_shape().items()]
     for floor, (aspect, sample) in itertools.product(floors(dataset), at_shapes):
         box = None
-        if floor.box is not None and sample.path:
+        if floor.box is not None and sample.has_size:
             box = _in_shape(floor.box * (*sample.size, *sample.size), aspect, sample.size)
         annotated = _annotated_boxes(sample)
         scores = floor.score(sample, annotated) if floor.score and len(annotated) else None
@@ -149,9 +169,40 @@ def _in_shape(box: Floats, aspect: str, size: Size) -> Floats:
     return as_boxes(reshaped(whole_pixels(box, size), ratio, size)) if ratio else box
 
 
-def _trained_on(photo: Photo, methods: Sequence[Method]) -> str:
+def _admit_given(
+    report: Report, methods: Sequence[GivenCrops], samples: Sequence[Sample]
+) -> list[GivenCrops]:
+    """Leaves out the photos that given crops can't be judged on, and gives the methods that can.
+
+    An annotator is never measured against their own crop.
+    """
+    admitted = []
+    for method in methods:
+        repeats = method.repeats(samples)
+        if len(repeats) > len({name for name, _ in method.boxes}) / 2:
+            report.circular.append(method.name)
+            if method.is_by_annotators:
+                continue
+        admitted.append(method)
+        for sample in samples:
+            cause = method.lack(sample)
+            if method.is_by_annotators and sample.name in repeats:
+                cause = f"the crop of {method.name} is one of its references"
+            if cause:
+                report.left_out.setdefault(sample.name, cause)
+    return admitted
+
+
+def _judge_given(report: Report, methods: Sequence[GivenCrops], sample: Sample) -> None:
+    for (aspect, at_shape), method in itertools.product(cropped_shapes(sample).items(), methods):
+        box = as_boxes(method.boxes[sample.name, aspect])
+        _record(report, method.name, at_shape, aspect, box, None)
+
+
+def _trained_on(sample: Sample, photo: Photo | None, methods: Sequence[Method | GivenCrops]) -> str:
     """The name of a method that was trained on the photo, or an empty text."""
-    mark = fingerprint(photo)
+    mark = fingerprint(photo) if photo else sample.fingerprint
+    assert mark is not None
     return next(
         (method.name for method in methods if was_trained_on(mark, method.training_photos)), ""
     )
@@ -190,7 +241,7 @@ def _record(
 ) -> None:
     """Tallies every metric that a row's box and scores allow on this photo, at this shape."""
     measures: list[tuple[str, Floats | float]] = []
-    if box is not None and len(sample.crops) and sample.path:
+    if box is not None and len(sample.crops) and sample.has_size:
         report.boxes[row][sample.name] = box
         measures += _measure_box(sample, box, report.same_annotators)
     if scores is not None:

@@ -40,6 +40,16 @@ def by_shape(claims: Sequence[Claim], faults: list[str]) -> dict[str, list[Claim
     return _as_shown(photos) or {UNTOLD: list(claims)}
 
 
+def by_named_shape(claims: Sequence[Claim], faults: list[str]) -> dict[str, list[Claim]]:
+    """Like `by_shape`, where a photo may have many boxes of one shape: only a column tells them."""
+    cells = list(dict.fromkeys(claim.aspect for claim in claims))
+    if len(cells) <= _MOST_SHAPES:
+        named = _shapes_by_cell(cells)
+        if any(cell and (shape == FREE or ":" in shape) for cell, shape in named.items()):
+            return _as_named(claims, named, faults)
+    return {UNTOLD: list(claims)}
+
+
 def _as_shown(photos: Sequence[Sequence[Claim]]) -> dict[str, list[Claim]]:
     """Where most photos have several boxes, those of the shapes that recur, and the rest as free.
 
@@ -69,6 +79,15 @@ def _named_shapes(claims: Sequence[Claim], photos: Sequence[Sequence[Claim]]) ->
     cells = list(dict.fromkeys(claim.aspect for claim in claims))
     if not any(cells) or len(cells) > _MOST_SHAPES:
         return {}
+    named = _shapes_by_cell(cells)
+    if any(len({claim.aspect for claim in photo}) > 1 for photo in photos):
+        return named
+    are_ratios = all(named.get(cell) == FREE or ":" in named.get(cell, "") for cell in cells)
+    return named if are_ratios and all(_fits(c, named[c.aspect]) for c in claims) else {}
+
+
+def _shapes_by_cell(cells: Sequence[str]) -> dict[str, str]:
+    """The shapes that these cells name, with one spelling for each."""
     named: dict[str, str] = {}
     for cell in cells:
         if shape := shapes.shape_named(cell):
@@ -78,10 +97,7 @@ def _named_shapes(claims: Sequence[Claim], photos: Sequence[Sequence[Claim]]) ->
                 if FREE not in (known, shape) and shapes.are_alike(known, shape)
             )
             named[cell] = next(alike, shape)
-    if any(len({claim.aspect for claim in photo}) > 1 for photo in photos):
-        return named
-    are_ratios = all(named.get(cell) == FREE or ":" in named.get(cell, "") for cell in cells)
-    return named if are_ratios and all(_fits(c, named[c.aspect]) for c in claims) else {}
+    return named
 
 
 def _as_named(

@@ -17,6 +17,7 @@ from studysite.crops import catalogue
 from studysite.crops.holdings import holdings, versions_of
 from studysite.crops.models import BACKGROUND, COMPUTED, Crop
 from studysite.crops.requesting import crops_of, photo_batches, request_crops
+from studysite.crops.shapes import are_alike
 from studysite.imagesets.models import ImageSet
 from studysite.work.models import CANCELLED, DONE, GIVEN_UP, PENDING, Worker
 
@@ -45,7 +46,7 @@ def method(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def sheet(request: HttpRequest, pk: int) -> HttpResponse:
-    """Each photo of a set, with each method's box and crop."""
+    """Each photo of a set, with its reference crops and each method's box and crop."""
     image_set = get_object_or_404(ImageSet, pk=pk)
     names = request.GET.getlist("method") or list(catalogue.DEFAULT_METHODS[:-1])
     listing = catalogue.listing([] if image_set.holds_crops else names, or_retired=True)
@@ -56,6 +57,12 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
     crops = crops_of([method for method in shown if method.pk], aspect)
     on_page = crops.filter(photo__in=[member.photo_id for member in page])
     crop_of = {(crop.photo_id, crop.method_id): crop for crop in on_page}
+    references = image_set.references.filter(photo__in=[member.photo_id for member in page])
+    reference_of = {
+        reference.photo_id: reference
+        for reference in references.select_related("source")
+        if are_alike(reference.aspect, aspect)
+    }
     in_set = crops.filter(photo__members__image_set=image_set, method__kind=COMPUTED)
     states = dict(in_set.values_list("state").annotate(Count("pk")))
     wanted = page.paginator.count * len([method for method in shown if method.kind == COMPUTED])
@@ -64,7 +71,11 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
         "image_set": image_set,
         "page": page,
         "rows": [
-            (member, [(method, crop_of.get((member.photo_id, method.pk))) for method in shown])
+            (
+                member,
+                reference_of.get(member.photo_id),
+                [(method, crop_of.get((member.photo_id, method.pk))) for method in shown],
+            )
             for member in page
         ],
         "names": catalogue.method_names(),

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import models
 
+from cropping.geometry.boxes import Box
 from studysite.core.files import UPLOADS
 from studysite.core.stored import WithFiles
 from studysite.work.models import Leased
@@ -114,6 +115,10 @@ class Reference(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["image_set", "photo", "aspect"], name="one_reference")
         ]
+
+    @property
+    def first_box(self) -> Box:
+        return Box(*self.boxes[0])
 
 
 class Rejection(models.Model):

@@ -26,6 +26,12 @@ def normalise(source: cropping.Photo) -> Photo:
         return photo if _is_stored(photo) else _write(photo, source.preview, pixels)
 
 
+def digest_of(source: cropping.Photo) -> str:
+    """The digest that the photo's row has, or would have."""
+    with source.borrowed_pixels() as pixels:
+        return _digest(pixels)
+
+
 def _digest(pixels: Image.Image) -> str:
     width, height = pixels.size
     digest = hashlib.sha256(repr(pixels.size).encode())

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from studysite.participation.models import Place, Visit
@@ -15,6 +16,8 @@ from studysite.work.reconciler import send_soon
 
 FULL, BUSY = "full", "busy"
 MINUTES_TO_START = 2
+
+place_settled = Signal()  # with `study` and the id of the `place`, under the study's lock
 
 
 def free_place(study: Study, group: str = "") -> Place:
@@ -99,6 +102,7 @@ def settle(study: Study, place: int) -> None:
     latest = visits.filter(completed=None).order_by("pk").last()
     Place.objects.filter(pk=place).update(filled_by=first, holder=first or latest)
     note_change(study)
+    place_settled.send(Place, study=study, place=place)
     if study.was_filled or not (planned := planned_count(study)):
         return
     filled = filled_places(study)

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from cropping.common.errors import InputError
 from cropping.images.sources import NameIndex
+from studysite.contents.models import PhotoTags
 from studysite.core.stored import delete_rows
 from studysite.crops.models import COMPUTED, Crop
 from studysite.imagesets.importing import checked_set_name, find_image_set, names_meant
-from studysite.imagesets.models import ImageSet, Member, Photo
+from studysite.imagesets.models import ImageSet, Member, Photo, Reference
 from studysite.stats.wording import counted, listed
 from studysite.studies.drafts import ask_to_prepare_all, prepare_if_small
 from studysite.studies.models import Source, Stimulus, Study
@@ -50,6 +51,8 @@ def set_deletion(image_set: ImageSet) -> Deletion:
 
     check()
     effects = list(losses(image_set.members.all()))
+    if tagged := image_set.photo_tags.count():
+        effects.append(f"All the set's tags, which {counted(tagged, 'photo')} had, will go.")
     if unread := image_set.uploads.count() + image_set.dataset_uploads.count():
         effects.append(f"{counted(unread, 'uploaded file')} that had not been read will go too.")
     return Deletion(
@@ -96,7 +99,7 @@ def replacement_losses(image_set: ImageSet, names: Sequence[str], folder: str) -
 
 
 def losses(members: QuerySet[Member]) -> Iterator[str]:
-    """What becomes of these photos, and of the crops that were imported for them."""
+    """What becomes of these photos, and of the crops and references that were imported for them."""
     elsewhere = Member.objects.exclude(pk__in=members).values("photo")
     photos = Photo.objects.filter(members__in=members)
     going = photos.exclude(pk__in=elsewhere)
@@ -107,6 +110,10 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
     deleted = going.exclude(pk__in=frozen).exclude(pk__in=finished.values("image"))
     if count := deleted.count():
         yield f"{counted(count, 'photo')} will be deleted for good, with any computed crops."
+    if count := deleted.filter(pk__in=PhotoTags.objects.values("photo")).count():
+        yield f"The tags of {counted(count, 'deleted photo')} will go too."
+    if count := deleted.filter(detection__boxes__isnull=False).count():
+        yield f"What the detector found in {counted(count, 'deleted photo')} will go too."
     if count := photos.filter(pk__in=elsewhere).count():
         yield f"{counted(count, 'photo')} will stay in other sets."
     if slugs := sorted(set(opened.values_list("slug", flat=True))):
@@ -118,6 +125,16 @@ def losses(members: QuerySet[Member]) -> Iterator[str]:
     by_method = imported.values_list("method__family__name").annotate(Count("photo", distinct=True))
     for name, count in sorted(by_method):
         yield f"The method {name} will lose its imported crops of {counted(count, 'photo')}."
+    of_member = Reference.objects.filter(image_set=OuterRef("image_set"), photo=OuterRef("photo"))
+    if count := members.filter(Exists(of_member)).count():
+        kept = " Studies that were opened keep theirs." if _were_opened(members) else ""
+        yield f"The set will lose the reference crops of {counted(count, 'photo')}.{kept}"
+
+
+def _were_opened(members: QuerySet[Member]) -> bool:
+    """Whether a study of their set was opened with any of these photos."""
+    studies = Study.objects.filter(image_sets__in=members.values("image_set")).exclude(state=DRAFT)
+    return Stimulus.objects.filter(study__in=studies, photo__in=members.values("photo")).exists()
 
 
 def left_out_clearing(image_set: ImageSet) -> Deletion:

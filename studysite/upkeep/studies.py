@@ -8,6 +8,7 @@ from django.db import transaction
 from cropping.common.errors import InputError
 from studysite.participation.closing import count_under_way
 from studysite.participation.models import Credit, Look, Vote
+from studysite.references import from_studies
 from studysite.results.models import Fit, Refresh, SavedFit
 from studysite.stats.wording import counted, listed
 from studysite.studies.lifecycle import locked
@@ -40,6 +41,7 @@ def study_deletion(study: Study) -> Deletion:
             if Study.objects.filter(pk=study.pk).exists():
                 _check(locked(study))
                 _keep_links_on_record(study)
+                from_studies.withdraw(study)
                 _take_out_of_sight(study)
         return f"The study {study} was deleted."
 
@@ -97,4 +99,5 @@ def _effects(study: Study) -> Iterator[str]:
     fits = SavedFit.objects.filter(study=study, method__erased=False)
     if names := sorted(set(fits.values_list("method__family__name", flat=True))):
         yield f"What was fitted to its votes stays, and can't be fitted again: {listed(names, 5)}."
+    yield from from_studies.losses(study)
     yield "Its image sets and methods stay."

@@ -20,7 +20,8 @@ PUBLIC = {
 }  # fmt: skip
 ANY_ACCOUNT = {
     "studies", "new-study", "image-sets", "image-set", "thumbnail", "heat-map", "methods", "method",
-    "profile", "change-password", "revoke-token", "api-studies",
+    "profile", "change-password", "revoke-token", "api-studies", "references", "evaluate",
+    "evaluation-file", "contents",
 }  # fmt: skip
 
 

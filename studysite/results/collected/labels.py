@@ -74,10 +74,7 @@ class Labels:
 
 def labels_of(study: Study, group: str | None = None, first_only: bool = False) -> Labels:
     """The labels of all who count, or of one group. Raises `InputError` if there is none."""
-    names = [name for name, _ in study.groups]
-    if group is not None and group not in names:
-        known = f"; it has {', '.join(names)}" if names else ""
-        raise InputError(f"{study} has no group named {group}{known}")
+    check_group(study, group)
     labels = Labels()
     for row in _counted_rows(study):
         if group in (None, row.get(GROUP)):
@@ -90,6 +87,14 @@ def labels_of(study: Study, group: str | None = None, first_only: bool = False) 
     if labels.without_boxes:
         raise InputError(f"the answers of {study} are about finished images, which have no boxes")
     raise InputError(f"{study} has no answers yet that could make a dataset")
+
+
+def check_group(study: Study, group: str | None) -> None:
+    """Refuses a group that the study does not have."""
+    names = [name for name, _ in study.groups]
+    if group is not None and group not in names:
+        known = f"; it has {', '.join(names)}" if names else ""
+        raise InputError(f"{study} has no group named {group}{known}")
 
 
 def _counted_rows(study: Study) -> Iterator[Row]:
