@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -79,18 +79,6 @@ class Filling(NamedTuple):
     @property
     def is_full(self) -> bool:
         return self.planned is not None and self.filled >= self.planned
-
-
-def filling(study: Study) -> list[Filling]:
-    """How far each group has come in each wave."""
-    filled = study.places.exclude(filled_by=None).values_list("wave", "group").annotate(Count("pk"))
-    counts = {(wave, group): count for wave, group, count in filled}
-    return [
-        Filling(wave, group, counts.get((wave, group), 0), planned)
-        for wave, places in study.waves.values_list("number", "places")
-        for group, planned in places
-        if planned != 0
-    ]
 
 
 def settle(study: Study, place: int) -> None:

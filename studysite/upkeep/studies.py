@@ -8,6 +8,7 @@ from django.db import transaction
 from cropping.common.errors import InputError
 from studysite.participation.closing import count_under_way
 from studysite.participation.models import Credit, Look, Vote
+from studysite.participation.phases import phase_of
 from studysite.references import from_studies
 from studysite.results.models import Fit, Refresh, SavedFit
 from studysite.stats.wording import counted, listed
@@ -24,7 +25,7 @@ def set_archived(study: Study, is_archived: bool, user: User | None = None) -> s
     """Takes a draft or a closed study off the list of studies, or puts it back, and says so."""
     study = locked(study)
     if is_archived and study.state not in (DRAFT, CLOSED):
-        raise InputError(f"the study {study} is {study.state}; close it before you archive it")
+        raise InputError(f"the study {study} is {phase_of(study)}; close it before you archive it")
     if study.archived != is_archived:
         Study.objects.filter(pk=study.pk).update(archived=is_archived)
         study.log("Archived." if is_archived else "Taken out of the archive.", user)

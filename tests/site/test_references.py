@@ -103,7 +103,6 @@ def test_drawn_references_follow_their_study_and_keep_its_name_private(admin, si
     other, page = signed_in("other"), f"/sets/{street.pk}/references/"
     opened(slug="secret", task="draw", methods=["left"], groups={"a": 2, "b": 1}, exclude_on=[])
     opened(other.user)
-    Study.objects.filter(slug="secret").update(simulated=True)
 
     def draw(group, x):
         Drawer(f"/s/secret/?group={group}").begin().draw_all(lambda _: (x, 0, 400, 300))
@@ -116,6 +115,7 @@ def test_drawn_references_follow_their_study_and_keep_its_name_private(admin, si
     taking = ("import_references", "street", "--study", "secret")
     assert "held back" in command(*taking, fails=True).stderr
     third = draw("b", 30)
+    Study.objects.filter(slug="secret").update(simulated=True)
     assert "no group named c" in command(*taking, "--group=c", fails=True).stderr
     command(*taking, "--group=b")
     assert left_edges() == [30]
@@ -136,6 +136,7 @@ def test_drawn_references_follow_their_study_and_keep_its_name_private(admin, si
     set_exclusion(first, "")
     erase(second)
     assert left_edges() == [20, 30]
+    Study.objects.update(simulated=False)  # or it would let nobody in
     draw("a", 40)
     assert left_edges() == [20, 30, 40]
 
