@@ -91,7 +91,7 @@ def on_tests(analysis: Analysis, column: str, split: AuditSplit) -> Iterator[str
     yield (
         "Differs: Fisher's exact test of each two values, corrected for all the tests of this"
         f" table but not for other tags. Bold: a finding at the level {LEVEL}. A rate that is 0 or"
-        " 100 throughout has no test."
+        " 100 throughout has no test, nor has a value with one photo."
     )
     if any(contrast.significant for contrast in split.contrasts):
         yield "The photos of two values may differ in other ways too, such as the person's size."

@@ -10,6 +10,7 @@ from studysite.stats.estimation import photo_wording
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.main_person import (
     CUT,
+    CUT_OR_LOST,
     FAILURES,
     KEPT,
     LOST,
@@ -25,6 +26,7 @@ from studysite.stats.wording import p_value
 Rows = Iterator[Sequence[object]]
 _NAME = "main-person"
 _HEADLINES = (KEPT, CUT, LOST, TOP_CUT)
+_ON_MISSING_ROWS = "Lost and top cut have a row only if the method ever does so."
 _CONTRAST_COLUMNS = ("method", "outcome", "higher", "lower", "p", "p_adjusted", "significant")
 
 
@@ -72,7 +74,7 @@ def _by_part(
             for method, outcome in _failures(audit)
         ],
         counts=[row("Photos of people", [count_cell(part.photos) for part in parts.values()])],
-        note=person_captions.note(analysis, audit),
+        note=captions.joined(person_captions.note(analysis, audit), _ON_MISSING_ROWS),
         basis=captions.joined(*analysis.rules.caveats),
     )
 
@@ -96,7 +98,14 @@ def _by_column(analysis: Analysis, audit: Audit, column: str, split: AuditSplit)
 
 
 def _failures(audit: Audit) -> list[tuple[str, str]]:
-    return [(method, outcome) for method in audit.methods for outcome in FAILURES]
+    """The rows of a table by part: each method's cuts and losses, and any kind that it has."""
+    methods = audit.overall.methods
+    return [
+        (method, outcome)
+        for method in audit.methods
+        for outcome in FAILURES
+        if outcome == CUT_OR_LOST or (method in methods and methods[method].rates[outcome].mean)
+    ]
 
 
 def _with_cell(own: Row, cell: Cell) -> Row:

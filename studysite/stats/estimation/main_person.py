@@ -87,9 +87,8 @@ def audit_of(photos: Photos | None, rules: Rules) -> Audit | None:
     shapes = in_order(crops[ASPECT].unique().tolist(), rules.column_values.get(ASPECT, [FREE]))
     splits = {name: _split(by_photo, _values(photos, name), rules) for name in photos.columns}
     detected = np.unique(photos.photo[photos.is_model_labelled])
-    order, cropped = list(rules.titles), crops["method"].unique().tolist()
     return Audit(
-        methods=in_order(cropped, order),
+        methods=in_order(crops["method"].unique().tolist(), rules.titles),
         overall=_part(by_photo, rules, crops["photo"].nunique()),
         by_shape={
             shape: _part(_by_photo(with_boxes[with_boxes[ASPECT] == shape]), rules)
@@ -168,7 +167,7 @@ def _split(by_photo: pd.DataFrame, values: "pd.Series[str]", rules: Rules) -> Au
     }
     split = AuditSplit(parts, by_photo["photo"][value.isna()].nunique())
     if not rules.held:
-        methods = in_order(by_photo["method"].unique().tolist(), list(rules.titles))
+        methods = in_order(by_photo["method"].unique().tolist(), rules.titles)
         split.contrasts = _contrasts(parts, methods)
     return split
 
@@ -183,8 +182,12 @@ def _contrasts(parts: dict[str, AuditPart], methods: Sequence[str]) -> list[Rate
 
 
 def _contrast(parts: dict[str, AuditPart], method: str, outcome: str) -> RateContrast | None:
-    """Nothing, if the method has boxes under only one value, or the outcome is always or never."""
-    own = {value: part.methods[method] for value, part in parts.items() if method in part.methods}
+    """Compares the values that have two photos or more, unless the outcome is always or never."""
+    own = {
+        value: part.methods[method]
+        for value, part in parts.items()
+        if method in part.methods and part.methods[method].photos > 1
+    }
     photos = np.array([each.photos for each in own.values()])
     rates = np.array([each.rates[outcome].mean for each in own.values()], dtype=float)
     if len(own) < 2 or (rates == 0).all() or (rates == 1).all():
