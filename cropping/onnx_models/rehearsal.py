@@ -70,12 +70,12 @@ def rehearse(
         process.stop()
     pairs = list(zip(proposed, (photo.size for photo in photos), strict=True))
     answers = [(own, size) for own, size in pairs if isinstance(own, Proposals)]
-    if 2 * len(answers) < len(photos):
-        cause = next(own for own in proposed if isinstance(own, PhotoError))
-        raise InputError(f"most photos got no box, because {cause}")
     _check_possible(answers, convention)
-    gives_several = any(len(own.boxes) > 1 for own, _ in answers)
     boxes = [_box(own, convention, size) for own, size in pairs]
+    failures = [box for box in boxes if isinstance(box, PhotoError)]
+    if 2 * len(failures) > len(photos):
+        raise InputError(f"most photos got no box, because {failures[0]}")
+    gives_several = any(len(own.boxes) > 1 for own, _ in answers)
     return Rehearsal(path, convention, outputs, gives_several, boxes)
 
 

@@ -109,7 +109,7 @@ class Signature(NamedTuple):
             for score in floats
             if box != score and _are_scores_of(named[score], named[box])
         ]
-        if len(pairs) == 1 and set(boxes) <= set(pairs[0]):
+        if len(pairs) == 1 and set(boxes) & set(floats) <= set(pairs[0]):
             return pairs[0]
         if not pairs and len(boxes) == 1:
             shape = named[boxes[0]].shape

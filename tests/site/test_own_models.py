@@ -93,7 +93,7 @@ def test_scored_boxes_give_the_best_of_a_shape_and_score_other_boxes(tmp_path, c
     centred = [[32, 16, 16, 16], [28, 8, 24, 12], [40, 24, 8, 4], [4, 4, 4, 4]]  # the last, padding
     made = constant(scores=[[3, 2, 1, 9]], boxes=[centred], labels=[0, 1, 2, 3])
     flags = ("--layout", "cx,cy,w,h", "--units", "pixels", "--fit", "pad")
-    import_model(made, *flags, input="n\n", fails=True)
+    assert "where they should be?" in import_model(made, *flags, input="n\n", fails=True).output
     assert Image.open("boxes-preview.jpg").size == (1950, 1300)  # of the demo's photos
     assert not Method.objects.exists()
     earlier = set(files_under("weights"))
