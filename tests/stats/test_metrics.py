@@ -121,6 +121,7 @@ def test_orders_are_said_to_differ_only_where_both_tests_find_a_gap():
     analysis = analysed(ranking, tables, 12, 12)
     assert astuple(analysis.metrics.order)[:3] == (3, 2, 1)
     table = metric_tables.tables(analysis)["metrics"]
+    assert "Apart from human, of 3 pairs" in table.note
     assert "mid is ranked above near, which has the higher IoU" in table.note
     assert [row.label[0].text for row in table.rows] == ["far", "human†", "mid", "near"]
     assert "do not tell whether" in analysed(ranking, tables, 3, 12).metrics.order.verdict

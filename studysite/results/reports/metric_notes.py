@@ -73,7 +73,7 @@ def on_metrics(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
         f" box with {on_reference(metrics)}."
     )
     yield from _on_preference(analysis, metrics)
-    if any(method.is_reference for _, method in _methods(metrics)):
+    if metrics.reference_methods:
         yield f"{REFERENCE_MARK}: its boxes are the references, so its metrics say nothing of it."
     if boxless := {name: None for name, method in _methods(metrics) if method.iou.mean is None}:
         yield f"No box, as with a finished image: {listed(map(analysis.title, boxless))}."
@@ -165,7 +165,7 @@ def on_limits_of_predictors(
                 f" construction, so {'that score' if len(on_show) == 1 else 'each such score'}'s"
                 " agreement largely repeats how its method fared, and may not hold for other crops."
             )
-    if references := {name: None for name, method in _methods(metrics) if method.is_reference}:
+    if references := metrics.reference_methods:
         yield (
             f"The references themselves were on show, as {listed(map(analysis.title, references))},"
             " and IoU and displacement always favour them."

@@ -6,13 +6,12 @@ from dataclasses import astuple
 from studysite.results.reports import captions, metric_notes
 from studysite.results.reports.entries import palette_of
 from studysite.results.reports.metric_notes import PEOPLE, PREDICTOR_TITLES, REFERENCE_MARK
-from studysite.results.reports.table import Cell, Row, Table, Words, count_cell, estimate_cell, row
+from studysite.results.reports.table import Cell, Table, count_cell, estimate_cell, row
 from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.estimation.method_results import Estimate
 from studysite.stats.estimation.metrics import Metrics
 from studysite.stats.estimation.metrics.predictors import Predictions, Predictor
 from studysite.stats.measures import OVERLAP
-from studysite.stats.tables.table import FREE
 from studysite.stats.wording import decimal
 
 Rows = Iterator[Sequence[object]]  # the first has the headings
@@ -31,7 +30,7 @@ def tables(analysis: Analysis) -> dict[str, Table]:
 def _metrics(analysis: Analysis, metrics: Metrics) -> Table:
     palette, rows = palette_of(analysis), []
     for shape, at_shape in metrics.shapes.items():
-        prefix = [Words(f"{'Free' if shape == FREE else shape},")] * (len(metrics.shapes) > 1)
+        suffix = f", {shape}" if len(metrics.shapes) > 1 else ""
         for name, method in at_shape.methods.items():
             title = analysis.title(name) + (REFERENCE_MARK if method.is_reference else "")
             cells = [
@@ -39,7 +38,7 @@ def _metrics(analysis: Analysis, metrics: Metrics) -> Table:
                 estimate_cell(method.displacement, OVERLAP.write),
                 _preference_cell(analysis, metrics, method.preference),
             ]
-            rows.append(Row([*prefix, Words(title)], cells, palette[name]))
+            rows.append(row(title + suffix, cells, palette[name]))
     by_shape = ", by shape" if len(metrics.shapes) > 1 else ""
     return Table(
         caption=captions.joined(

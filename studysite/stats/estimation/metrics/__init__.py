@@ -27,6 +27,12 @@ class Metrics:
     prediction: Predictions | None = None
     exploratory: bool = True
 
+    @property
+    def reference_methods(self) -> list[str]:
+        """The methods whose boxes are the references, at any shape."""
+        at_shapes = (each for shape in self.shapes.values() for each in shape.methods.items())
+        return list(dict.fromkeys(name for name, method in at_shapes if method.is_reference))
+
 
 def metrics_of(votes: Votes, tables: PhotoTables, overall: Result, rules: Rules) -> Metrics | None:
     """The metrics of these votes, unless none of their photos has reference crops."""
@@ -39,6 +45,8 @@ def metrics_of(votes: Votes, tables: PhotoTables, overall: Result, rules: Rules)
     metrics.shapes, gaps = at_shapes(votes, boxes, overall, rules, metrics.anchor)
     if votes.task != DRAW:
         metrics.order = order_of(gaps, overall.measure, rules, len(metrics.shapes) > 1)
+        if metrics.order and (unmeasured := metrics.reference_methods):
+            metrics.order.say_apart_from([rules.titles.get(name, name) for name in unmeasured])
         measured = votes if has_references.all() else votes.where(has_references)
         metrics.prediction = predictions(measured, boxes, overall, rules)
     return metrics

@@ -11,7 +11,7 @@ from studysite.stats.estimation.comparisons import holm
 from studysite.stats.estimation.rules import HELD, Rules
 from studysite.stats.measures import Measure
 from studysite.stats.tables.table import FREE
-from studysite.stats.wording import counted
+from studysite.stats.wording import counted, listed
 
 
 class Gap(NamedTuple):
@@ -34,6 +34,10 @@ class Order:
     alike: int | None  # the method with the higher IoU is ahead in the votes
     opposed: int | None
     verdict: str
+
+    def say_apart_from(self, titles: Sequence[str]) -> None:
+        """Has the verdict say that these methods are in none of its pairs."""
+        self.verdict = f"Apart from {listed(titles)}, {self.verdict[0].lower()}{self.verdict[1:]}"
 
 
 def order_of(gaps: Sequence[Gap], measure: Measure, rules: Rules, has_shapes: bool) -> Order | None:
