@@ -122,7 +122,7 @@ def import_boxes(
     yes: bool,
 ) -> None:
     """Add a method from its boxes, in CSV, JSON or a workbook."""
-    image_sets = _image_sets(sets)
+    image_sets = image_sets_named(sets)
     from studysite.crops.box_files import Statement
     from studysite.crops.matching import match_boxes
     from studysite.crops.previews import draw_examples
@@ -155,7 +155,7 @@ def import_crops(
     skip_faulty: bool,
 ) -> None:
     """Add a method from its finished images, named as the photos."""
-    image_sets = _image_sets(sets)
+    image_sets = image_sets_named(sets)
     import secrets
 
     from studysite.crops.matching import match_images
@@ -213,7 +213,7 @@ def import_dataset(source: Path, name: str, split: str, images: Path | None) -> 
 @_sets
 def import_people(file: Path, sets: Sequence[str]) -> None:
     """Give people's boxes, in place of the detector's."""
-    image_sets = _image_sets(sets)
+    image_sets = image_sets_named(sets)
     from studysite.crops import imports
 
     outcome, faults = imports.import_people(read_box_file(file), image_sets)
@@ -268,10 +268,11 @@ def _drop_if_empty(image_set: "ImageSet") -> None:
         image_set.delete()
 
 
-def _image_sets(names: Sequence[str]) -> list["ImageSet"]:
+def image_sets_named(names: Sequence[str], create: bool = False) -> list["ImageSet"]:
+    """Opens the database, and gives the sets of these names, or all if there are no names."""
     from studysite.core.database import open_database
 
-    open_database()
+    open_database(create=create)
     from studysite.imagesets.importing import existing_image_set
     from studysite.imagesets.models import ImageSet
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from studysite.commands.importing import image_sets_named
 from studysite.commands.output import FILE, PATH, note
 
 
@@ -62,21 +63,15 @@ def import_model(
     """Add a method from an ONNX model that gives boxes."""
     from cropping.geometry.layouts import layout_named
     from cropping.onnx_models.conventions import ModelConvention, size_named
-    from studysite.core.database import open_database
 
     layout = layout_named(layout) or layout
     stated = ModelConvention(layout, units, size_named(size), scaling or "", fit, bgr)
-    open_database(create=True)
+    image_sets = image_sets_named(sets, create=True)
     from studysite.crops.own_methods import ready_for_studies
     from studysite.crops.own_models import try_model
     from studysite.crops.previews import Drawing, contact_sheet
-    from studysite.imagesets.importing import existing_image_set
-    from studysite.imagesets.models import ImageSet
 
-    image_sets = [existing_image_set(each) for each in sets]
-    plan = try_model(
-        name, file, stated, image_sets or list(ImageSet.objects.filter(holds_crops=False))
-    )
+    plan = try_model(name, file, stated, image_sets)
     for line in (plan.matches().origin, *plan.faults(), plan.effects()):
         note(line)
     if not yes:

@@ -7,6 +7,8 @@ import re
 import numpy as np
 import openpyxl
 import pytest
+from bs4 import BeautifulSoup
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 import cropping
 from cropping.methods import registry
@@ -14,6 +16,7 @@ from studysite.crops import catalogue
 from studysite.crops.box_files.named_boxes import read_named_boxes
 from studysite.imagesets.importing import image_set_named
 from tests.helpers import command, photo_folder, picture, rows_of, turned
+from tests.site.actors import form_data
 
 pytestmark = pytest.mark.one_machine
 
@@ -130,7 +133,9 @@ def test_boxes_are_written_whole_or_not_at_all(folder, tmp_path, caplog):
     assert [path.read_text() for path in out.parent.iterdir()] == [written]
 
 
-def test_written_boxes_import_with_no_flags_however_they_are_saved(folder, tmp_path, monkeypatch):
+def test_written_boxes_import_with_no_flags_however_they_are_saved(
+    admin, folder, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     command("import_images", folder, "--name=farm")
     out = tmp_path / "mine.csv"
@@ -162,6 +167,12 @@ def test_written_boxes_import_with_no_flags_however_they_are_saved(folder, tmp_p
         book.active.cell(book.active.max_row, 1).data_type = "s"
     book.save("excel.xlsx")
     assert imported("excel.csv") == imported("excel.xlsx", "--units=pixels", "--yes") == boxes
+
+    upload = {"name": "sent", "file": SimpleUploadedFile("mine.csv", out.read_bytes())}
+    checked = admin.post("/methods/boxes/", form_data(admin.get("/methods/boxes/")) | upload)
+    seen = BeautifulSoup(checked.content, "html.parser").select_one("[name=confirm]")["value"]
+    admin.post("/methods/boxes/", form_data(checked) | {"confirm": seen})
+    assert {crop.box for crop in catalogue.current("sent").crops.all()} == set(boxes.values())
 
     def refusal(content, *flags):
         (tmp_path / "bad.csv").write_text(content)
