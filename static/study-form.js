@@ -56,10 +56,23 @@ function nameTickedMethods() {
   }
 }
 
+// A typed recipe can be the main method. Only a recipe has a colon in its name.
+function offerRecipes() {
+  const { primary, recipes } = form.elements;
+  const chosen = primary.value;
+  for (const option of [...primary.options]) if (option.value.includes(":")) option.remove();
+  const typed = recipes.value.split("\n").map((line) => line.trim());
+  for (const recipe of new Set([...typed, chosen].filter((name) => name.includes(":")))) {
+    primary.add(new Option(recipe, recipe, false, recipe === chosen));
+  }
+}
+
 // The main method is one of the methods, and a scale is either a named one or typed.
 function keepConsistent({ name, value }) {
   if (name === "primary") {
     for (const box of form.querySelectorAll("[name=methods]")) box.checked ||= box.value === value;
+  } else if (name === "recipes") {
+    offerRecipes();
   } else if (name === "named_scale") {
     form.elements.scale.value = "";
   } else if (name === "scale") {

@@ -73,10 +73,13 @@ class Fusion(Scorer):
         """A card that is made of the components' cards."""
         cards = [component.card for component in self.components]
         terms = ", ".join(
-            card.title if weight == 1 else f"{weight:.3g} x {card.title}"
+            card.title if weight == 1 else f"{_written(weight)} x {card.title}"
             for card, weight in zip(cards, self._weights, strict=True)
         )
         rule, _ = RULES[self._rule]
+        grids = [component.grid for component in self.components]
+        whose = cards[grids.index(self.grid)].title
+        candidates = f", on the candidates of {whose}" if len(set(grids)) > 1 else ""
 
         def gathered(texts: list[str]) -> str:
             if len(set(texts)) == 1:
@@ -86,12 +89,17 @@ class Fusion(Scorer):
 
         return Card(
             title=title or f"{rule.capitalize()} of {terms}",
-            architecture=f"The {rule} of the standardised scores of {terms}.\n\n"
+            architecture=f"The {rule} of the standardised scores of {terms}{candidates}.\n\n"
             + gathered([card.architecture for card in cards]),
             training=gathered([card.training for card in cards]),
             differences=gathered([card.differences for card in cards]),
             scores=scores,
         )
+
+
+def _written(weight: float) -> str:
+    """A weight in full if it was typed, and to three digits if it was fitted."""
+    return f"{weight:g}" if float(f"{weight:g}") == weight else f"{weight:.3g}"
 
 
 def least_squares_weights(scores: Sequence[Floats], targets: Sequence[Floats]) -> list[float]:

@@ -1,4 +1,4 @@
-"""The methods that a study can name: the library's, and those that admins brought.
+"""The methods that a study can name: the library's, those that admins brought, and fusions.
 
 Only `current` writes. Pages use `look_up` and `listing`.
 """
@@ -14,6 +14,8 @@ from studysite.crops import fusions
 from studysite.crops.loading import source_of
 from studysite.crops.models import COMPUTED, Method, MethodVersion
 from studysite.crops.own_methods import people_in_force
+from studysite.crops.recipe_versions import version_of
+from studysite.crops.recipes import is_recipe, read_recipe
 from studysite.crops.specs import library_names, spec_of, version_digest, version_fields
 
 DEFAULT_METHODS = ("aesthetic", "composition", "semantic", "acs", "source")
@@ -47,6 +49,8 @@ def retired_names() -> list[str]:
 
 def is_offered(version: MethodVersion) -> bool:
     """Whether its method can be in a new study. A built-in one may have taken over its name."""
+    if is_recipe(version.name):
+        return all(map(is_offered, version.own_parts))
     return (
         not version.family_id or _own_methods().filter(pk=version.family_id, retired=False).exists()
     )
@@ -54,6 +58,9 @@ def is_offered(version: MethodVersion) -> bool:
 
 def name_today(version: MethodVersion) -> str:
     """The name of the version's method, which may have been renamed since."""
+    if is_recipe(version.name):
+        names = {part.name: name_today(part) for part in version.own_parts}
+        return str(read_recipe(version.name).renamed(names))
     return version.family.name if version.family else version.name
 
 
@@ -73,6 +80,8 @@ def look_up(name: str, or_retired: bool = False) -> MethodVersion:
 
     Nothing is written: a version that no action has needed yet comes unsaved, without a `pk`.
     """
+    if is_recipe(name):
+        return _fusion(name, or_retired)
     name = name.strip().casefold()
     method = _own_methods().select_related("current").filter(name=name).first()
     if method and (own := method.current):
@@ -89,7 +98,10 @@ def look_up(name: str, or_retired: bool = False) -> MethodVersion:
 
 def current(name: str, or_retired: bool = False) -> MethodVersion:
     """Gives what `look_up` does, and stores it if it is new, so that rows can refer to it."""
-    version = look_up(name, or_retired)
+    return _saved(look_up(name, or_retired))
+
+
+def _saved(version: MethodVersion) -> MethodVersion:
     if version.pk:
         return version
     fields = {
@@ -100,6 +112,8 @@ def current(name: str, or_retired: bool = False) -> MethodVersion:
         stored, is_new = MethodVersion.objects.get_or_create(
             fields, name=version.name, digest=version.digest
         )
+        if is_new and version.own_parts:
+            stored.parts.set([_saved(part) for part in version.own_parts])
         if is_new and not stored.library_version:
             fusions.request_refit(stored)
     return stored
@@ -121,6 +135,12 @@ def _built_in(name: str) -> MethodVersion:
         people=people,
         **version_fields(spec),
     )
+
+
+def _fusion(text: str, or_retired: bool) -> MethodVersion:
+    recipe = read_recipe(text)
+    version = version_of(recipe, {name: look_up(name, or_retired) for name in recipe.weights})
+    return _stored(version.name, version.digest) or version
 
 
 def _in_this_release(origin: MethodVersion) -> MethodVersion:

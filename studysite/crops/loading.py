@@ -10,6 +10,7 @@ from cropping.common.errors import InputError
 from cropping.methods.registry import Loader
 from studysite.core import files
 from studysite.crops.models import MethodVersion, Refit
+from studysite.crops.recipes import is_recipe, read_recipe
 from studysite.work.models import DONE
 
 
@@ -25,13 +26,21 @@ def loaded(pk: int) -> tuple[MethodVersion, cropping.Method]:
     if refit := Refit.objects.filter(method=pk).exclude(state=DONE).first():
         raise InputError(f"{refit} could not be fitted again: {refit.trouble or refit.state}")
     version = MethodVersion.objects.get(pk=pk)
-    method = loader().load(source_of(version))
+    method = _fusion(version) if is_recipe(version.name) else loader().load(source_of(version))
     if method.version != version.library_version:
         raise InputError(
             f"this crop was asked of another release of {version}; save the draft again, or crop"
             " the set again from its page, and run one release on every machine"
         )
     return version, method
+
+
+def _fusion(version: MethodVersion) -> cropping.Fusion:
+    """A recipe's fusion, with the very versions of admins' scorers that it was made of."""
+    recipe = read_recipe(version.recipe)
+    own = {part.name: source_of(part) for part in version.own_parts}
+    scorers = [loader().scorer(own.get(name, name)) for name in recipe.weights]
+    return cropping.Fusion(scorers, recipe.rule, list(recipe.weights.values()))
 
 
 def source_of(version: MethodVersion) -> str:

@@ -13,6 +13,7 @@ from studysite.work.models import Leased
 
 COMPUTED, BOXES, IMAGES = "computed", "boxes", "images"
 URGENT, BACKGROUND = 0, 1
+LONGEST_RECIPE = 200
 
 
 class People(models.Model):
@@ -42,7 +43,8 @@ class MethodVersion(WithFiles, models.Model):
     FOLDER, FILE_FIELDS = "weights", ("weights",)
 
     family = models.ForeignKey(Method, models.CASCADE, null=True, related_name="versions")
-    name = models.CharField(max_length=40, db_index=True)  # its method's, when it was made
+    # Its method's when it was made, or else a fusion's recipe.
+    name = models.CharField(max_length=LONGEST_RECIPE, db_index=True)
     digest = models.CharField(max_length=64)
     kind = models.CharField(max_length=10, default=COMPUTED)
     is_built_in = models.BooleanField(default=False)
@@ -51,6 +53,8 @@ class MethodVersion(WithFiles, models.Model):
     weights = models.CharField(max_length=100, blank=True)  # a stored file, in place of a recipe
     people = models.ForeignKey(People, models.PROTECT, null=True)
     origin = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # The admins' versions among those that a recipe fuses.
+    parts = models.ManyToManyField("self", symmetrical=False, related_name="+")
     # The first release stored imported crops of any shape as free ones.
     notes_shapes = models.BooleanField(default=False)
     uses_network = models.BooleanField(default=False)
@@ -68,6 +72,11 @@ class MethodVersion(WithFiles, models.Model):
     @cached_property
     def card(self) -> Card:
         return Card.from_json(self.card_json)
+
+    @cached_property
+    def own_parts(self) -> list["MethodVersion"]:
+        """Its `parts`. A version that is not saved yet is given them here."""
+        return list(self.parts.select_related("family")) if self.pk else []
 
     @cached_property
     def training_photos(self) -> Fingerprints:

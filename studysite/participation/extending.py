@@ -9,6 +9,7 @@ from cropping.common.errors import InputError
 from cropping.images.fingerprints import was_trained_on
 from studysite.crops import catalogue
 from studysite.crops.models import COMPUTED, MethodVersion
+from studysite.crops.recipes import check_differ, is_recipe
 from studysite.participation.places import filled_places, is_full, planned_count
 from studysite.participation.wave_opening import discard_wave
 from studysite.stats.tables.table import CHECK
@@ -133,17 +134,22 @@ def _checked_places(study: Study, places: Mapping[str, int]) -> list[tuple[str, 
 
 def _checked_methods(study: Study, names: Sequence[str]) -> list[MethodVersion]:
     """Today's versions of the methods, which have to be new to the study and serve its photos."""
-    added = list(dict.fromkeys(catalogue.current(catalogue.look_up(name).name) for name in names))
-    taken = {*study.titles, *map(catalogue.name_today, study.methods)}
-    if len(study.methods) + len(added) > MAX_METHODS:
+    if len(study.methods) + len(set(names)) > MAX_METHODS:
         raise InputError(f"a study can have up to {MAX_METHODS} methods")
+    found = dict.fromkeys(catalogue.look_up(name).name for name in dict.fromkeys(names))
+    added = [catalogue.current(name) for name in found]
+    taken = {*study.titles, *map(catalogue.name_today, study.methods)}
+    computed = {method.library_version: method.name for method in study.methods}
     for method in added:
         if method.name in taken:
             raise InputError(
                 f"{study} already has {method.name}; to add another version of it, import that"
                 " under a name of its own"
             )
+        if is_recipe(method.name) and (twin := computed.get(method.library_version)):
+            raise InputError(f"{study} already has {method.name}, as {twin}")
         _check_serves(study, method)
+    check_differ([*study.titles, *found])
     return added
 
 

@@ -9,7 +9,7 @@ from django import forms
 from django.conf import settings
 from django.utils import translation
 
-from studysite.crops.method_groups import Offer, grouped
+from studysite.crops.recipes import is_recipe
 from studysite.studies import goals
 from studysite.studies.conditions import conditions, task_of, unused_by
 from studysite.studies.forms import DECLARED_FIELDS, SECTIONS, StudyForm
@@ -30,12 +30,6 @@ class Section(NamedTuple):
     has_errors: bool
 
 
-class MethodGroup(NamedTuple):
-    title: str
-    offers: list[Offer]
-    ticked_titles: list[str]
-
-
 class BrowserForm(StudyForm):
     goal = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -50,6 +44,7 @@ class BrowserForm(StudyForm):
             " shown in the study's language."
         )
         self._offer_flags()
+        self._offer_recipes()
         self.initial["goal"] = self.chosen_goal.preset
         if self.chosen_goal.needs_primary:
             self.fields["primary"].label = "Your method"
@@ -62,6 +57,12 @@ class BrowserForm(StudyForm):
         widget.choices = [
             (flag, label) for flag, label in FLAGS.items() if flag in kept or flag not in HABITS
         ]
+
+    def _offer_recipes(self) -> None:
+        """Lets the main method be one of the recipes that were typed."""
+        names = dict.fromkeys([*(self["methods"].value() or []), self["primary"].value() or ""])
+        primary: Any = self.fields["primary"]
+        primary.choices = [*primary.choices, *((name, name) for name in names if is_recipe(name))]
 
     @cached_property
     def chosen_goal(self) -> goals.Goal:
@@ -98,12 +99,6 @@ class BrowserForm(StudyForm):
             fields = [self[key] for key in keys if key not in placed]
             if title:
                 yield Section(title, fields, any(field.errors for field in fields))
-
-    def method_groups(self) -> Iterator[MethodGroup]:
-        names = self["methods"].value() or []
-        for title, offers in grouped(self.listing).items():
-            ticked = [offer.title for offer in offers if offer.name in names]
-            yield MethodGroup(title, offers, ticked)
 
     def values_for(self, goal: goals.Goal) -> dict[str, Any]:
         """What was sent, with that goal's preset wherever the earlier goal's was left alone."""

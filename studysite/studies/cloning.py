@@ -22,7 +22,7 @@ def clone_settings(original: Study) -> dict[str, Any]:
         "methods": list(today.values()),
         "primary": today.get(original.primary, ""),
         "instructions": _own_instructions(original),
-        "slug": _free_slug(original.slug),
+        "slug": free_slug(original.slug),
         "same_photos_as": original.slug,
         "exclude_studies": [*settings["exclude_studies"], original.slug],
     }
@@ -46,6 +46,8 @@ def _own_instructions(study: Study) -> str:
     return "" if study.instructions == default else study.instructions
 
 
-def _free_slug(slug: str) -> str:
-    slugs = (f"{slug[: 49 - len(str(number))]}-{number}" for number in itertools.count(2))
+def free_slug(slug: str) -> str:
+    """This link name if no study has it, or else the first like `crops-2` that none has."""
+    numbered = (f"{slug[: 49 - len(str(number))]}-{number}" for number in itertools.count(2))
+    slugs = itertools.chain([slug], numbered)
     return next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())

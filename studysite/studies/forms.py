@@ -13,6 +13,7 @@ from django.utils.text import capfirst
 from cropping.common.errors import InputError
 from studysite import recruitment, trials
 from studysite.crops import catalogue
+from studysite.crops.recipes import check_differ, is_recipe
 from studysite.imagesets.models import ImageSet
 from studysite.recruitment import SERVICES
 from studysite.studies.conditions import task_of
@@ -21,6 +22,7 @@ from studysite.studies.drafts import ask_to_prepare
 from studysite.studies.examples import set_examples
 from studysite.studies.examples_field import ExamplesField
 from studysite.studies.lifecycle import check_is_draft, locked
+from studysite.studies.methods_field import MethodField, MethodsField
 from studysite.studies.models import Study
 from studysite.studies.models.quality import FLAGS
 from studysite.studies.models.recruitment import EXIT_CODES
@@ -149,8 +151,8 @@ class StudyForm(SettingsForm):
     recruitment = forms.ChoiceField(
         choices=[(name, service.title) for name, service in SERVICES.items()]
     )
-    methods = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
-    primary = forms.ChoiceField(required=False)
+    methods = MethodsField(required=False)
+    primary = MethodField(required=False)
     looks = NumbersField(required=False)
     aspects = ShapesField(required=False)
     groups = GroupsField(required=False)
@@ -176,10 +178,9 @@ class StudyForm(SettingsForm):
 
     def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.listing = catalogue.listing()
-        names = self.listing.choices()
         fields: dict[str, Any] = self.fields
-        fields["methods"].choices, fields["primary"].choices = names, [("", "None"), *names]
+        fields["methods"].offer(catalogue.listing())
+        fields["primary"].choices = [("", "None"), *fields["methods"].choices]
         visible = Study.objects.visible_to(user) if user else Study.objects.all()
         self._others = visible.exclude(pk=self.instance.pk).order_by("slug")
         fields["exclude_studies"].queryset = fields["clone_of"].queryset = self._others
@@ -211,12 +212,25 @@ class StudyForm(SettingsForm):
         return labels
 
     def clean_methods(self) -> list[str]:
-        names = list(dict.fromkeys(self.cleaned_data["methods"]))
+        given = dict.fromkeys(self.cleaned_data["methods"])
         fewest = task_of(self.data).fewest_methods
-        if not fewest <= len(names) <= MAX_METHODS:
-            raise forms.ValidationError(f"Choose from {fewest} to {MAX_METHODS} methods.")
+        wrong_count = forms.ValidationError(f"Choose from {fewest} to {MAX_METHODS} methods.")
+        if len(given) > MAX_METHODS:
+            raise wrong_count
         try:
-            return [catalogue.look_up(name).name for name in names]
+            names = list(dict.fromkeys(catalogue.look_up(name).name for name in given))
+            check_differ(names)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        if len(names) < fewest:
+            raise wrong_count
+        return names
+
+    def clean_primary(self) -> str:
+        """A recipe is given the spelling that it has among the methods."""
+        name: str = self.cleaned_data["primary"]
+        try:
+            return catalogue.look_up(name).name if is_recipe(name) else name
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
 

@@ -13,7 +13,7 @@ from studysite.planning.forms import PlanForm
 from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
 from studysite.studies.browser_form import BrowserForm
-from studysite.studies.cloning import clone_settings
+from studysite.studies.cloning import clone_settings, free_slug
 from studysite.studies.goals import BEST, GOALS, Goal
 from studysite.studies.models import Study
 
@@ -77,4 +77,4 @@ def _starting_point(request: SignedIn) -> dict[str, Any]:
         original = own_study(request, slug)
         return study_files.form_values(clone_settings(original)) | {"clone_of": original.pk}
     preset = study_files.preset_settings(request.GET.get("preset", BEST.preset))
-    return study_files.form_values(preset)
+    return study_files.form_values(preset | {"slug": free_slug(preset["slug"])})

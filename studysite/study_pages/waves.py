@@ -14,6 +14,7 @@ from studysite.crops import catalogue
 from studysite.participation import extending
 from studysite.participation.wave_opening import follows_a_look
 from studysite.studies.access import own_study
+from studysite.studies.methods_field import MethodsField
 from studysite.studies.models import Study
 from studysite.studies.models.sample import MAX_PLACES
 
@@ -34,11 +35,9 @@ class WaveForm(forms.Form):
                 initial=study.planned_places[group],
             )
         taken = {*study.titles, *map(catalogue.name_today, study.methods)}
-        self.fields["methods"] = forms.MultipleChoiceField(
-            label="Methods to add",
-            choices=[choice for choice in catalogue.listing().choices() if choice[0] not in taken],
-            required=False,
-            widget=forms.CheckboxSelectMultiple,
+        methods = self.fields["methods"] = MethodsField(label="Methods to add", required=False)
+        methods.offer(
+            catalogue.listing([name for name in catalogue.method_names() if name not in taken])
         )
 
     @property
@@ -73,6 +72,5 @@ def extend(request: SignedIn, slug: str) -> HttpResponse:
             "Whoever is still under way can finish and be paid, but will not count.",
             extending.meaning_for_tests(follows_a_look(study)),
         ],
-        "button": "Add the wave",
     }
-    return render(request, "form.html", context)
+    return render(request, "studies/edit_wave.html", context)

@@ -10,8 +10,9 @@ from cropping.methods import specs as library_specs
 from studysite.crops import catalogue, specs
 from studysite.crops.models import Crop
 from studysite.studies.models import Study
+from studysite.studies.study_files import create_study
 from tests.helpers import DEMO, command
-from tests.site.actors import draft, submit, text
+from tests.site.actors import add_photos, draft, submit, text, work
 
 CAT = DEMO / "close-ups" / "cat.jpg"
 SOUND = """
@@ -110,3 +111,17 @@ def test_a_plug_in_that_hangs_is_given_up_and_tried_again_later(install, tmp_pat
 def test_a_plug_in_may_have_capitals_in_its_name(admin, install):
     install(Sound=SOUND)
     assert "Likes the left" in text(admin.get("/methods/"))
+
+
+@pytest.mark.one_machine
+def test_a_decorated_function_is_a_plug_in_and_a_plug_in_scorer_can_be_fused(install):
+    function = "import cropping\n@cropping.method\ndef Method(image): return 0, 0, 200, 100"
+    install(lefty=SOUND.replace("sound", "lefty"), plain=function)
+    photos = add_photos(2, ["street"])
+    study = create_study({"slug": "test", "methods": ["plain", "min:lefty=2"]})
+    assert not {"lefty", "plain"} & set(sys.modules)
+    work()
+    assert study.titles["min:lefty=2"] == "Min (2 × Likes the left) = Likes the left"
+    crops = Crop.objects.filter(photo=photos[0].members.first().photo)
+    assert crops.get(method__name="plain").box == (0, 0, 200, 100)
+    assert crops.get(method__name="min:lefty=2").box.x1 == 0

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from studysite.crops.models import LONGEST_RECIPE
 from studysite.studies.models import fields
 
 MAX_PLACES, MAX_WAVES = 100_000, 10
@@ -18,7 +19,7 @@ class SampleSettings(models.Model):
     )
     primary = models.CharField(
         "Main method",
-        max_length=40,
+        max_length=LONGEST_RECIPE,
         blank=True,
         help_text="It is tested against each other method. Empty to test every pair.",
     )
