@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import F
 
+from studysite.results.image_paths import instruction_path, name_images
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.exports.archive import FORMAT
 from studysite.stats.tables.table import FREE
@@ -38,6 +39,8 @@ def _settings_at_opening(study: Study) -> dict[str, Any]:
     now, deleted = settings_of(study), study.deleted_links
     if len(study.shapes) == 1:
         now["aspect"] = study.shapes[0]
+    for position, example in enumerate(now["examples"], start=1):
+        example["image"] = instruction_path(position)
     return now | {
         "image_sets": study.set_names_at_opening(),
         "same_photos_as": deleted.get("same_photos_as", now["same_photos_as"]),
@@ -72,4 +75,6 @@ def _photos(study: Study) -> list[dict[str, Any]]:
     for photo in photos:
         photo["aspect"] = photo["aspect"] or FREE
     # Not in the database, because each sorts text in its own way.
-    return sorted(photos, key=itemgetter("wave", "role", "name", "aspect"))
+    photos.sort(key=itemgetter("wave", "role", "name", "aspect", "dataset", "digest"))
+    name_images(study, photos)
+    return photos

@@ -2,31 +2,48 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
+from django.http import QueryDict
 
+from cropping.common.errors import InputError
 from studysite.core import files
-from studysite.core.stored import files_of
 from studysite.core.zipping import Member, zipped
 from studysite.participation.rules import note_tests_seen, rules_of
 from studysite.participation.standings import standings
 from studysite.participation.vote_frames import vote_frames
 from studysite.results import sheets
+from studysite.results.current import results_of
 from studysite.results.design import frozen_design
+from studysite.results.examples.choice import CHOICE_KEYS, read_choice
+from studysite.results.examples.figure import figure_of
+from studysite.results.gallery import count_by_photo
+from studysite.results.image_paths import instruction_path
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.photo_sheets import PHOTO_SHEETS, as_tables, photo_sheets
-from studysite.results.reports.files import json_text, report_files
+from studysite.results.reports.files import json_text, report_files, with_their_list
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.exports.archive import DESIGN_FILE, VOTES_FILE
-from studysite.stats.tables.table import read_votes
+from studysite.stats.tables.table import VoteTable, read_votes
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
+from studysite.studies.models.options import option_file
 
 
-def archive(study_id: int, with_images: bool) -> Iterable[bytes]:
+def archive(study_id: int, with_images: bool, examples: str = "") -> Iterable[bytes]:
     """The export as a ZIP, in parts."""
-    return zipped(export_files(Study.objects.get(pk=study_id), with_images))
+    return zipped(export_files(Study.objects.get(pk=study_id), with_images, examples))
+
+
+def asked_examples(study: Study, query: QueryDict) -> str:
+    """The query for `archive` if it chooses a figure. A download can't be refused once it runs."""
+    if not any(key in query for key in CHOICE_KEYS):
+        return ""
+    figure_of(study, results_of(study).by_photo, read_choice(study, query))
+    return query.urlencode()
 
 
 def _votes_json(study: Study) -> Iterator[str]:
@@ -60,33 +77,54 @@ def sheet(study_id: int, name: str) -> Iterator[bytes]:
     check_not_deleted(study)
 
 
-def export_files(study: Study, with_images: bool = False) -> Iterator[Member]:
+def export_files(study: Study, with_images: bool = False, examples: str = "") -> Iterator[Member]:
     """Yields each file of the export. Its content must be used up before the next is asked for.
 
-    The numbers come from the exported votes themselves, even while more votes arrive.
+    The numbers come from the exported votes themselves, even while more votes arrive. `examples`
+    is the query of an address that chooses the figure of examples.
     """
     note_tests_seen(study)
     visits, rules, of_photos = standings(study), rules_of(study), photo_sheets(study)
     with files.scratch_folder() as folder:
         yield VOTES_FILE, _also_into(folder / VOTES_FILE, sheets.votes_csv(study, visits))
-        analysis = analyse(read_votes(folder / VOTES_FILE, rules.by, as_tables(of_photos)), rules)
+        table = read_votes(folder / VOTES_FILE, rules.by, as_tables(of_photos))
+    analysis, design = analyse(table, rules), frozen_design(study, rules)
     analysis.simulated = study.simulated
     texts = {
         **of_photos,
         "participants.csv": sheets.participants_csv(study, visits),
         "uncounted.csv": sheets.uncounted_csv(study),
         # Sorted, because PostgreSQL does not keep the order of keys.
-        DESIGN_FILE: json_text(frozen_design(study, rules), sort_keys=True),
+        DESIGN_FILE: json_text(design, sort_keys=True),
         "methods.md": methods_text(study, analysis, visits),
         "codebook.md": (settings.PACKAGE / "results" / "codebook.md").read_text(encoding="utf-8"),
     }
     for name, text in texts.items():
         yield name, [text.encode()]
     yield from report_files(analysis)
-    if with_images:
-        for name in (*files_of(study.opened_stimuli), *files_of(study.examples.all())):
-            yield name, [files.read(name)]
+    images = _images(study, design) if with_images else ()
+    yield from with_their_list(chain(_examples(study, table, examples), images))
     check_not_deleted(study)
+
+
+def _examples(study: Study, table: VoteTable, query: str) -> Iterator[Member]:
+    """The figure of examples. A study with no crops to show lacks the default one."""
+    try:
+        figure = figure_of(study, count_by_photo(table), read_choice(study, QueryDict(query)))
+    except InputError:
+        if query:
+            raise
+    else:
+        yield from figure.files("examples")
+
+
+def _images(study: Study, design: dict[str, Any]) -> Iterator[Member]:
+    """The images that participants were shown, where the design says that they are."""
+    for photo in design["photos"]:
+        for picture in filter(None, (photo["reference"], *photo["options"])):
+            yield picture["path"], [files.read(option_file(picture["file"]))]
+    for position, example in enumerate(study.examples.all(), start=1):
+        yield instruction_path(position), [files.read(example.file)]
 
 
 def _also_into(path: Path, parts: Iterable[str]) -> Iterator[bytes]:

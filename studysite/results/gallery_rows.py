@@ -57,6 +57,15 @@ class Row:
     drawn_unshown: int
     agreement: float | None  # the mean IoU of two of `drawn`
 
+    @property
+    def key(self) -> str:
+        return key_of(self.stimulus)
+
+
+def key_of(stimulus: Stimulus | Listed) -> str:
+    """What names it in an address or a command, like `cat.jpg@16:9@2`."""
+    return f"{stimulus.name}@{stimulus.aspect or FREE}@{stimulus.wave}"
+
 
 def offered_filters(study: Study) -> dict[str, tuple[str, list[str]]]:
     """The label and the values of each of shape, group and wave that the study has several of."""

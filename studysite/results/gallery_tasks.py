@@ -1,6 +1,7 @@
 """How the gallery reads each task's answers, and which template shows them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pandas as pd
 from cropping.geometry.boxes import iou
 from studysite.stats.arrays import Flags, Floats, Ints
 from studysite.stats.tables.votes import CHOOSE, DRAW, NONE, RANK, RATE, Votes
+from studysite.stats.wording import decimal
+from studysite.trials.base import Task
 
 MOST_DRAWN = 30  # on one stimulus. More would hide the photo
 
@@ -16,6 +19,18 @@ class TaskGallery(ABC):
     template: str  # extends results/gallery.html
     noun: str  # by which a stimulus's answers are counted
     direction = 1  # -1 where a lower mark is the better one
+    # For the figure of examples:
+    shows_means = True  # which, unlike picks of those offered, do not say how many answered
+    merit_in_words = "lead over the others"
+    why_unmarked = "a crop got no answer, as when all of a trial's crops were the same"
+
+    def in_brief(self, mean: float, firsts: int, answers: int, of_row: int) -> str:
+        """What stands under a crop in the figure, where `of_row` answered on its stimulus."""
+        return decimal(mean) if answers == of_row else f"{decimal(mean)} ({answers:,})"
+
+    @abstractmethod
+    def key(self, task: Task, answers: int) -> Iterator[str]:
+        """Sentences on what those numbers are, where no stimulus has more `answers`."""
 
     def marks(self, answers: Votes, method: int) -> Floats:
         """What each answer gave a method, or NaN where it gave nothing."""
@@ -41,6 +56,15 @@ class TaskGallery(ABC):
 
 class _Choices(TaskGallery):
     template, noun = "results/gallery_choose.html", "choice"
+    shows_means, merit_in_words = False, "share of picks"
+
+    def in_brief(self, mean: float, firsts: int, answers: int, of_row: int) -> str:
+        return f"{firsts:,}/{answers:,}"
+
+    def key(self, task: Task, answers: int) -> Iterator[str]:
+        yield "Numbers are a crop's picks as best, out of the picks that offered it."
+        if task.values.get("no_preference"):
+            yield "Answers of no preference are left out."
 
     def marks(self, answers: Votes, method: int) -> Floats:
         is_marked = (answers.option_of[method] != NONE) & answers.has_pick
@@ -63,6 +87,10 @@ class _Choices(TaskGallery):
 class _Ratings(TaskGallery):
     template, noun = "results/gallery_rate.html", "rater"
 
+    def key(self, task: Task, answers: int) -> Iterator[str]:
+        ends = f"1 (“{task.scale[0]}”) to {len(task.scale)} (“{task.scale[-1]}”)"
+        yield f"Numbers are mean ratings, from {ends}."
+
     def disagreement(self, answers: Votes) -> "pd.Series[float]":
         """The variance of the marks that one option got, pooled over the options."""
         assert answers.marks is not None
@@ -77,9 +105,18 @@ class _Rankings(_Ratings):
     template, noun = "results/gallery_rank.html", "ranking"
     direction = -1
 
+    def key(self, task: Task, answers: int) -> Iterator[str]:
+        yield "Numbers are mean ranks, where 1 is best. Methods with one crop share their places."
+
 
 class _Drawings(TaskGallery):
     template, noun = "results/gallery_draw.html", "drawn crop"
+    why_unmarked = "there is nothing to compare: no drawn crop, or a finished image without a box"
+
+    def key(self, task: Task, answers: int) -> Iterator[str]:
+        first = f" (the first {MOST_DRAWN} are shown)" if answers > MOST_DRAWN else ""
+        yield f"Yellow boxes are the crops that participants drew{first}."
+        yield "Numbers are the mean IoU with those crops."
 
     def disagreement(self, answers: Votes) -> "pd.Series[float]":
         """One less the mean IoU of two of the crops that the gallery shows."""

@@ -1,5 +1,9 @@
 from django.urls import path
 
-from studysite.results import gallery_views
+from studysite.results.examples import views
 
-urlpatterns = [path("studies/<slug:slug>/examples/", gallery_views.photos, name="examples")]
+urlpatterns = [
+    path("studies/<slug:slug>/examples/", views.examples, name="examples"),
+    path("studies/<slug:slug>/examples/preview.png", views.preview, name="examples-preview"),
+    path("api/studies/<slug:slug>/examples.<slug:kind>", views.download, name="api-examples"),
+]

@@ -3,16 +3,24 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from cropping.common.writing import drafting
 from studysite.results.reports import figures, latex, spreadsheets
+from studysite.results.reports.breakdowns import figures_to_export
 from studysite.results.reports.tables import tables_of
 from studysite.stats.estimation.analysis import Analysis
+from studysite.stats.exports.archive import DESIGN_FILE
 
 _RESULTS_FILE, _LIST_FILE = "results.json", "report_files.txt"
 _REPORT_FILE = re.compile(r"figures/[a-z0-9-]+\.(svg|pdf|png)|[a-z0-9_-]+\.(tex|csv)")
+# A study's export lists its images apart, since `analyse` can report into its folder and has none.
+IMAGES, _IMAGE_LIST_FILE = "images", "image_files.txt"
+_IMAGE_FILE = re.compile(
+    rf"{IMAGES}(/[^./\\:][^/\\:]*)+\.jpg|figures/examples\.(pdf|png)|examples\.(tex|txt)"
+)
+_TOKEN = re.compile(r'"(?:file": "|options/)([0-9a-f]{32})\b')
 _FIGURES_BEFORE_LISTS = ("head-to-head", "shares-by-dataset", "shares", "differences")
 
 
@@ -26,7 +34,7 @@ def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
         texts[f"{name}.tex"] = latex.typeset(table, name, analysis.simulated)
     for name, text in texts.items():
         yield name, [text.encode()]
-    drawings = _figure_files(figures.names(analysis))
+    drawings = _figure_files(figures_to_export(analysis, figures.names(analysis)))
     for file, (name, kind) in drawings.items():
         yield file, [figures.draw(analysis, name, kind)]
     yield _LIST_FILE, [f"{name}\n".encode() for name in (*texts, *drawings)]
@@ -37,27 +45,72 @@ def _figure_files(names: Iterable[str]) -> dict[str, tuple[str, str]]:
     return {f"figures/{name}.{kind}": (name, kind) for name in names for kind in figures.FORMATS}
 
 
+def with_their_list(
+    images: Iterable[tuple[str, Iterable[bytes]]],
+) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """An export's images and figure of examples and, if there are any, a list of them."""
+    names = []
+    for name, content in images:
+        names.append(name)
+        yield name, content
+    if names:
+        yield _IMAGE_LIST_FILE, [f"{name}\n".encode() for name in names]
+
+
 def write_files(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> None:
     """Writes a report into a folder, and removes the files that only an earlier report had."""
-    stale = _earlier_report(folder)
-    # Each file takes its place only once all are whole, so a failure leaves the earlier report.
-    with ExitStack() as report:
+    earlier, images = _earlier_report(folder), _earlier_images(folder)
+    written = write_together(files, folder)
+    if folder / DESIGN_FILE in written:
+        earlier |= images
+    by_folded_name = {str(path).casefold(): path for path in written}
+    for path in (folder / name for name in earlier):
+        # On a disk that ignores letter case, the earlier name can be the new file's.
+        new = by_folded_name.get(str(path).casefold())
+        if path.is_file() and not (new and new.samefile(path)):
+            path.unlink()
+            _remove_empty(path.parent, folder)
+
+
+def write_together(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> list[Path]:
+    """Writes files, and gives their paths. Each takes its place only once all are whole."""
+    paths = []
+    with ExitStack() as drafts:
         for name, content in files:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            draft = report.enter_context(drafting(folder / name))
-            with draft.open("wb") as file:
+            paths.append(path := folder / name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with drafts.enter_context(drafting(path)).open("wb") as file:
                 file.writelines(content)
-            stale.discard(name)
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
+    return paths
+
+
+def _remove_empty(inner: Path, folder: Path) -> None:
+    """Removes a folder within another, and those that hold it, as far as they are empty."""
+    with suppress(OSError):
+        while inner != folder:
+            inner.rmdir()
+            inner = inner.parent
 
 
 def _earlier_report(folder: Path) -> set[str]:
     """The tables and figures that an earlier report wrote into this folder."""
     if (folder / _LIST_FILE).is_file():
-        names = (folder / _LIST_FILE).read_text(encoding="utf-8", errors="replace").splitlines()
-        return set(filter(_REPORT_FILE.fullmatch, names))
+        return set(filter(_REPORT_FILE.fullmatch, _text_of(folder / _LIST_FILE).splitlines()))
     return set(_figure_files(_FIGURES_BEFORE_LISTS)) if (folder / _RESULTS_FILE).exists() else set()
+
+
+def _earlier_images(folder: Path) -> set[str]:
+    """The images that an earlier export wrote into this folder. Before format 3, it had no list."""
+    names = set(filter(_IMAGE_FILE.fullmatch, _text_of(folder / _IMAGE_LIST_FILE).splitlines()))
+    if (folder / "options").is_dir():
+        names |= {
+            f"options/{token}.jpg" for token in _TOKEN.findall(_text_of(folder / DESIGN_FILE))
+        }
+    return {*names, _IMAGE_LIST_FILE}
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
 def json_text(data: object, sort_keys: bool = False) -> str:
