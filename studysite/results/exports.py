@@ -25,6 +25,7 @@ from studysite.results.image_paths import instruction_path
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.photo_sheets import PHOTO_SHEETS, as_tables, photo_sheets
 from studysite.results.reports.files import json_text, report_files, with_their_list
+from studysite.results.supplement.registering import registration_of
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.exports.archive import DESIGN_FILE, VOTES_FILE
 from studysite.stats.tables.table import VoteTable, read_votes
@@ -99,6 +100,8 @@ def export_files(study: Study, with_images: bool = False, examples: str = "") ->
         "methods.md": methods_text(study, analysis, visits),
         "codebook.md": (settings.PACKAGE / "results" / "codebook.md").read_text(encoding="utf-8"),
     }
+    if registration := registration_of(study):
+        texts["preregistration.md"] = registration.text
     for name, text in texts.items():
         yield name, [text.encode()]
     yield from report_files(analysis)

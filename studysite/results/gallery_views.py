@@ -10,6 +10,7 @@ from studysite.accounts.access import SignedIn
 from studysite.results import gallery_rows
 from studysite.results.current import results_to_show
 from studysite.results.gallery_tasks import GALLERIES
+from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.tables.table import GROUP
 from studysite.studies.access import own_study
 from studysite.studies.drafts import check_is_prepared
@@ -26,6 +27,8 @@ class Filter(NamedTuple):
 
 def photos(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
+    if notice := notice_of_unseen_tests(request, study):
+        return notice
     check_is_prepared(study)
     orders, filters = gallery_rows.orders(study), filters_of(request, study)
     order = request.GET.get("order", "")

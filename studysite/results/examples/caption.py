@@ -95,8 +95,7 @@ def _numbers(study: Study, choice: Choice, selection: Selection, plate: Plate) -
             for crop in crops_shown(row, choice).values()
         ):
             yield "Where a crop had fewer, brackets say how many."
-    waves = [study.as_in_wave(wave) for wave in {row.stimulus.wave for row in rows}]
-    if study.task.shows_options and any(one.trial_size < len(one.methods) for one in waves):
+    if _shows_only_some(study, selection):
         yield "A trial showed only some of the methods."
     cells = [cell for line in plate["lines"] for cell in line["cells"]]
     if any(cell["is_best"] for cell in cells):
@@ -105,13 +104,20 @@ def _numbers(study: Study, choice: Choice, selection: Selection, plate: Plate) -
         yield f"A dash stands where {gallery.why_unmarked}."
 
 
+def _shows_only_some(study: Study, selection: Selection) -> bool:
+    """Whether the trials of any row's wave had fewer options than it had methods."""
+    waves = map(study.as_in_wave, {row.stimulus.wave for row in selection.rows})
+    return study.task.shows_options and any(one.trial_size < len(one.methods) for one in waves)
+
+
 def _marks(study: Study, choice: Choice, selection: Selection, plate: Plate) -> Iterator[str]:
     cells = [cell for line in plate["lines"] for cell in line["cells"]]
     if any(cell["frame"] for cell in cells):
         if study.task.shows_options:
+            each = "each that was on trial" if _shows_only_some(study, selection) else "each"
             yield (
                 f"Crops framed alike (=) overlapped by an IoU of {study.merge_iou:g} or more, and"
-                " were one option, whose votes count for each."
+                f" were one option, whose votes count for {each}."
             )
         else:
             yield "Crops framed alike (=) are the same."

@@ -15,6 +15,7 @@ from studysite.results.downloads import with_token
 from studysite.results.examples.choice import MOST_METHODS, MOST_ROWS, RULES, read_choice
 from studysite.results.examples.figure import figure_of
 from studysite.results.gallery_views import filters_of
+from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.wording import listed
 from studysite.studies.access import own_study
 
@@ -29,6 +30,8 @@ _TYPES = {
 
 def examples(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
+    if notice := notice_of_unseen_tests(request, study):
+        return notice
     choice, showing = read_choice(study, request.GET), results_to_show(study)
     columns = range(min(len(study.titles), MOST_METHODS))
     context: dict[str, Any] = {
