@@ -67,13 +67,13 @@ def plan_import(content: bytes, image_set: ImageSet) -> TagImport:
     """Matches a file's rows to the set's photos, and compares them with the tags that it has."""
     file = read_tags(content)
     tags, faults = _matched(file.rows, image_set)
-    if not tags:
-        cause = listed(faults, 3) or "its tags are all empty"
-        raise InputError(f"nothing was imported, because no row can be used: {cause}")
     stored = stored_tags(image_set.photo_tags.all())
     merged = stored | {photo: stored.get(photo, Tags()).then(own) for photo, own in tags.items()}
     _check_limits(merged)
     before, after = as_columns(stored), as_columns(merged)
+    if not tags or not (before or after):
+        cause = listed(faults, 3) or "its tags are all empty"
+        raise InputError(f"nothing was imported, because no row can be used: {cause}")
     additions = [*_additions(before, after), *_on_renamed(file.renamed)]
     losses = list(_losses(before, after))
     if not additions and not losses:

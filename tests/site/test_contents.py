@@ -168,6 +168,7 @@ def test_a_file_of_tags_is_read_as_people_save_it_or_refused_with_the_cause(phot
         "image,a,A\n0,x,y": "two columns named a",
         'image,a\n0,"x\n1,y': "row 2 has an unclosed quote",
         "image,a\n0,x\n0,y": "row 3: a is 'y', but an earlier row",
+        "image,a\n2,NA": "its tags are all empty",
         "image,a\n7,x": "row 2, 7: no such photo",
         "image,a_dog\n2,x": "both a column and a word",
         f"image,a\n0,{'x' * 41}": "too long",
@@ -202,6 +203,7 @@ def test_the_pages_store_only_what_they_showed(admin, photos, run, monkeypatch):
     for _ in range(2):
         assert "2 photos of street got tags" in text(confirm(changed))
     assert "scene: <b>in" in text(admin.get(page))
+    assert "tags of 2 deleted photos will go" in text(admin.get(f"/sets/{photos[0].pk}/delete/"))
     assert "This set has no tags" in submit(admin, f"{page}clear/?tag=scene")
 
     def unavailable(*_):

@@ -77,7 +77,7 @@ def split_names(names: Collection[str], taken: Collection[str]) -> dict[str, str
 
 def columns_that_split(tables: PhotoTables) -> list[str]:
     """The columns of photos.csv that say what a photo is."""
-    names = tables[PHOTOS_FILE].columns if PHOTOS_FILE in tables else []
+    names = list(tables[PHOTOS_FILE].columns) if PHOTOS_FILE in tables else []
     return [
         name
         for name in names
