@@ -182,6 +182,10 @@ def test_written_boxes_import_with_no_flags_however_they_are_saved(
     assert "frame as upright, and not stored" in refusal(text, "--frame=stored")
     assert "another convention" in refusal(text.replace("upright", "stored", 1))
     assert "row 11, 1.jpg: it does not state" in refusal(f"{text}1.jpg,x,1x1,0,0,99,99")
+    mistyped = text.replace("upright", "stord")
+    assert "'xyxy pixels stord original', is not like" in refusal(mistyped)
+    with pytest.raises(cropping.InputError, match="is not like"):
+        read_named_boxes(mistyped.encode())
     assert "(--layout, --frame, --size)" in refusal("0.jpg,0,0,99,99", "--units=pixels")
 
 

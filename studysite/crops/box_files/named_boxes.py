@@ -31,7 +31,7 @@ def read_named_boxes(content: bytes) -> tuple[list[NamedBox], list[str]]:
     try:
         rows, convention = read_boxes(content, Statement())
     except Unstated as error:
-        if error.stated != Statement():
+        if error.cell:
             raise
         rows, convention = read_boxes(content, UPRIGHT_CORNERS)
     claims: dict[tuple[str, str, str], list[Row]] = {}

@@ -10,16 +10,23 @@ from studysite.crops.box_files.conventions import LAYOUTS, SIZES, Convention
 from studysite.crops.box_files.rows import Row
 from studysite.stats.wording import listed
 
+_EXAMPLE = "xyxy pixels upright original"
+
 
 class Unstated(InputError):
     """Neither the user nor the file says all of what the numbers mean."""
 
-    def __init__(self, stated: "Statement") -> None:
-        super().__init__(stated)
-        self.stated = stated
+    def __init__(self, stated: "Statement", cell: str) -> None:
+        super().__init__(stated, cell)
+        self.stated, self.cell = stated, cell
 
     def __str__(self) -> str:
         parts = listed(self.stated.missing)
+        if self.cell:
+            return (
+                f"the file's convention, {self.cell[:80]!r}, is not like {_EXAMPLE!r}; mend it, or"
+                f" give the numbers' {parts}"
+            )
         return f"the file does not say what its numbers mean, so give their {parts}"
 
 
@@ -46,12 +53,13 @@ class Statement(NamedTuple):
                 )
         return Statement(*(given or own for given, own in zip(self, stated, strict=True)))
 
-    def settled(self) -> Convention:
-        """The convention, if all of it is given."""
-        if self.missing:
-            raise Unstated(self)
-        size = self.size if self.units == "pixels" else "original"
-        return Convention(self.layout, self.units, self.frame, size)
+    def settled(self, cell: str = "") -> Convention:
+        """The convention, if this and a file's `convention` cell give all of it."""
+        whole = self.with_cell(cell)
+        if whole.missing:
+            raise Unstated(whole, cell)
+        size = whole.size if whole.units == "pixels" else "original"
+        return Convention(whole.layout, whole.units, whole.frame, size)
 
 
 def check_statements(rows: Sequence[Row], given: Statement, convention: Convention) -> None:

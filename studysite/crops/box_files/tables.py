@@ -48,7 +48,7 @@ def table_rows(
             header = tuple(map(as_text, line))
         elif header:
             if not convention:
-                convention = given.with_cell(headers.convention_cell(header, cells)).settled()
+                convention = given.settled(headers.convention_cell(header, cells))
             rows.append(_row_under(header, number, cells, convention))
         elif rows or _has_values(cells) or has_photo_suffix(as_text(cells[0])):
             if not convention:
