@@ -65,12 +65,12 @@ def evaluate(
     _name_left_out(summary.left_out | benchmark.dataset.skipped)
     for line in (summary.sample(), *summary.remarks):
         note(line)
+    if out:
+        _write_files(summary, out)
     if as_json:
         print_json({key: getattr(summary, key) for key in _IN_JSON})
     else:
         _print_figures(summary)
-    if out:
-        _write_files(summary, out)
 
 
 def _name_left_out(causes: Mapping[str, str]) -> None:

@@ -69,6 +69,9 @@ def _clear_study(study: Study) -> None:
 
 
 def _clear_method(method: Method) -> None:
+    fusions = MethodVersion.objects.filter(parts__family=method).distinct()
+    delete_in_batches(Crop.objects.filter(method__in=fusions))
+    delete_in_batches(fusions)
     delete_in_batches(Crop.objects.filter(method__family=method))
     with transaction.atomic():
         others = MethodVersion.objects.exclude(family=method)  # they may share its weights

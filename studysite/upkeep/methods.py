@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Q, QuerySet
 
 from cropping.common.errors import InputError
 from cropping.weights.cards import Card
@@ -63,9 +63,9 @@ def set_retired(method: Method, is_retired: bool) -> str:
     Method.objects.filter(pk=method.pk).update(retired=is_retired)
     if not is_retired:
         return f"{method} is offered for new studies."
-    drafts = Study.objects.filter(state=DRAFT, arms__method__family=method)
+    drafts = _studies_of(method).filter(state=DRAFT)
     message = f"{method} is retired: no new study can use it, and its crops are kept."
-    if slugs := sorted(drafts.values_list("slug", flat=True)):
+    if slugs := sorted(set(drafts.values_list("slug", flat=True))):
         message += f" Take it out of {listed(slugs, 5)} before opening."
     return message
 
@@ -74,8 +74,7 @@ def method_deletion(method: Method) -> Deletion:
     """What deleting the method would lose, and the way to do it. One in use is refused."""
 
     def check() -> None:
-        users = Study.objects.filter(arms__method__family=method)
-        refuse_if_used(users, f"the method {method}", "retire the method instead")
+        refuse_if_used(_studies_of(method), f"the method {method}", "retire the method instead")
 
     def carry_out() -> str:
         row = Method.objects.filter(pk=method.pk)
@@ -94,7 +93,15 @@ def method_deletion(method: Method) -> Deletion:
     ]
     if versions.exclude(weights="").exists():
         effects.append("So will its weights.")
+    if MethodVersion.objects.filter(parts__family=method).exists():
+        effects.append("So will the crops of fusions that it is part of.")
     return Deletion(method.pk, f"Delete the method {method}?", effects, carry_out)
+
+
+def _studies_of(method: Method) -> QuerySet[Study]:
+    """The studies that have the method, by itself or in a fusion."""
+    has_it = Q(arms__method__family=method) | Q(arms__method__parts__family=method)
+    return Study.objects.filter(has_it)
 
 
 def _usable(version: MethodVersion | None) -> MethodVersion:
