@@ -127,6 +127,7 @@ def _read(file: Path, benchmark: Benchmark, loader: Loader, taken: set[str]) -> 
         note(fault)
     for method in methods:
         if method.name in taken:
-            method.name = method.title = f"{method.name} ({file})"
+            short = f"{method.name} ({file.name})"
+            method.name = method.title = f"{method.name} ({file})" if short in taken else short
         taken.add(method.name)
     return methods

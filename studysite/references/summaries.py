@@ -80,10 +80,10 @@ class Summary:
         if not self.left_out:
             return f"{judged} None was left out."
         causes = Counter(self.left_out.values()).most_common()
-        parts = [f"{count:,} because {cause}" for cause, count in causes[:_MOST_CAUSES]]
+        parts = [f"{counted(count, 'photo')} ({cause})" for cause, count in causes[:_MOST_CAUSES]]
         if others := sum(count for _, count in causes[_MOST_CAUSES:]):
             parts.append(f"{others:,} for other causes")
-        return f"{judged} Left out: {'; '.join(parts)}."
+        return f"{judged} Left out: {listed(parts)}."
 
 
 def summarise(

@@ -139,7 +139,7 @@ def _score_note(has_pairs: bool) -> str:
 
 def _fixed_box_note(summary: Summary, shape: str) -> str:
     fitted_to = "the" if summary.has_own_fixed_box else "FCDB's"
-    reshaped = f" Both are brought to {shape}." if shape else ""
+    reshaped = f" Each floor takes the nearest box of {shape}." if shape else ""
     return f"The fixed box is the one that best fits {fitted_to} training split.{reshaped}"
 
 

@@ -33,9 +33,9 @@ def test_a_file_from_crop_gives_the_figures_of_its_methods(tmp_path, monkeypatch
 
     file.write_text(cropped.replace("3.jpg,center", "other/33.jpg,center"))
     found = figures(dataset, "center", file, options=["--out", tmp_path / "out"])
-    assert list(found["methods"]) == ["center", "smartcrop", f"center ({file})"]
+    assert list(found["methods"]) == ["center", "smartcrop", "center (boxes.csv)"]
     assert {row["IoU"]["n"] for row in (found["methods"] | found["floors"]).values()} == {3}
-    assert "Left out: 1 because center" in (tmp_path / "out" / "evaluation.tex").read_text()
+    assert "Left out: 1 photo (center" in (tmp_path / "out" / "evaluation.tex").read_text()
     assert not (tmp_path / "data" / SQLITE_FILE).exists()
 
 
@@ -76,7 +76,7 @@ def test_the_page_gives_the_commands_numbers_and_never_judges_people_by_themselv
     assert "ours 0.500 [0.250, 0.750]" in shown
     assert "People with each other – 0.500" in shown
     assert "human has no figures: its crops are among the references" in shown
-    assert "same 3 photos. Left out: 1 because ours has no crop of it." in shown
+    assert "same 3 photos. Left out: 1 photo (ours has no crop of it)." in shown
 
     named = [f"--method={name}" for name in asked["method"]]
     command("evaluate", "street", *named, "--out", tmp_path)
