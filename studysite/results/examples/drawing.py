@@ -34,6 +34,7 @@ _STYLE: Any = {
 _FRAMES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 _DRAWN, _SIMULATED, _ABSENT, _QUIET = "#ffd60a", "#b3261e", "#f0f0f0", "#555555"
 _MARGIN, _BANNER, _PAD = 0.015, 0.17, 0.03
+_ROW_GAP = 0.05  # more than a pad, so that numbers are seen to belong to the picture above
 _SIDE_SIZE = 7
 
 
@@ -59,8 +60,9 @@ def drawing(plate: Plate, dpi: int) -> Iterator[Figure]:
 
 
 def _png_of(figure: Figure) -> bytes:
-    canvas, file = FigureCanvasAgg(figure), io.BytesIO()
+    canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
+    file = io.BytesIO()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     image.save(file, "PNG", dpi=(figure.dpi, figure.dpi), compress_level=3)
     return file.getvalue()
@@ -91,7 +93,7 @@ class _Drawing:
             self.headings = lettering.fitted_headings(self.plate["headings"], widths)
             self.size = lettering.size_for([text for row in texts for text in row], widths[-1])
             pitches = [
-                height + _PAD + max(text_height(text, self.size) * bool(text) for text in row)
+                height + _ROW_GAP + max(text_height(text, self.size) * bool(text) for text in row)
                 for height, row in zip(heights, texts, strict=True)
             ]
             self.sides = [
@@ -204,5 +206,6 @@ class _Drawing:
         self.axes.add_patch(Rectangle((left, top), width, height, **style))
 
     def _write(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
+        style.setdefault("ha", "center")
         if text:
-            self.axes.text(x, y, text, **{"size": size, "ha": "center", "linespacing": 1.1} | style)
+            self.axes.text(x, y, text, size=size, linespacing=1.1, **style)

@@ -4,6 +4,9 @@ Matplotlib stores pictures without loss and has no setting for it, which makes a
 several times as large.
 """
 
+# Matplotlib's PDF backend has no types.
+# mypy: disable-error-code="no-untyped-call"
+
 import io
 from typing import Any
 
@@ -20,7 +23,7 @@ class _JpegPdfFile(PdfFile):
         """Writes an array of pixels. A mask for transparency has one channel, and stays exact."""
         height, width, channels = data.shape
         if channels == 1 or smask:
-            super()._writeImg(data, id, smask)  # type: ignore[misc]
+            super()._writeImg(data, id, smask)
             return
         jpeg = io.BytesIO()
         Image.fromarray(data).save(jpeg, "JPEG", quality=_QUALITY, subsampling=0)

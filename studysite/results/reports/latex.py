@@ -14,7 +14,8 @@ from studysite.stats.arrays import Floats
 
 NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have 229 to 252
 _GAP = 2
-_LINES_A_TABLE, _LINES_A_PAGE = 36, 50
+_LINES_A_TABLE, _LINES_A_PAGE = 36, 58
+_SPACE_BETWEEN_ROWS = 0.35  # in lines
 # Parts of the line: the most for all columns of numbers, beside their labels and below them.
 _BESIDE_LABELS, _BELOW_LABELS = 0.72, 0.93
 _USUAL_BESIDE_LABELS = 0.66  # narrow columns are widened up to this
@@ -199,9 +200,10 @@ def _cell_width(cell: Cell) -> float:
 def _pages(tabular: Tabular, room: float) -> Iterator[list[str]]:
     """The rows' lines, in as many tables as it takes for each to fit this many lines."""
     lines: list[str] = []
-    height = fixed_height = tabular.head.height + sum(each.height for each in tabular.foot)
+    fixed_height = tabular.head.height + sum(each.height for each in tabular.foot)
+    height: float = fixed_height
     for row in tabular.rows:
-        with_space = row.height + 1
+        with_space = row.height + _SPACE_BETWEEN_ROWS
         if lines and height + with_space > room:
             yield lines[:-1]
             lines, height = [], fixed_height
