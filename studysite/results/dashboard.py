@@ -31,6 +31,7 @@ from studysite.stats.tables.table import WAVE
 # Each view has a template of its name.
 ANSWER, SPLITS, EXPORTS = "answer", "splits", "exports"
 DETAILS = ("comparisons", SPLITS, "metrics", "people", "checks")
+_MOST_PAIRS_DRAWN = 4  # in a split, where each takes a row for every part
 
 
 class Section(NamedTuple):
@@ -108,7 +109,9 @@ class Dashboard:
             yield self._drawn(self._title_of_means, means, f"shares-by-{breakdown.name}")
         if analysis.planned:
             pairs = pair_tables.pairs_by(analysis, breakdown)
-            yield self._drawn("Head to head", pairs, f"head-to-head-by-{breakdown.name}")
+            figure = self._figure(f"head-to-head-by-{breakdown.name}")
+            is_short = len(pairs.rows) <= _MOST_PAIRS_DRAWN
+            yield Section("Head to head", pairs, figure, is_drawn=bool(figure) and is_short)
 
     @property
     def sample_of_part(self) -> str:

@@ -4,7 +4,9 @@ from urllib.parse import urljoin
 
 import pytest
 from bs4 import BeautifulSoup
+from click.testing import CliRunner
 
+from studysite.commands.cli import main
 from studysite.participation.simulated import simulate_crowd
 from studysite.results.reports import figures
 from studysite.studies.drafts import open_study
@@ -163,3 +165,18 @@ def test_every_view_says_that_it_has_the_excluded_and_a_name_ends_no_sentence(ad
         page = follow(admin, page, view)
         assert "6 participants on 8 photos" in text(page) and "changed by hand" in text(page)
     assert "5 participants on 8 photos" in text(follow(admin, page, "Leave them out"))
+
+
+def test_metrics_and_people_say_what_they_need_and_then_have_tables(admin, photos, tmp_path):
+    opened(participants=1)
+    Participant().begin().finish("left")
+    (boxes := tmp_path / "boxes.csv").write_text("image,x1,y1,x2,y2\n0.jpg,10,10,300,300")
+    for view, page, command in (
+        ("metrics", "references", "import_references"),
+        ("people", "contents", "import_people"),
+    ):
+        before = page_of(admin.get(f"{DASHBOARD}{view}/"))
+        assert before.select(f"a[href='/sets/{photos[0].pk}/{page}/']") and not before.table
+        outcome = CliRunner().invoke(main, [command, str(boxes), "--set", "street"])
+        assert outcome.exit_code == 0, outcome.output
+        assert "left" in page_of(admin.get(f"{DASHBOARD}{view}/")).table.text

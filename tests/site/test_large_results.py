@@ -69,7 +69,7 @@ def test_the_page_its_figures_the_gallery_and_the_api_share_one(admin, worker, c
     opened(participants=5)
     crowd(2)
     waiting = admin.get(DASHBOARD)
-    assert "being computed" in text(waiting) and b"data-live" in waiting.content
+    assert "being computed" in text(waiting) and b"data-live>" in waiting.content
     assert "being computed" in text(admin.get(GALLERY))
     page = computed(admin)
     assert "UTC, with 16 choices" in text(page) and "More has happened" not in text(page)
@@ -88,7 +88,7 @@ def test_an_earlier_computation_says_so_and_keeps_its_own_figures(admin, worker,
     computed(admin)
     voter = Participant().begin().pick()
     earlier = computed(admin)
-    assert "with 8 choices. More has happened" in text(earlier) and b"data-live" in earlier.content
+    assert "with 8 choices. More has happened" in text(earlier) and b"data-live>" in earlier.content
     assert results(admin)["overall"]["votes"] == len(table(admin)) == 9
     assert all(content(admin.get(link)).endswith(b" of 8") for link in figure_links(earlier))
 
