@@ -49,7 +49,7 @@ async function update() {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.querySelector("main"), content = contentOf(fresh);
   if (response.status === RESULTS_ARE_READY) {
-    for (const part of ["#study", "#news"]) {
+    for (const part of ["#heading", "#news"]) {
       morph(main.querySelector(part), fresh.querySelector(part));
     }
     return stop();

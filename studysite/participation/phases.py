@@ -86,7 +86,7 @@ def _fillings(studies: Iterable[Study]) -> dict[int, list[Filling]]:
     filled = Place.objects.filter(study__in=studies).exclude(filled_by=None)
     counted = filled.values_list("study", "wave", "group").annotate(Count("pk"))
     counts = {(study, wave, group): count for study, wave, group, count in counted}
-    fillings = defaultdict(list)
+    fillings: dict[int, list[Filling]] = defaultdict(list)
     waves = Wave.objects.filter(study__in=studies).values_list("study", "number", "places")
     for study, wave, places in waves:
         fillings[study] += [

@@ -33,6 +33,9 @@ _TYPES = {
     "zip": "application/zip",
     "html": "text/html; charset=utf-8",
     "tex": "application/x-tex; charset=utf-8",
+    "txt": "text/plain; charset=utf-8",
+    "pdf": "application/pdf",
+    "png": "image/png",
 }
 
 
@@ -80,7 +83,8 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
         case "design.json":
             return JsonResponse(frozen_design(study, rules_of(study)))
         case "archive.zip":  # even a small one has figures to draw
-            archive = aside.output_of(exports.archive, study.pk, "images" in request.GET)
+            examples = exports.asked_examples(study, request.GET)
+            archive = aside.output_of(exports.archive, study.pk, "images" in request.GET, examples)
             return attachment(f"{slug}.zip", archive)
         case "dataset.zip":
             return attachment(f"{slug}-dataset.zip", collected.download(study))

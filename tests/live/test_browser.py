@@ -28,7 +28,7 @@ def test_from_an_empty_installation_to_an_export(site, tab):
     expect(page.get_by_role("img", name="The crop")).to_have_count(40)
     accessible(page)
     page.get_by_role("link", name="New study").click()
-    page.locator("details", has_text="Photos from each set").locator("summary").click()
+    page.get_by_text("Photos and crops").click()
     for label, value in {
         "Link name": "test",
         "Participants": "1",
@@ -54,7 +54,7 @@ def test_from_an_empty_installation_to_an_export(site, tab):
         voter.keyboard.press("2")
     expect(voter.get_by_role("heading")).to_have_text("Thank you")
     expect(page.get_by_text("The results are ready")).to_be_visible()
-    expect(page.locator("#study")).to_contain_text("full")
+    expect(page.locator("#heading")).to_contain_text("full")
 
     for name in ("Participants", "Gallery", "Tastes", "Results", "Exports"):
         page.get_by_role("link", name=name, exact=True).click()

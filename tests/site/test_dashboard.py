@@ -171,12 +171,13 @@ def test_metrics_and_people_say_what_they_need_and_then_have_tables(admin, photo
     opened(participants=1)
     Participant().begin().finish("left")
     (boxes := tmp_path / "boxes.csv").write_text("image,x1,y1,x2,y2\n0.jpg,10,10,300,300")
+    convention = "--layout=x1,y1,x2,y2", "--units=pixels", "--frame=upright", "--size=original"
     for view, page, command in (
-        ("metrics", "references", "import_references"),
-        ("people", "contents", "import_people"),
+        ("metrics", "references", ["import_references", "street", "--yes", *convention]),
+        ("people", "contents", ["import_people", "--set=street"]),
     ):
         before = page_of(admin.get(f"{DASHBOARD}{view}/"))
         assert before.select(f"a[href='/sets/{photos[0].pk}/{page}/']") and not before.table
-        outcome = CliRunner().invoke(main, [command, str(boxes), "--set", "street"])
+        outcome = CliRunner().invoke(main, [*command, str(boxes)])
         assert outcome.exit_code == 0, outcome.output
         assert "left" in page_of(admin.get(f"{DASHBOARD}{view}/")).table.text

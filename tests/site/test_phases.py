@@ -17,7 +17,7 @@ def phase(admin):
     word = admin.get("/api/studies/").json()[0]["phase"]
     assert word.capitalize() in text(admin.get("/"))
     page = BeautifulSoup(admin.get(f"{OVERVIEW}participants/").content, "html.parser")
-    assert page.select("#study .tag")[1].text == word
+    assert page.select("#heading .tag")[1].text == word
     return word
 
 
