@@ -12,6 +12,7 @@ from studysite.stats.tables.table import FREE
 from studysite.studies.models import Study
 
 _HEADER = ("study", "image", "aspect", "method", *CORNERS, *SCORE_COLUMNS)
+_NO_BOX = ("",) * len(CORNERS)
 _VERSION_LENGTH = 12  # of the scorers' hash, which every row repeats
 
 
@@ -20,7 +21,7 @@ def crops_csv(study: Study) -> str:
     rows = [
         (
             *(study.slug, box.image, box.aspect or FREE, box.method),
-            *(box.corners or [None] * len(CORNERS)),
+            *(box.corners or _NO_BOX),
             *_score_cells(box, scores.get(box.photo)),
         )
         for box in own_boxes(study, trial_stimuli(study))

@@ -44,8 +44,9 @@ def on_photos(analysis: Analysis, metrics: Metrics) -> str:
         for words in metrics.references.sources
     ]
     origin = f", from {listed(sources, 3)}" if sources else ""
+    part = f"{metrics.photos:,} of the" if metrics.photos < analysis.overall.images else "The"
     return (
-        f"{metrics.photos:,} of the {counted(analysis.overall.images, 'photo')} that people judged"
+        f"{part} {counted(analysis.overall.images, 'photo')} that people judged"
         f" {'has' if metrics.photos == 1 else 'have'} reference crops{origin}."
     )
 

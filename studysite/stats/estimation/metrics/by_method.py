@@ -57,7 +57,8 @@ def at_shapes(
     of_stimuli = np.array(boxes.shape, dtype=object)
     judged = set(of_stimuli[np.unique(votes.stimulus)]) - {""}
     planned = [shape for shape in rules.column_values.get(ASPECT, []) if shape in judged]
-    shapes, gaps = {}, []
+    shapes: dict[str, AtShape] = {}
+    gaps: list[Gap] = []
     for shape in dict.fromkeys([*planned, *sorted(judged)]):
         rows = _is_measured(boxes, of_stimuli == shape)[votes.stimulus]
         if not rows.any():

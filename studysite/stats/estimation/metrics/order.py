@@ -49,7 +49,7 @@ def order_of(gaps: Sequence[Gap], measure: Measure, rules: Rules, has_shapes: bo
         return Order(len(gaps), None, None, verdict)
     in_iou = _findings([gap.iou_p for gap in gaps], rules.level)
     in_votes = _findings([gap.lead_p for gap in gaps], rules.level)
-    clear = [gaps[index] for index in np.flatnonzero(in_iou & in_votes)]
+    clear = [gaps[index] for index in np.flatnonzero(in_iou & in_votes).tolist()]
     opposed = [gap for gap in clear if gap.iou * gap.lead < 0]
     alike = len(clear) - len(opposed)
     if not clear:

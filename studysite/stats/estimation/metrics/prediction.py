@@ -71,7 +71,7 @@ def rank_correlation(answers: Answers, by_crop: Floats) -> Tally:
 
 def _unit_ranks(values: Floats, scene: Ints) -> Floats:
     """The values' ranks within their scene, centred, and scaled so that their squares sum to 1."""
-    ranks = _centred(pd.Series(np.nan_to_num(values)).groupby(scene).rank().to_numpy(), scene)
+    ranks = _centred(np.asarray(pd.Series(np.nan_to_num(values)).groupby(scene).rank()), scene)
     lengths = np.sqrt(np.bincount(scene, ranks**2))[scene]
     return np.asarray(ranks / np.where(lengths > 0, lengths, 1))
 
