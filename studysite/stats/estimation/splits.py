@@ -205,13 +205,13 @@ def _limits(split: Split) -> Iterator[str]:
 
 def _too_small(split: Split, tested: set[str]) -> Iterator[str]:
     """Says which of the values that were tested can show little."""
-    results = {
-        split.label(value): split.results[value] for value in split.results if value in tested
-    }
-    small = {"participants": [name for name in results if results[name].participants <= VERY_FEW]}
-    if split.photo_column:
-        small["photos"] = [name for name in results if results[name].images <= FEW]
-    for noun, names in small.items():
-        if names:
-            among = f"({listed(names, 6)})" if split.photo_column else f"for {listed(names, 6)}"
-            yield f"With so few {noun} {among}, a large difference may not show."
+    results = [(split.label(name), own) for name, own in split.results.items() if name in tested]
+    few_photos = [label for label, result in results if result.images <= FEW]
+    few_people = [label for label, result in results if result.participants <= VERY_FEW]
+    if split.photo_column and few_photos:
+        yield f"With so few photos ({listed(few_photos, 6)}), a large difference may not show."
+    elif split.photo_column and few_people:
+        yield "With so few participants, a large difference may not show."
+    elif few_people:
+        names = listed(few_people, 6)
+        yield f"With so few participants for {names}, a large difference may not show."
