@@ -69,7 +69,7 @@ def main_chart(analysis: Analysis, aliases: Aliases) -> Chart:
 def subjects(analysis: Analysis, aliases: Aliases) -> list[Subject]:
     """Every table, and every figure but the main one. Those of all votes come first."""
     breakdowns = breakdowns_of(analysis)
-    overall = Subject("All votes", remarks=list(remarks(analysis.overall, analysis.rules.titles)))
+    overall = Subject("Overall", remarks=list(remarks(analysis.overall, analysis.rules.titles)))
     by_ending = {
         each.name: Subject(f"By {each.subject}", each.split.verdict if each.split else "")
         for each in breakdowns.values()
@@ -88,13 +88,14 @@ def subjects(analysis: Analysis, aliases: Aliases) -> list[Subject]:
     for name, table in tables_of(analysis).items():
         if table.rows:
             subject_of(name).tables.append((name, table))
+    overall.tables.sort(key=lambda named: named[0] != "comparisons")  # the primary tests first
     if len(analysis.overall.comparisons) > len(analysis.planned) or analysis.stages:
         overall.tables.append(("", pair_tables.every_pair(analysis, breakdowns[DATASET].whole)))
-    names = figures_to_export(analysis, figures.names(analysis))
+    names = figures.names(analysis)
     left_out = {_main_name(names)}
     if DATASET not in by_ending:
         left_out.add(f"shares-by-{DATASET}")  # with one dataset, it repeats `shares`
-    for name in names:
+    for name in figures_to_export(analysis, names):
         if name not in left_out:
             subject_of(name).charts.append(_chart(analysis, name, aliases))
     return [each for each in (overall, *by_ending.values(), *further) if each.tables or each.charts]

@@ -43,7 +43,7 @@ class Mask:
         tokens = _TOKEN.findall(text)
         found = [
             *filter(_ADDRESS.search, tokens),
-            *_any_of(self.phrases).findall(text),
+            *self._any_phrase.findall(text),
             *filter(self._is_name, WORD.findall(text)),
         ]
         return (part for part in found if part.casefold() not in self.kept)
@@ -63,6 +63,10 @@ class Mask:
             or folded in self.names
             or any(stem in folded for stem in self._stems)
         )
+
+    @cached_property
+    def _any_phrase(self) -> re.Pattern[str]:
+        return _any_of(self.phrases)
 
     @cached_property
     def _stems(self) -> list[str]:

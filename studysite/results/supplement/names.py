@@ -8,6 +8,7 @@ _CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))  # Latin, Greek
 _CAPITALISED = rf"(?<![^\W_])[{_CAPITALS}][^\W\d_]+"
 _JOINT = r"(?: +|[-'’])(?:(?:of|for|the|and|&|di|de|del|della|degli|van|von|der|für) +)*"
 _RUN = re.compile(rf"{_CAPITALISED}(?:{_JOINT}{_CAPITALISED})*")
+_CREDIT = re.compile(rf"\b(?i:by|thanks to|authors?:|contact:?) +(?:[A-Z] )*({_RUN.pattern})")
 _TITLE_WITH_STOP = re.compile(r"\b(Dr|Prof|Dott|Mr|Mrs|Ms|Univ|Dept|[A-Z])\.(?= )")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?]\W*\s|\n\s*\n|\n\s*(?:[-*#>]+|\d+\.)\s)\W*\Z")
 _LOOK_BACK = 40  # characters, to tell whether a sentence starts
@@ -37,6 +38,13 @@ def beside_affiliations(text: str) -> Iterator[str]:
     for run in _RUN.findall(_TITLE_WITH_STOP.sub(r"\1", text)):
         words = re.findall(_CAPITALISED, run)
         if _AFFILIATIONS.intersection(map(str.casefold, words)):
+            yield from words
+
+
+def credited(text: str) -> Iterator[str]:
+    """The words of full names in phrases like `trained by Jane Roe`."""
+    for run in _CREDIT.findall(_TITLE_WITH_STOP.sub(r"\1", text)):
+        if len(words := re.findall(_CAPITALISED, run)) > 1:
             yield from words
 
 

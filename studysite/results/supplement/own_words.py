@@ -114,11 +114,12 @@ class OwnWords:
 
     @cached_property
     def _mask_of_prose(self) -> Mask:
-        """Also every code, and whatever the consent and the debrief name that no label does."""
+        """Also every code, and whom the texts that are left out name, or the cards credit."""
         of_labels = {*self._all_labels, *WORD.findall(" ".join(self._all_labels))}
         harmless = self._common | {word.casefold() for word in of_labels}
         codes = [code for code in self._codes if code.casefold() not in harmless]
-        nouns = self._nouns_in(f"{self.study.consent}\n\n{self.study.debrief}") - of_labels
+        left_out = "\n\n".join([self.study.title, self.study.consent, self.study.debrief])
+        nouns = {*self._nouns_in(left_out), *names.credited(self._cards_text)} - of_labels
         return replace(self._mask_of_labels, phrases=[*codes, *self.choices.hide], nouns=nouns)
 
     @cached_property
@@ -128,7 +129,7 @@ class OwnWords:
         texts = [
             *(getattr(self.study, name) for name in ("title", *TEXTS)),
             *(example.caption for example in self.examples),
-            *(text for method in self.methods for text in _texts_of(method.card)),
+            self._cards_text,
             *self._all_labels,
         ]
         words = [
@@ -155,6 +156,10 @@ class OwnWords:
         """Its proper nouns, but for those that it also has as plain words."""
         plain = {token.strip(".,;:!?") for token in text.split() if token.islower()} | self._common
         return {noun for noun in names.proper_nouns(text) if noun.casefold() not in plain}
+
+    @cached_property
+    def _cards_text(self) -> str:
+        return "\n".join(text for method in self.methods for text in _texts_of(method.card))
 
     @cached_property
     def _all_labels(self) -> list[str]:
