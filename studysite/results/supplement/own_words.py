@@ -5,6 +5,7 @@ instructions and the cards, which are masked. Labels are in every table, and get
 """
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -27,6 +28,7 @@ from studysite.studies.models import Study
 from studysite.studies.texts import TEXTS, fill_in_texts
 
 _SHORTEST_CODE = 3
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")  # in Markdown
 
 
 class Remaining(NamedTuple):
@@ -100,7 +102,7 @@ class OwnWords:
         """Participants are told of no method, so a proper noun is likely to be an author's."""
         if self.choices.named:
             return text
-        mask = self._mask_of_prose
+        mask, text = self._mask_of_prose, _LINK.sub(r"\1", text)
         return replace(mask, nouns={*mask.nouns, *self._nouns_in(text)}).over(text)
 
     @cached_property
