@@ -169,7 +169,7 @@ def test_no_field_names_the_authors_and_they_are_told_what_remains(signed_in, se
         methods=["left", "right"],
         participants=2,
         title="A study at Zqtitle",
-        contact="Ann Zqcontact, ann@zqinstitute.edu",
+        contact="Ann Zqcöntact, ann@zqinstitute.edu",
         consent="This is run by Zqconsent. zqplainconsent",
         debrief="zqdebrief",
         instructions="# Welcome\n\nPick the nicest, says Zqinstr. Ask Prof. Zqprof on"

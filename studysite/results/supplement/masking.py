@@ -8,7 +8,7 @@ from functools import cached_property
 
 from django.utils.text import slugify
 
-from studysite.results.supplement.names import WORD
+from studysite.results.supplement.names import WORD, folded
 
 REMOVED = "[removed]"
 _SHORTEST_STEM = 5  # a name this long is also found within a word, as in RossiNet
@@ -33,7 +33,7 @@ _TEXT_IN_MARKUP = re.compile(r'(?<=>)[^<]+|(?:(?<= alt=")|(?<= title=")|(?<=-lab
 class Mask:
     """What must not show. Addresses, paths and files' names never do, unless they are `kept`."""
 
-    names: Collection[str]  # single words in lower case, which are found in any case
+    names: Collection[str]  # single `folded` words, which are found in any case
     phrases: Collection[str] = ()  # found in any case too, as a whole
     nouns: Collection[str] = ()  # single words, which are found only as they are written
     kept: Collection[str] = ()  # in lower case
@@ -57,12 +57,9 @@ class Mask:
         )
 
     def _is_name(self, word: str) -> bool:
-        folded = word.casefold()
-        return (
-            word in self.nouns
-            or folded in self.names
-            or any(stem in folded for stem in self._stems)
-        )
+        plain = folded(word)
+        is_known = plain in self.names or any(stem in plain for stem in self._stems)
+        return is_known or word in self.nouns
 
     @cached_property
     def _any_phrase(self) -> re.Pattern[str]:

@@ -1,6 +1,7 @@
 """Finds the words of a text that are likely to name a person or an institution."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 WORD = re.compile(r"[^\W\d_]{2,}")
@@ -31,6 +32,12 @@ COMMON_WORDS = _AFFILIATIONS | frozenset(
         " prolific sona undo confirm next ours source center"
     )
 )
+
+
+def folded(word: str) -> str:
+    """A word in lower case and without accents, as a name often is in a label or a path."""
+    letters = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def beside_affiliations(text: str) -> Iterator[str]:

@@ -139,7 +139,7 @@ class OwnWords:
             *names.in_contact(self.study.contact),
             *names.beside_affiliations("\n".join(texts)),
         ]
-        return set(map(str.casefold, words)) - self._common
+        return {names.folded(word) for word in words if word.casefold() not in self._common}
 
     @cached_property
     def _codes(self) -> list[str]:
