@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from cropping.common.errors import PhotoError
 from cropping.geometry.boxes import Floats, as_boxes, box_fault, clip_slight_overruns
 from cropping.images.sources import PhotoFolder
 from cropping.methods.base import Batch, Scorer
@@ -27,6 +28,9 @@ def score_rows(
         results |= {row: fault for row in rows if (fault := box_fault(clipped[row], photo.size))}
         if sound := [row for row in rows if row not in results]:
             sound_boxes = as_boxes([clipped[row] for row in sound])
-            scores = scorer.score_batch(Batch([photo], given_boxes=[sound_boxes]))[0]
-            results |= dict(zip(sound, scores.tolist(), strict=True))
+            try:
+                scores = scorer.score_batch(Batch([photo], given_boxes=[sound_boxes]))[0]
+                results |= dict(zip(sound, scores.tolist(), strict=True))
+            except PhotoError as error:
+                results |= dict.fromkeys(sound, str(error))
     return [results[row] for row in range(len(names))]

@@ -73,9 +73,9 @@ class OnnxScoredBoxes(OnnxModel, Scorer):
     kind = "onnx-scored-boxes"
     summary = "An imported ONNX model that gives scored boxes, of which the best is its crop."
     rules = (
-        "The model is not told of a fixed shape: its best box that has that shape, within"
-        f" {_SHAPE_TOLERANCE:.0%}, or else its best of all, {_RESHAPED}. It can't be asked about"
-        " another box, so a given box gets the score of the model's box that overlaps it most."
+        "The model is not told of a fixed shape. Its best box of that shape, within"
+        f" {_SHAPE_TOLERANCE:.0%}, is used, or else its best box {_RESHAPED}. A box that it did not"
+        " propose gets the score of the proposal that overlaps it most."
     )
 
     def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:

@@ -13,12 +13,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 import cropping
+from cropping.methods.registry import Loader
 from cropping.onnx_models import process, rehearsal
 from cropping.onnx_models.conventions import ModelConvention
 from cropping.onnx_models.screening import screened
 from cropping.onnx_models.signatures import PhotoInput
+from studysite.commands.finding import load_method
 from studysite.core.stored import files_under
 from studysite.crops import loading
+from studysite.crops.fusions import add_fusion
 from studysite.crops.models import Crop, Method
 from studysite.imagesets.models import ImageSet
 from tests import onnx_files
@@ -113,6 +116,21 @@ def test_scored_boxes_give_the_best_of_a_shape_and_score_other_boxes(tmp_path, c
 
 
 @one_machine
+def test_commands_find_a_saved_fit_and_open_no_database_for_the_library(tmp_path, monkeypatch):
+    photo_folder(tmp_path / "p", 1)
+    recipe, marks = "mean:aesthetic=2:semantic=0.5", np.array([7], "uint64")
+    add_fusion("fit", recipe, "Votes.", marks)
+    fit, same = boxes("p", "--method", "fit", "--method", "Fit", "--method", recipe)
+    assert fit == same
+    assert 7 in load_method("fit", Loader()).training_photos
+    monkeypatch.setattr("studysite.core.database.open_database", pytest.fail)
+    assert boxes("p", "--method", "source") == [[0, 0, 480, 360]]
+    monkeypatch.delenv("CROPSTUDY_DATA")
+    assert "no method named 'fit'" in command("crop", "p", "--method", "fit", fails=True).output
+    assert not Path("cropstudy-data").exists()
+
+
+@one_machine
 def test_a_model_that_the_first_release_of_its_format_stored_still_crops():
     """It takes uint8 with the channels last, and gives scores in a fifth column."""
     method = cropping.load(FIRST_FORMAT)
@@ -177,8 +195,8 @@ def test_a_model_runs_no_code_and_reads_no_other_file(tmp_path, monkeypatch):
             screened(content)
     monkeypatch.setattr(rehearsal, "MAX_BYTES", 10)
     assert "a model can be up to" in import_model(made, *FRACTIONS, fails=True).output
-    for other in (("import_weights", "m.onnx", "--name", "x"), ("crop", ".", "--method", "m.onnx")):
-        Image.new("RGB", (64, 64)).save("a.jpg")
+    photo_folder(tmp_path / "p", 1)
+    for other in (("import_weights", "m.onnx", "--name", "x"), ("crop", "p", "--method", "m.onnx")):
         assert "cropstudy import_model" in command(*other, fails=True).output
 
 
@@ -186,7 +204,7 @@ def test_a_model_runs_no_code_and_reads_no_other_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("trouble", "cause", "failures"),
     [
-        ("hangs", "took more than 2 s for a photo", 2),
+        ("hangs", "took more than 1.5 s for a photo", 2),
         ("balloons", "needs more than 4 GB of memory", 2),
         ("stumbles", "not finite", 1),
     ],
@@ -199,7 +217,7 @@ def test_a_troubled_model_fails_alone(
     Image.new("RGB", (64, 64), "white").save(folder / "1.jpg")
     command("import_images", folder, "--name", "street")
     if trouble == "hangs":
-        monkeypatch.setattr(process, "SECONDS_A_PHOTO", 2)
+        monkeypatch.setattr(process, "SECONDS_A_PHOTO", 1.5)
     crop_set(admin, ImageSet.objects.get(), "ours", "center")
     assert Crop.objects.filter(method__name="center", state="done").count() == 3
     first, *failed = Crop.objects.filter(method__name="ours").order_by("state", "photo")
