@@ -7,9 +7,10 @@ from what there is, so work that was cut off, repeated or overtaken leaves nothi
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import cast
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max, Model, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -140,7 +141,7 @@ class _Attempt:
             )
             raise InputError(f"the study can't open, because {obstacle}{causes}")
         roles = Design.of(self.study).roles
-        records = [row for _, row in about_to_open.send(Study, study=self.study)]
+        records = [cast(Model, row) for _, row in about_to_open.send(Study, study=self.study)]
         with self._writing():
             study = locked(self.study)
             check_no_uploads(study)

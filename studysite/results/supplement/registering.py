@@ -11,6 +11,7 @@ from studysite.crops import catalogue
 from studysite.results.supplement.plan import plan_text
 from studysite.studies.drafts import ask_to_prepare, check_is_prepared, is_prepared, prepare_now
 from studysite.studies.models import Registration, Study
+from studysite.studies.models.registrations import registration_of
 from studysite.studies.sampling import changes_needed, names_today
 from studysite.studies.study_files import settings_of
 from studysite.studies.texts import fill_in_texts
@@ -23,11 +24,6 @@ def register(study: Study, **signal: Any) -> Registration:
     """The preregistration of a draft as it stands. It is not saved."""
     fingerprint = _fingerprint(study)
     return Registration(study=study, text=plan_text(study, fingerprint), fingerprint=fingerprint)
-
-
-def registration_of(study: Study) -> Registration | None:
-    """The one that was stored when the study opened. Earlier releases stored none."""
-    return Registration.objects.filter(study=study).first()
 
 
 def preregistration(study: Study) -> Registration:

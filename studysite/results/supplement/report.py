@@ -21,10 +21,10 @@ from studysite.results.reports import captions
 from studysite.results.supplement import conduct, findings, photos, trial
 from studysite.results.supplement.choices import Choices
 from studysite.results.supplement.own_words import OwnWords
-from studysite.results.supplement.registering import registration_of
 from studysite.stats.estimation.analysis import Analysis, analyse
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
+from studysite.studies.models.registrations import registration_of
 from studysite.studies.models.study import CLOSED
 
 _EXAMPLE_SIDE, _EXAMPLE_QUALITY = 640, 70

@@ -7,6 +7,10 @@ urlpatterns = [
     path("studies/<slug:slug>/supplement/", views.supplement, name="supplement"),
     path("studies/<slug:slug>/report.html", views.report, name="report"),
     path("studies/<slug:slug>/preregistration.md", views.preregistration, name="preregistration"),
-    path("api/studies/<slug:slug>/report.html", with_token(views.report)),
-    path("api/studies/<slug:slug>/preregistration.md", with_token(views.preregistration)),
+    path("api/studies/<slug:slug>/report.html", with_token(views.report), name="api-report"),
+    path(
+        "api/studies/<slug:slug>/preregistration.md",
+        with_token(views.preregistration),
+        name="api-preregistration",
+    ),
 ]

@@ -15,13 +15,14 @@ from studysite.results.supplement.forms import ChoicesForm
 from studysite.results.supplement.own_words import OwnWords
 from studysite.results.supplement.report import check_has_opened, report_file
 from studysite.studies.access import own_study
+from studysite.studies.models.registrations import registration_of
 
 
 def supplement(request: SignedIn, slug: str) -> HttpResponse:
     """Shows which of the researchers' words a report would have, before it is downloaded."""
     study, form = own_study(request, slug), ChoicesForm(request.GET)
     check_has_opened(study)
-    context = {"study": study, "form": form, "registration": registering.registration_of(study)}
+    context = {"study": study, "form": form, "registration": registration_of(study)}
     if form.is_valid() and not (choices := form.choices()).named:
         context["remaining"] = OwnWords(study, choices).remaining()
     return render(request, "supplement/choices.html", context)

@@ -14,3 +14,8 @@ class Registration(models.Model):
 
     def __str__(self) -> str:
         return self.fingerprint
+
+
+def registration_of(study: Study) -> Registration | None:
+    """The one that was stored when the study opened. Earlier releases stored none."""
+    return Registration.objects.filter(study=study).first()
