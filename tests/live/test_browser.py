@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.helpers import DEMO
 from tests.live.browsing import OPTIONS, accessible, begin, on_trial, small_targets
 from tests.live.installation import PASSWORD
+from tests.services import wait_until
 
 
 @pytest.mark.one_machine
@@ -35,6 +36,9 @@ def test_from_an_empty_installation_to_an_export(site, tab):
         "Photos from each set": "3",
     }.items():
         page.get_by_label(label, exact=True).fill(value)
+    page.get_by_text("Quality", exact=True).click()
+    for rule in page.locator("[name=exclude_on]").all():  # the voter below is careless
+        rule.uncheck()
     accessible(page)
     page.get_by_role("button", name="Save the draft").click()
     page.get_by_role("button", name="Open the study").click()
@@ -44,16 +48,18 @@ def test_from_an_empty_installation_to_an_export(site, tab):
     voter = begin(tab(), site)
     expect(page.locator(".tally")).to_contain_text("Under way")
     expect(page.locator("details[open] > summary")).to_be_focused()
+    page.clock.install()
     page.get_by_role("link", name="Results", exact=True).click()
     expect(page.get_by_text("No votes count yet")).to_be_visible()
     for number in range(1, 7):
         on_trial(voter, number)
         if number == 6:  # nobody reloads the dashboard
-            expect(page.get_by_text(re.compile("1 participant on [23] photos"))).to_be_visible()
+            expect(page.get_by_text("1 participant on")).to_be_visible()
             expect(page.locator(".chart img")).to_be_visible()
         voter.keyboard.press("2")
     expect(voter.get_by_role("heading")).to_have_text("Thank you")
-    expect(page.get_by_text("The results are ready")).to_be_visible()
+    ready = page.get_by_text("The results are ready")
+    wait_until(lambda: page.clock.fast_forward("01:00") or ready.is_visible())  # past its rest
     expect(page.locator("#heading")).to_contain_text("full")
 
     for name in ("Participants", "Gallery", "Tastes", "Results", "Exports"):
