@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import bootstrap
 from tqdm import tqdm
 
-from cropping.common.errors import InputError
+from cropping.common.errors import InputError, PhotoError
 from cropping.datasets import Dataset, Sample
 from cropping.evaluation import metrics
 from cropping.evaluation.floors import floors
@@ -138,9 +138,12 @@ def evaluate(
         elif trained and (seen := _trained_on(sample, photo, trained)):
             report.left_out[sample.name] = f"{seen} was trained on it"
         else:
-            _judge_given(report, given, sample)
-            if photo:
-                _judge_methods(report, run, sample, photo)
+            try:
+                if photo:
+                    _judge_methods(report, run, sample, photo)
+                _judge_given(report, given, sample)
+            except PhotoError as error:
+                report.left_out[sample.name] = str(error)
     samples = [sample for sample in samples if sample.name not in report.left_out]
     if not samples:
         name, cause = next(iter(report.left_out.items()))
@@ -214,21 +217,27 @@ def _annotated_boxes(sample: Sample) -> Floats:
 
 
 def _judge_methods(report: Report, methods: Sequence[Method], sample: Sample, photo: Photo) -> None:
+    """Runs the methods on the photo. If one fails on it, nothing is tallied for any."""
     if len(sample.people):
         photo.people = sample.people
     features: dict[str, Any] = {}
+    rows = []
     for aspect, at_shape in sample.by_shape().items():
         annotated = _annotated_boxes(at_shape)
         cropping = Batch([photo], parse_aspect(aspect or None), features=features)
         scoring = Batch([photo], given_boxes=[annotated], features=features)
         for method in methods:
-            box = as_boxes(method.crop_batch(cropping)[0][0].box) if len(at_shape.crops) else None
-            scores = (
-                method.score_batch(scoring)[0]
-                if isinstance(method, Scorer) and len(annotated)
-                else None
-            )
-            _record(report, method.name, at_shape, aspect, box, scores)
+            box = scores = None
+            try:
+                if len(at_shape.crops):
+                    box = as_boxes(method.crop_batch(cropping)[0][0].box)
+                if isinstance(method, Scorer) and len(annotated):
+                    scores = method.score_batch(scoring)[0]
+            except PhotoError as error:
+                raise PhotoError(f"{method.name} has no crop of it: {error}") from error
+            rows.append((method.name, at_shape, aspect, box, scores))
+    for row in rows:
+        _record(report, *row)
 
 
 def _record(

@@ -29,9 +29,12 @@ def file_crops(
         raise InputError(f"{file.name} has no row that can be used; {faults[0]}")
     by_method = defaultdict(list)
     for box in boxes:
-        by_method[box.method or file.stem].append(box)
+        by_method[(box.method or file.stem).casefold()].append(box)
     finder = _SampleFinder(benchmark.dataset.samples)
-    methods = [_given(name, finder.claims(own), benchmark) for name, own in by_method.items()]
+    methods = [
+        _given(own[0].method or file.stem, finder.claims(own), benchmark)
+        for own in by_method.values()
+    ]
     for method in methods:
         # A method of the library keeps its training photos out, as it does when it is run.
         if not loader.unknown_names(method.name):

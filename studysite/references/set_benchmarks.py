@@ -37,7 +37,8 @@ def set_benchmark(
     references = image_set.references.of_members().order_by("aspect")
     if aspect is not None:
         references = references.filter(aspect=chosen_shape(aspect, shapes, image_set.name))
-    of_photo, used = defaultdict(list), set()
+    of_photo: dict[int, list[tuple[str, list[int]]]] = defaultdict(list)
+    used = set()
     for photo, shape, boxes, source in references.values_list("photo", "aspect", "boxes", "source"):
         of_photo[photo] += [(shape, box) for box in boxes]
         used.add(source)

@@ -36,7 +36,7 @@ def references(request: SignedIn, pk: int) -> HttpResponse:
     sources = [
         (source, held, visible.filter(reference_links__source=source).first())
         for source in image_set.reference_sources.order_by("pk")
-        if (held := changes.in_words(current.filter(source=source).only("aspect", "boxes")))
+        if (held := changes.in_words(current.filter(source=source)))
     ]
     context = {
         "image_set": image_set,

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from PIL import Image
 
 from studysite.core.locations import SQLITE_FILE
 from studysite.crops.models import Crop
 from studysite.imagesets.models import ImageSet
+from tests import onnx_files
 from tests.helpers import command, photo_folder, picture, rows_of
 from tests.site.actors import add_boxes, content, text, work
 
@@ -57,6 +59,18 @@ def test_a_file_is_judged_at_each_shape_and_never_on_another_size(tmp_path):
     assert square["IoU"] == ours["IoU, 1:1"]
     refusal = command("evaluate", dataset, "--aspect=16:9", fails=True).stderr
     assert "it has free and 1:1" in refusal
+
+
+@pytest.mark.one_machine
+def test_a_photo_that_a_model_has_no_box_for_is_left_out_for_all(tmp_path):
+    dataset = dataset_in(tmp_path / "mine", "free,0,0,400,300", count=3)
+    Image.new("RGB", (480, 360), "white").save(dataset / "1.jpg")
+    (tmp_path / "m.onnx").write_bytes(onnx_files.troubled_by_white("stumbles").SerializeToString())
+    options = ("--size=64x32", "--layout=x1,y1,x2,y2", "--units=fractions", "--yes")
+    command("import_model", tmp_path / "m.onnx", "--name=ours", *options)
+    found = figures(dataset, "center", "ours")
+    assert found["left_out"]["1.jpg"].startswith("ours has no crop of it")
+    assert [row["IoU"]["n"] for row in found["methods"].values()] == [2, 2]
 
 
 def test_the_page_gives_the_commands_numbers_and_never_judges_people_by_themselves(
