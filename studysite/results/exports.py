@@ -25,13 +25,13 @@ from studysite.results.image_paths import instruction_path
 from studysite.results.methods_paragraph import methods_text
 from studysite.results.photo_sheets import PHOTO_SHEETS, as_tables, photo_sheets
 from studysite.results.reports.files import json_text, report_files, with_their_list
-from studysite.results.supplement.registering import registration_of
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.exports.archive import DESIGN_FILE, VOTES_FILE
 from studysite.stats.tables.table import VoteTable, read_votes
 from studysite.studies.lifecycle import check_not_deleted
 from studysite.studies.models import Study
 from studysite.studies.models.options import option_file
+from studysite.studies.models.registrations import registration_of
 
 
 def archive(study_id: int, with_images: bool, examples: str = "") -> Iterable[bytes]:
@@ -105,8 +105,9 @@ def export_files(study: Study, with_images: bool = False, examples: str = "") ->
     for name, text in texts.items():
         yield name, [text.encode()]
     yield from report_files(analysis)
-    images = _images(study, design) if with_images else ()
-    yield from with_their_list(chain(_examples(study, table, examples), images))
+    # People publish the export without images, so it shows no photo unless a figure is asked for.
+    figure = _examples(study, table, examples) if with_images or examples else ()
+    yield from with_their_list(chain(figure, _images(study, design) if with_images else ()))
     check_not_deleted(study)
 
 

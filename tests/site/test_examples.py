@@ -310,7 +310,7 @@ def test_exported_images_have_safe_readable_names_and_none_goes_stale(admin, tmp
     assert pictures()[1]["path"].count("/") == 3
     assert all(any(path.iterdir()) for path in out.rglob("*") if path.is_dir())
     command("export", "other", "--out", out)
-    assert images() == {"images/mine.jpg"}
+    assert images() == {"images/mine.jpg"} and not list(out.rglob("examples.*"))
 
     held = admin.get("/api/studies/test/archive.zip", {"photo": "nul.jpg@1:1"})
     with zipfile.ZipFile(io.BytesIO(content(held))) as archive:

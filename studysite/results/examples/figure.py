@@ -19,6 +19,7 @@ from studysite.studies.drafts import check_is_prepared
 from studysite.studies.models import Study
 
 PICTURES, TEXTS = ("pdf", "png"), ("tex", "txt")
+DOWNLOADS = (*PICTURES, *TEXTS, "zip")
 FOLDER = "figures/"  # of the pictures, as in a study's export
 _PRINT_DPI = 300
 _DPI = 320  # which is still 300 on the widest page
@@ -78,7 +79,7 @@ class ExamplesFigure:
         return _files(self.plate, self.texts(name, folder), name, folder)
 
     def download(self, kind: str) -> Iterator[bytes]:
-        """One of its files, or a `zip` of all, for a request."""
+        """One of `DOWNLOADS`, for a request. The ZIP has all the others."""
         name = self.choice.name
         if kind in TEXTS:
             return iter([self.texts(name)[kind].encode()])

@@ -3,29 +3,20 @@
 from itertools import zip_longest
 from typing import Any
 
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.results.current import results_of, results_to_show
-from studysite.results.downloads import with_token
+from studysite.results.downloads import attachment, with_token
 from studysite.results.examples.choice import MOST_METHODS, MOST_ROWS, RULES, read_choice
-from studysite.results.examples.figure import figure_of
+from studysite.results.examples.figure import DOWNLOADS, figure_of
 from studysite.results.gallery_views import filters_of
 from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.wording import listed
 from studysite.studies.access import own_study
-
-_TYPES = {
-    "pdf": "application/pdf",
-    "png": "image/png",
-    "tex": "application/x-tex; charset=utf-8",
-    "txt": "text/plain; charset=utf-8",
-    "zip": "application/zip",
-}
 
 
 def examples(request: SignedIn, slug: str) -> HttpResponse:
@@ -58,17 +49,14 @@ def preview(request: SignedIn, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     choice = read_choice(study, request.GET)
     results = results_to_show(study).results or results_of(study)
-    return HttpResponse(figure_of(study, results.by_photo, choice).preview(), _TYPES["png"])
+    return HttpResponse(figure_of(study, results.by_photo, choice).preview(), "image/png")
 
 
 @with_token
 def download(request: SignedIn, slug: str, kind: str) -> HttpResponseBase:
     study = own_study(request, slug)
-    if kind not in _TYPES:
-        raise InputError(f"the figure of examples comes as {listed(_TYPES)}")
+    if kind not in DOWNLOADS:
+        raise InputError(f"the figure of examples comes as {listed(DOWNLOADS)}")
     choice = read_choice(study, request.GET)
     figure = figure_of(study, results_of(study).by_photo, choice)
-    headers = {
-        "Content-Disposition": content_disposition_header(True, f"{choice.name}.{kind}") or ""
-    }
-    return StreamingHttpResponse(figure.download(kind), _TYPES[kind], headers=headers)
+    return attachment(f"{choice.name}.{kind}", figure.download(kind))

@@ -3,7 +3,7 @@
 import io
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+_DPI = 200
 _STYLE: Any = {
     "font.size": canvas.FONT_SIZE,
     "text.parse_math": False,  # a name with dollar signs stays text
@@ -64,12 +65,24 @@ def _can_be_drawn(result: Result) -> bool:
 
 
 def draw(analysis: Analysis, name: str, kind: str) -> bytes:
-    """A figure's file in one of `FORMATS`. It has no date, so equal votes give equal bytes."""
-    file = io.BytesIO()
+    """A figure's file in one of `FORMATS`."""
+    return draw_as(analysis, name, [kind])[kind]
+
+
+def draw_as(analysis: Analysis, name: str, kinds: Iterable[str]) -> dict[str, bytes]:
+    """A figure's files, by format. None has a date, so equal votes give equal bytes."""
+    files = {}
     with drawing(analysis, name) as figure:
-        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-        figure.savefig(file, format=kind, dpi=200, metadata=undated)
-    return file.getvalue()
+        # Laid out once, where saving would do it for each format.
+        layout: Any = figure.get_layout_engine()
+        figure.set_dpi(_DPI)
+        layout.execute(figure)
+        figure.set_layout_engine(None)
+        for kind in kinds:
+            undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+            figure.savefig(file := io.BytesIO(), format=kind, dpi=_DPI, metadata=undated)
+            files[kind] = file.getvalue()
+    return files
 
 
 @contextmanager

@@ -34,15 +34,19 @@ def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
         texts[f"{name}.tex"] = latex.typeset(table, name, analysis.simulated)
     for name, text in texts.items():
         yield name, [text.encode()]
-    drawings = _figure_files(figures_to_export(analysis, figures.names(analysis)))
-    for file, (name, kind) in drawings.items():
-        yield file, [figures.draw(analysis, name, kind)]
-    yield _LIST_FILE, [f"{name}\n".encode() for name in (*texts, *drawings)]
+    drawn = list(figures_to_export(analysis, figures.names(analysis)))
+    for name in drawn:
+        for kind, content in figures.draw_as(analysis, name, figures.FORMATS).items():
+            yield _figure_file(name, kind), [content]
+    yield _LIST_FILE, [f"{name}\n".encode() for name in (*texts, *_figure_files(drawn))]
 
 
-def _figure_files(names: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """By its path, the figure and the format of each file of these figures."""
-    return {f"figures/{name}.{kind}": (name, kind) for name in names for kind in figures.FORMATS}
+def _figure_file(name: str, kind: str) -> str:
+    return f"figures/{name}.{kind}"
+
+
+def _figure_files(names: Iterable[str]) -> list[str]:
+    return [_figure_file(name, kind) for name in names for kind in figures.FORMATS]
 
 
 def with_their_list(
