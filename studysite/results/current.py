@@ -15,6 +15,7 @@ from studysite.results import refreshing, snapshots
 from studysite.results.computing import Progress, Results, compute_results, progress_of
 from studysite.results.models import Refresh, Snapshot
 from studysite.studies.models import Study
+from studysite.studies.models.study import DRAFT
 
 # A page and its figures ask at once, as may a script for several tables. One computes for all.
 _computing_small, _computing_large = threading.Lock(), threading.Lock()
@@ -38,6 +39,8 @@ def is_large(study: Study) -> bool:
 
 def results_of(study: Study) -> Results:
     """The results as they stand, however long that takes. Only a change has them computed anew."""
+    if study.state == DRAFT:  # its photos and crops change, and its progress does not show that
+        return compute_results(study)
     note_tests_seen(study)
     progress = progress_of(study)
     if progress.trials < refreshing.LARGE:
