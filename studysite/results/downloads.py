@@ -1,19 +1,10 @@
 """Files for the researcher: from a button with a login, or from the API with a token."""
 
-from collections.abc import Callable, Iterable
-from functools import wraps
-from typing import Any
-
-from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_safe
 
 from studysite.accounts.access import SignedIn
-from studysite.accounts.models import Token
 from studysite.core import aside
 from studysite.core.addresses import public_url
 from studysite.participation.bars import barred_among
@@ -24,43 +15,9 @@ from studysite.results.collected import files as collected
 from studysite.results.current import is_large, results_of
 from studysite.results.design import frozen_design
 from studysite.results.reports import spreadsheets
+from studysite.results.sending import attachment, with_token
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
-
-_TYPES = {
-    "csv": "text/csv; charset=utf-8",
-    "json": "application/json",
-    "zip": "application/zip",
-    "html": "text/html; charset=utf-8",
-    "tex": "application/x-tex; charset=utf-8",
-    "txt": "text/plain; charset=utf-8",
-    "pdf": "application/pdf",
-    "png": "image/png",
-}
-
-
-def with_token(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Lets in a signed-in researcher, or a token in a header. In an address, it would be logged."""
-
-    @login_not_required
-    @csrf_exempt
-    @never_cache
-    @require_safe
-    @wraps(view)
-    def checked(request: SignedIn, **kwargs: Any) -> Any:
-        if header := request.headers.get("Authorization"):
-            user = Token.user_of(header.rpartition(" ")[2])
-        else:
-            user = request.user if request.user.is_authenticated else None
-        if not user:
-            problem = {
-                "error": "send a token from your profile page as 'Authorization: Bearer TOKEN'"
-            }
-            return JsonResponse(problem, status=401, headers={"WWW-Authenticate": "Bearer"})
-        request.user = user
-        return view(request, **kwargs)
-
-    return checked
 
 
 @with_token
@@ -118,10 +75,3 @@ def links(request: SignedIn, slug: str) -> HttpResponseBase:
     columns = 3 if study.groups else 2
     table = [row[:columns] for row in [("link", "used", "group"), *rows]]
     return attachment(f"{slug}-links.csv", [spreadsheets.csv_text(table)])
-
-
-def attachment(name: str, content: Iterable[str] | Iterable[bytes]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return StreamingHttpResponse(
-        filter(None, content), content_type=_TYPES[name.rpartition(".")[2]], headers=headers
-    )

@@ -14,8 +14,8 @@ from studysite.participation.ballots import next_trial
 from studysite.participation.preview import previewed_design
 from studysite.participation.question_forms import BackgroundForm
 from studysite.results import methods_paragraph
-from studysite.results.downloads import attachment
 from studysite.results.embedding import at_equal_area, data_url, style_of
+from studysite.results.sending import attachment
 from studysite.stats.wording import counted
 from studysite.studies.access import own_study
 from studysite.studies.forecast import minutes_a_visit

@@ -3,17 +3,17 @@
 from itertools import zip_longest
 from typing import Any
 
+from cropping.common.errors import InputError
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.results.current import results_of, results_to_show
-from studysite.results.downloads import attachment, with_token
 from studysite.results.examples.choice import MOST_METHODS, MOST_ROWS, RULES, read_choice
 from studysite.results.examples.figure import DOWNLOADS, figure_of
 from studysite.results.gallery_views import filters_of
+from studysite.results.sending import attachment, with_token
 from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.wording import listed
 from studysite.studies.access import own_study

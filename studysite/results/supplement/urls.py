@@ -1,6 +1,6 @@
 from django.urls import path
 
-from studysite.results.downloads import with_token
+from studysite.results.sending import with_token
 from studysite.results.supplement import views
 
 urlpatterns = [

@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 
 from studysite.accounts.access import SignedIn
 from studysite.core import aside
-from studysite.results.downloads import attachment
+from studysite.results.sending import attachment
 from studysite.results.supplement import registering
 from studysite.results.supplement.forms import ChoicesForm
 from studysite.results.supplement.own_words import OwnWords
