@@ -76,7 +76,8 @@ def draw_as(analysis: Analysis, name: str, kinds: Iterable[str]) -> dict[str, by
         # Laid out once, where saving would do it for each format.
         layout: Any = figure.get_layout_engine()
         figure.set_dpi(_DPI)
-        layout.execute(figure)
+        if figure.axes:
+            layout.execute(figure)
         figure.set_layout_engine(None)
         for kind in kinds:
             undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
