@@ -118,9 +118,11 @@ def ordered(study: Study, counts: Counts, stimuli: list[Listed], order: str) -> 
         outcome, _, method = order.partition(":")
         if method not in counts.methods:
             return stimuli
-        merit = GALLERIES[study.task.name].merit(counts.means(), method)
-        score = merit if outcome == WINS else -merit
-        evidence = counts.methods[method]["answers"]
+        gallery, evidence = GALLERIES[study.task.name], counts.methods[method]["answers"]
+        lead = gallery.merit(counts.means(), method) - gallery.even_merit
+        # As if it had two more answers that were even, so that 11 of 12 beats 1 of 1.
+        lead *= evidence / (evidence + 2.0)
+        score = lead if outcome == WINS else -lead
     # Those without answers get NaN, which goes last.
     keys = [-column.astype(float).reindex(numbers) for column in (evidence, score)]
     return [stimuli[index] for index in np.lexsort(keys)]

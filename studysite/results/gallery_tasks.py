@@ -19,6 +19,7 @@ class TaskGallery(ABC):
     template: str  # extends results/gallery.html
     noun: str  # by which a stimulus's answers are counted
     direction = 1  # -1 where a lower mark is the better one
+    even_merit = 0.0  # of a method that neither wins nor loses
     # For the figure of examples:
     shows_means = True  # which, unlike picks of those offered, do not say how many answered
     merit_in_words = "lead over the others"
@@ -56,6 +57,7 @@ class TaskGallery(ABC):
 
 class _Choices(TaskGallery):
     template, noun = "results/gallery_choose.html", "choice"
+    even_merit = 0.5
     shows_means, merit_in_words = False, "share of picks"
 
     def in_brief(self, mean: float, firsts: int, answers: int, of_row: int) -> str:

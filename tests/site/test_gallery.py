@@ -3,6 +3,7 @@
 import itertools
 import re
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
@@ -12,6 +13,8 @@ from studysite.participation.extending import ask_to_extend
 from studysite.participation.simulated import simulate_crowd
 from studysite.results import gallery_tasks, refreshing
 from studysite.results.computing import compute_results
+from studysite.results.gallery import Counts
+from studysite.results.gallery_rows import Listed, ordered
 from studysite.results.gallery_telling import telling_rows
 from studysite.studies.models import Study
 from tests.helpers import photo_folder
@@ -204,3 +207,12 @@ def test_the_telling_rows_are_a_real_win_a_real_loss_and_a_dispute(photos):
     assert loss.row.stimulus.name != dispute.row.stimulus.name
     study.primary = ""
     assert telling_rows(study, votes)[0].reason == "Clearest win for right"
+
+
+@pytest.mark.parametrize(("outcome", "first"), [("wins", [1, 0]), ("loses", [3, 2])])
+def test_many_answers_make_a_clearer_win_or_loss_than_one(outcome, first):
+    marks = pd.DataFrame({"total": [1, 11, 0, 1], "answers": [1, 12, 1, 12]})
+    counts = Counts(pd.DataFrame(), {"left": marks}, pd.DataFrame())
+    stimuli = [Listed(number, number, f"{number}.jpg", "free", 1) for number in range(4)]
+    in_order = ordered(draft(), counts, stimuli, f"{outcome}:left")
+    assert [stimulus.number for stimulus in in_order[:2]] == first

@@ -61,8 +61,8 @@ def _extremes(study: Study, choice: Choice, count: int, pool: str) -> Iterator[s
     ]
     among = f", among every {listed(free)}" if free else ""
     yield (
-        f"Rows were selected by its {GALLERIES[study.task.name].merit_in_words}{among}, and so"
-        " are not typical."
+        f"Rows were selected by its {GALLERIES[study.task.name].merit_in_words}{among}, with"
+        " more answers counting for more, and so are not typical."
     )
 
 
