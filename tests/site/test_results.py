@@ -91,14 +91,14 @@ def test_an_export_gives_the_same_numbers_and_compiles_whatever_the_names(admin,
     assert again == results(admin) == json.loads(archive.read("results.json"))
     assert "=SUM(A1)" in again["datasets"]
     shown = json.loads(archive.read("design.json"))["photos"][0]["options"]
-    assert all(f"options/{option['file']}.jpg" in archive.namelist() for option in shown)
+    assert all(option["path"] in archive.namelist() for option in shown)
     assert all(
         f"`{column}`" in archive.read("codebook.md").decode() for column in table(admin).columns
     )
     archive.extractall(tmp_path)
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{shares}\input{comparisons}"
-        r"\includegraphics[width=\linewidth]{figures/shares-by-dataset}\end{document}"
+        r"\input{figures/shares-by-dataset}\input{figures/head-to-head}\end{document}"
     )
     subprocess.run(
         [program("pdflatex"), "-halt-on-error", "paper"],

@@ -12,8 +12,8 @@ from studysite.results.examples.layout import MOST_HEIGHT, WIDTHS, grid_for
 from studysite.results.examples.plate import Plate, plate_of
 from studysite.results.examples.selection import select
 from studysite.results.gallery import PhotoVotes
-from studysite.results.reports.latex import NARROWEST_COLUMN
-from studysite.results.reports.latex_text import escaped, paragraph
+from studysite.results.reports import latex
+from studysite.results.reports.latex_text import escaped
 from studysite.stats.wording import counted
 from studysite.studies.drafts import check_is_prepared
 from studysite.studies.models import Study
@@ -23,7 +23,6 @@ DOWNLOADS = (*PICTURES, *TEXTS, "zip")
 FOLDER = "figures/"  # of the pictures, as in a study's export
 _PRINT_DPI = 300
 _DPI = 320  # which is still 300 on the widest page
-_FITTED = r"width=\linewidth,height=0.76\textheight,keepaspectratio"
 _PREVIEW_PIXELS = 1300  # across
 _NARROW_CELL, _NARROW_FIGURE = 0.4, 0.6  # in inches, and as a part of the width
 
@@ -61,18 +60,10 @@ class ExamplesFigure:
 
     def texts(self, name: str, folder: str = FOLDER) -> dict[str, str]:
         """By kind, the LaTeX that includes the PDF of this name and folder, and the caption."""
-        environment = "figure" if self.choice.width == COLUMN else "figure*"
-        lines = [
-            r"% Needs \usepackage{graphicx}",
-            *(f"% Row {row}: {_one_line(photo)}" for row, photo in enumerate(self.photos, start=1)),
-            rf"\begin{{{environment}}}[!tp]",
-            r"\centering",
-            rf"\includegraphics[{_FITTED}]{{{folder}{name}.pdf}}",
-            rf"\caption{{{paragraph(self.caption, NARROWEST_COLUMN * 0.65).source}}}",
-            rf"\label{{fig:{name}}}",
-            rf"\end{{{environment}}}",
-        ]
-        return {"tex": "\n".join(lines) + "\n", "txt": self.caption + "\n"}
+        rows = [f"Row {row}: {_one_line(photo)}" for row, photo in enumerate(self.photos, start=1)]
+        is_wide = self.choice.width != COLUMN
+        tex = latex.figure(f"{folder}{name}.pdf", self.caption, name, is_wide, rows)
+        return {"tex": tex, "txt": self.caption + "\n"}
 
     def files(self, name: str, folder: str = FOLDER) -> Iterator[Member]:
         """Its pictures in that folder, and its texts beside it. This process draws them."""

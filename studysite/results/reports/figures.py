@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from studysite.results.reports import canvas, distribution, means, pairs
+from studysite.results.reports import canvas, captions, distribution, means, pairs
 from studysite.results.reports.breakdowns import breakdowns_of, parts_with_own_files
 from studysite.results.reports.method_tables import has_distribution
 from studysite.stats.estimation.analysis import Analysis
@@ -34,29 +34,50 @@ _STYLE: Any = {
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
+class _Chart(NamedTuple):
+    title: str  # for a caption. How to read it is written in the figure itself
+    draw: Callable[["Figure", Analysis], None]
+
+
 def names(analysis: Analysis) -> list[str]:
     """The figures that are true of this analysis."""
-    return list(_drawers(analysis))
+    return list(_charts(analysis))
 
 
-def _drawers(analysis: Analysis) -> dict[str, Callable[["Figure", Analysis], None]]:
-    """By name, what draws each figure. Means mislead where methods met other rivals or people."""
-    overall = analysis.overall
-    drawers: dict[str, Callable[[Figure, Analysis], None]] = {}
+def captions_of(analysis: Analysis) -> dict[str, str]:
+    """By name, each figure's caption."""
+    mark = captions.SIMULATED if analysis.simulated else ""
+    return {
+        name: captions.joined(mark, f"{chart.title}.") for name, chart in _charts(analysis).items()
+    }
+
+
+def _charts(analysis: Analysis) -> dict[str, _Chart]:
+    """The figures by name. Means mislead where methods met other rivals or people."""
+    overall, charts = analysis.overall, {}
+    measure = overall.measure
+    of_means = f"Each method's {'picks' if measure.counts_picks else measure.heading}"
+    of_pairs = "The methods head to head"
     if overall.comparisons or not _can_be_drawn(overall):
-        drawers["head-to-head"] = pairs.head_to_head
-    for breakdown in breakdowns_of(analysis).values():
+        charts["head-to-head"] = _Chart(of_pairs, pairs.head_to_head)
+    for by in breakdowns_of(analysis).values():
         if overall.means_are_comparable:
-            drawers[f"shares-by-{breakdown.name}"] = partial(means.by_part, breakdown=breakdown)
-        if breakdown.split and overall.comparisons:
-            name = f"head-to-head-by-{breakdown.name}"
-            drawers[name] = partial(pairs.by_part, breakdown=breakdown)
+            charts[f"shares-by-{by.name}"] = _Chart(
+                f"{of_means}, by {by.subject}", partial(means.by_part, breakdown=by)
+            )
+        if by.split and overall.comparisons:
+            charts[f"head-to-head-by-{by.name}"] = _Chart(
+                f"{of_pairs}, by {by.subject}", partial(pairs.by_part, breakdown=by)
+            )
     for ending, part in parts_with_own_files(analysis).items():
+        where = f" ({part.label})" if ending else ""
         if part.result.means_are_comparable:
-            drawers[f"shares{ending}"] = partial(means.of_part, part=part)
+            charts[f"shares{ending}"] = _Chart(of_means + where, partial(means.of_part, part=part))
         if has_distribution(part.result):
-            drawers[f"distribution{ending}"] = partial(distribution.stacked, part=part)
-    return drawers
+            charts[f"distribution{ending}"] = _Chart(
+                f"Each method's ratings{where}", partial(distribution.stacked, part=part)
+            )
+    return charts
 
 
 def _can_be_drawn(result: Result) -> bool:
@@ -96,7 +117,7 @@ def drawing(analysis: Analysis, name: str) -> Iterator["Figure"]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(layout="constrained")
         if _can_be_drawn(analysis.overall):
-            _drawers(analysis)[name](figure, analysis)
+            _charts(analysis)[name].draw(figure, analysis)
         else:
             note = f"There are no {analysis.overall.measure.answer_noun}s to show."
             canvas.frame(figure, 0.3, note, analysis.simulated)

@@ -14,7 +14,7 @@ from studysite.stats.estimation.analysis import Analysis
 from studysite.stats.exports.archive import DESIGN_FILE
 
 _RESULTS_FILE, _LIST_FILE = "results.json", "report_files.txt"
-_REPORT_FILE = re.compile(r"figures/[a-z0-9-]+\.(svg|pdf|png)|[a-z0-9_-]+\.(tex|csv)")
+_REPORT_FILE = re.compile(r"figures/[a-z0-9-]+\.(svg|pdf|png|tex)|[a-z0-9_-]+\.(tex|csv)")
 # A study's export lists its images apart, since `analyse` can report into its folder and has none.
 IMAGES, _IMAGE_LIST_FILE = "images", "image_files.txt"
 _IMAGE_FILE = re.compile(
@@ -32,9 +32,13 @@ def report_files(analysis: Analysis) -> Iterator[tuple[str, Iterable[bytes]]]:
     texts[_RESULTS_FILE] = json_text(analysis.as_json())
     for name, table in tables_of(analysis).items():
         texts[f"{name}.tex"] = latex.typeset(table, name, analysis.simulated)
+    captions = figures.captions_of(analysis)
+    drawn = list(figures_to_export(analysis, list(captions)))
+    for name in drawn:
+        pdf = _figure_file(name, "pdf")
+        texts[_figure_file(name, "tex")] = latex.figure(pdf, captions[name], name, is_wide=True)
     for name, text in texts.items():
         yield name, [text.encode()]
-    drawn = list(figures_to_export(analysis, figures.names(analysis)))
     for name in drawn:
         for kind, content in figures.draw_as(analysis, name, figures.FORMATS).items():
             yield _figure_file(name, kind), [content]

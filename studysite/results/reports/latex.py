@@ -1,4 +1,4 @@
-"""Typesets a table for a paper, to fit one column of two. It needs only the booktabs package."""
+"""Typesets a table for a paper, to fit one column of two, and a figure with its caption."""
 
 import math
 import textwrap
@@ -14,6 +14,7 @@ from studysite.stats.arrays import Floats
 
 NARROWEST_COLUMN = 225  # points, like every length here; two-column papers have 229 to 252
 _GAP = 2
+_FITTED = r"width=\linewidth,height=0.76\textheight,keepaspectratio"
 _LINES_A_TABLE, _LINES_A_PAGE = 36, 58
 _SPACE_BETWEEN_ROWS = 0.35  # in lines
 # Parts of the line: the most for all columns of numbers, beside their labels and below them.
@@ -63,6 +64,22 @@ def typeset(table: Table, label: str, is_simulated: bool) -> str:
             note.source + r"\par",
             r"\end{table}",
         ]
+    return "\n".join(lines) + "\n"
+
+
+def figure(pdf: str, caption: str, label: str, is_wide: bool, comments: Sequence[str] = ()) -> str:
+    """A float that includes a picture, across one column or the page."""
+    environment = "figure*" if is_wide else "figure"
+    lines = [
+        r"% Needs \usepackage{graphicx}",
+        *(f"% {comment}" for comment in comments),
+        rf"\begin{{{environment}}}[!tp]",
+        r"\centering",
+        rf"\includegraphics[{_FITTED}]{{{pdf}}}",
+        rf"\caption{{{paragraph(caption, NARROWEST_COLUMN * 0.65).source}}}",
+        rf"\label{{fig:{label}}}",
+        rf"\end{{{environment}}}",
+    ]
     return "\n".join(lines) + "\n"
 
 

@@ -12,6 +12,7 @@ from studysite.stats.estimation.method_results import Estimate
 from studysite.stats.estimation.metrics import Metrics
 from studysite.stats.estimation.metrics.predictors import Predictions, Predictor
 from studysite.stats.measures import OVERLAP
+from studysite.stats.tables.table import FREE
 from studysite.stats.wording import decimal
 
 Rows = Iterator[Sequence[object]]  # the first has the headings
@@ -29,8 +30,9 @@ def tables(analysis: Analysis) -> dict[str, Table]:
 
 def _metrics(analysis: Analysis, metrics: Metrics) -> Table:
     palette, rows = palette_of(analysis), []
+    shapes = [shape for shape, at_shape in metrics.shapes.items() if at_shape.methods]
     for shape, at_shape in metrics.shapes.items():
-        suffix = f", {shape}" if len(metrics.shapes) > 1 else ""
+        suffix = f", {shape}" if len(shapes) > 1 else ""
         for name, method in at_shape.methods.items():
             title = analysis.title(name) + (REFERENCE_MARK if method.is_reference else "")
             cells = [
@@ -39,7 +41,9 @@ def _metrics(analysis: Analysis, metrics: Metrics) -> Table:
                 _preference_cell(analysis, metrics, method.preference),
             ]
             rows.append(row(title + suffix, cells, palette[name]))
-    by_shape = ", by shape" if len(metrics.shapes) > 1 else ""
+    by_shape = ", by shape" if len(shapes) > 1 else ""
+    if len(shapes) == 1 < len(metrics.shapes):
+        by_shape = f", at {'a free shape' if shapes == [FREE] else shapes[0]}"
     return Table(
         caption=captions.joined(
             f"Automatic metrics beside people's {analysis.overall.measure.answer_noun}s, on the"
