@@ -51,18 +51,20 @@ class ValueClusters:
 
     def means(self, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """For each value, its votes' whole weight, and their weighted mean score or else 0."""
-        counts = weights > 0
-        value, weights = self.value[counts], weights[counts]
+        rows = np.flatnonzero(weights > 0)
+        value, weights = self.value[rows], weights[rows]
         totals = np.asarray(np.bincount(value, weights, self.value_count), dtype=float)
-        sums = np.bincount(value, scores[counts] * weights, self.value_count)
+        sums = np.bincount(value, scores[rows] * weights, self.value_count)
         return totals, sums / totals.clip(min=1)
 
     def differences(self, scores: Floats, weights: Floats) -> Differences:
         """Compares the values' mean scores. A vote counts as many times as its weight."""
         totals, means = self.means(scores, weights)
-        shares = weights / totals.clip(min=1)[self.value]
-        residuals = np.where(weights > 0, scores - means[self.value], 0) * shares
-        people, photos, cells = (way.totals(residuals, shares) for way in self.ways)
+        rows = np.flatnonzero(weights > 0)  # in most choices, neither of a pair is picked
+        value = self.value[rows]
+        shares = weights[rows] / totals.clip(min=1)[value]
+        residuals = (scores[rows] - means[value]) * shares
+        people, photos, cells = (way.totals(rows, residuals, shares) for way in self.ways)
         can_vary = np.flatnonzero((people.clusters > 1) & (photos.clusters > 1)).tolist()
         p = {
             (u, v): _p(means[u] - means[v], u, v, people, photos, cells)
@@ -101,11 +103,12 @@ class _Way:
         firsts = first_rows(self.entry)
         self.cluster, self.value, self.value_count = cluster[firsts], value[firsts], value_count
 
-    def totals(self, residuals: Floats, shares: Floats) -> "_Totals":
-        """Adds up the votes of each entry, and drops the entries that have none."""
-        share = np.asarray(np.bincount(self.entry, shares), dtype=float)
-        used = share > 0
-        residual = np.asarray(np.bincount(self.entry, residuals), dtype=float)[used]
+    def totals(self, rows: Ints, residuals: Floats, shares: Floats) -> "_Totals":
+        """Adds up these votes in each entry, and drops the entries that have none."""
+        entry = self.entry[rows]
+        share = np.asarray(np.bincount(entry, shares), dtype=float)
+        used = np.flatnonzero(share > 0)
+        residual = np.asarray(np.bincount(entry, residuals), dtype=float)[used]
         return _Totals(
             self.cluster[used], self.value[used], residual, share[used], self.value_count
         )
