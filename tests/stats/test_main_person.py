@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, fisher_exact
 
+from studysite.results.methods_paragraph.contents import contents
 from studysite.results.reports import figures
+from studysite.stats.estimation.analysis import analyse
+from studysite.stats.exports.pooling import read_studies
 from tests.helpers import command, rows_of
 
 pytestmark = pytest.mark.one_machine
@@ -87,6 +90,8 @@ def test_a_photo_counts_once_at_all_shapes_and_in_all_studies(tmp_path, monkeypa
         ("theirs", "top_cut"): 1,
     }
     assert (tests[0]["higher"], tests[0]["lower"]) == ("night", "day")
+    pooled = analyse(*read_studies(studies))
+    assert "top of the main person, or loses them, more" in " ".join(contents(pooled))
     assert ["Finished", *"––––"] in [line.split() for line in printed.splitlines()]
 
     assert "light" in command("analyse", *studies, "--by=scene", fails=True).stderr

@@ -9,9 +9,11 @@ import pytest
 from cropping.common.errors import InputError
 from cropping.evaluation.metrics import srocc
 from cropping.tables.reading import CORNERS
+from studysite.results.methods_paragraph.metrics import metrics as in_words
 from studysite.results.reports import metric_tables
 from studysite.stats.estimation.analysis import analyse
 from studysite.stats.estimation.rules import Rules
+from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.power.simulation import Design, Tastes, simulated_table
 from studysite.stats.tables.table import vote_table
 from tests.stats.predicted import random_photo_tables, simulated_predictions
@@ -123,6 +125,8 @@ def test_orders_are_said_to_differ_only_where_both_tests_find_a_gap():
     table = metric_tables.tables(analysis)["metrics"]
     assert "Apart from human, of 3 pairs" in table.note
     assert "mid is ranked above near, which has the higher IoU" in table.note
+    assert analysis.metrics.prediction.predictors["area"].correlation.mean > 0
+    assert "reversed mean ranks" in metric_tables.tables(analysis)["predictors"].note
     assert [row.label[0].text for row in table.rows] == ["far", "human†", "mid", "near"]
     assert "do not tell whether" in analysed(ranking, tables, 3, 12).metrics.order.verdict
 
@@ -144,6 +148,9 @@ def test_nothing_is_tested_while_tests_are_held_back():
     for table in metric_tables.tables(held).values():
         cells = [cell for row in table.rows for cell in row.cells]
         assert "held back" in table.note and not any(c.details or c.is_strong for c in cells)
+    assert ["were tested" in " ".join(in_words(each)) for each in (held, shown)] == [False, True]
+    pairs = analysed([choice("near")], rules=Rules(held=True)).overall.comparisons
+    assert not any("held back" in head_to_head(pair, {}) for pair in pairs)
 
 
 def test_no_box_meets_a_reference_of_another_shape():
@@ -167,6 +174,19 @@ def test_methods_that_were_not_all_shown_together_are_set_against_the_main_one()
         "mid": ["0.625", "0.075", "–"],
         "near": ["0.833", "0.025", "75.0"],
     }
+    assert "has a dash" not in table.note
+    apart = analysed([*votes, choice("far", "far|near")], rules=Rules(primary="mid"))
+    assert "no answer set a method apart from mid" in metric_tables.tables(apart)["metrics"].note
+
+
+def test_a_photo_without_every_box_is_left_out_and_the_note_says_why():
+    tables = photo_tables(3)
+    tables["crops.csv"] = tables["crops.csv"].drop(index=0)
+    analysis = analysed([choice("near", worst="far")], tables, photos=3)
+    assert analysis.metrics.shapes["free"].photos == 2
+    notes = {name: table.note for name, table in metric_tables.tables(analysis).items()}
+    assert "unless it has a box of every method" in notes["metrics"]
+    assert "picks as best less picks as worst" in notes["predictors"]
 
 
 def test_scorers_get_no_number_from_a_part_or_from_photos_they_were_trained_on():

@@ -19,10 +19,11 @@ def metrics(analysis: Analysis) -> Iterator[str]:
         " distance of the four edges, as a part of the photo's side), with intervals over photos."
     )
     if measured.order:
-        yield (
-            "Gaps in IoU and in the votes were tested for each pair of methods, each kind with"
-            " Holm's correction."
-        )
+        if not analysis.rules.held:
+            yield (
+                "Gaps in IoU and in the votes were tested for each pair of methods, each kind with"
+                " Holm's correction."
+            )
         yield measured.order.verdict
     if not (prediction := measured.prediction) or not prediction.has_numbers:
         return
@@ -33,8 +34,8 @@ def metrics(analysis: Analysis) -> Iterator[str]:
         f"IoU, displacement,{scores} and the crop's area as a baseline, were each taken as a"
         " predictor of the votes. A predictor's agreement is the part of people's pairwise"
         f" preferences ({metric_notes.preferences(analysis)}) in which it favours the same crop,"
-        " with its own ties counting a half. Its rank correlation is Spearman's with the votes"
-        " within a photo, as a mean over photos. The intervals of both use a variance that is"
-        " clustered by participant and by photo."
+        " with its own ties counting a half. Its rank correlation is"
+        f" {metric_notes.correlation(analysis, measured)}. The intervals of both use a variance"
+        " that is clustered by participant and by photo."
     )
     yield from metric_notes.on_limits_of_predictors(analysis, measured, prediction)

@@ -30,7 +30,7 @@ _PREFERENCES = {
     RANK: "a crop over one ranked lower",
     RATE: "a crop over one that the same person rated lower",
 }
-_MARKS = {CHOOSE: "picks", RANK: "mean ranks", RATE: "mean ratings"}
+_MARKS = {CHOOSE: "picks", RANK: "reversed mean ranks", RATE: "mean ratings"}
 
 
 def on_simulated_references(metrics: Metrics) -> str:
@@ -69,6 +69,8 @@ def on_metrics(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
             for shape, at_shape in metrics.shapes.items()
         )
         yield f"Photos in the table: {listed(counts)}."
+    if sum(at.photos for at in metrics.shapes.values()) < metrics.photos:
+        yield "A photo is left out unless it has a box of every method that gives boxes."
     yield (
         "IoU (higher is better) and boundary displacement (lower is better) compare a method's own"
         f" box with {on_reference(metrics)}."
@@ -106,6 +108,9 @@ def _on_preference(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
             "The methods were not all shown together, so the last column is each one's"
             f" {meaning}, in the trials that had both."
         )
+        methods = (method for name, method in _methods(metrics) if name != metrics.anchor)
+        if any(method.preference.mean is None for method in methods):
+            yield f"It has a dash where no answer set a method apart from {anchor}."
     if analysis.overall.task == DRAW:
         yield "If the references were drawn in this study, the columns rest on the same crops."
     if WAVE in analysis.splits:
@@ -118,10 +123,7 @@ def on_predictors(analysis: Analysis, metrics: Metrics, prediction: Predictions)
         f"Agreement: in how many of people's pairwise preferences ({preferences(analysis)}) the"
         " predictor favours the same crop, in %; its own tie counts a half, and chance is 50."
     )
-    yield (
-        f"Rank correlation: Spearman's, with the crops' {_MARKS[analysis.overall.task]} within a"
-        " photo, as a mean over photos."
-    )
+    yield f"Rank correlation: {correlation(analysis, metrics)}."
     if prediction.people.pairs:
         yield (
             "Other people: their answers on the same photo as the predictor, which is a ceiling"
@@ -145,6 +147,16 @@ def preferences(analysis: Analysis) -> str:
     """Which preferences between two crops the study's answers state."""
     over_worst = ", and each over the worst" if analysis.overall.uses_worst else ""
     return _PREFERENCES[analysis.overall.task] + over_worst
+
+
+def correlation(analysis: Analysis, metrics: Metrics) -> str:
+    """What a predictor's rank correlation is, for a sentence."""
+    overall = analysis.overall
+    marks = "picks as best less picks as worst" if overall.uses_worst else _MARKS[overall.task]
+    scope = "a photo, as a mean over photos"
+    if len(metrics.shapes) > 1:
+        scope = "a photo at one shape, as a mean over those"
+    return f"Spearman's, with the crops' {marks} within {scope}"
 
 
 def on_limits_of_predictors(

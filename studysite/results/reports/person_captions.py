@@ -28,7 +28,7 @@ _FEW_PHOTOS = 30  # with as many of another value, rates 30 points apart are oft
 _VERBS = {
     CUT_OR_LOST: "cuts or loses the main person",
     LOST: "loses the main person",
-    TOP_CUT: "cuts the top of the main person",
+    TOP_CUT: "cuts the top of the main person, or loses them,",
 }
 
 

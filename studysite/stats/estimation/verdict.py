@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from studysite.stats.estimation.comparisons import Comparison
+from studysite.stats.estimation.rules import HELD
 from studysite.stats.wording import UNKNOWN, counted, listed, p_is, side_of_half, with_interval
 
 _MOST_PAIRS_NAMED = 6
@@ -25,9 +26,10 @@ def head_to_head(comparison: Comparison, titles: Mapping[str, str]) -> str:
     first, second = (titles.get(name, name) for name in (comparison.a, comparison.b))
     measure = comparison.measure
     if comparison.lead is None or (measure.counts_picks and comparison.preference is None):
-        return (
-            f"{first} and {second} can't be compared, because {comparison.why_no_test or _NO_WINS}."
-        )
+        reason = comparison.why_no_test or _NO_WINS
+        if reason == HELD:  # which withholds no estimate
+            reason = "too few answers judged both" if comparison.difference is None else _NO_WINS
+        return f"{first} and {second} can't be compared, because {reason}."
     is_b_ahead = comparison.lead < 0
     if is_b_ahead:
         first, second = second, first
