@@ -95,6 +95,15 @@ def test_other_people_predict_a_vote_without_it():
     assert analysed(votes[:1]).metrics.prediction.people.agreement.mean is None
 
 
+def test_a_skipped_tie_does_not_thin_out_a_crops_picks():
+    votes = [choice("near", "near|far")] * 3 + [choice(m, "mid|far") for m in ("mid", "mid", "far")]
+    ties = [choice("near+twin", "near+twin", kind="tie")] * 9
+    tables = photo_tables(boxes=BOXES | {"twin": BOXES["near"]})
+    rows = [{"kind": "vote"} | row for row in votes + ties]
+    overlap = analysed(rows, tables).metrics.prediction.predictors["iou"]
+    assert overlap.correlation.mean == pytest.approx(1)
+
+
 def test_the_rank_correlation_is_the_mean_of_each_photos():
     design, rng = Design(8, 12, 4, task="rate"), np.random.default_rng(0)
     frame, tables = (

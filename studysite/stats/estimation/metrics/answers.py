@@ -62,6 +62,7 @@ def answers_of(votes: Votes, boxes: Boxes, measure: Measure) -> Answers:
     if measure.depends_on_rivals:  # a pick or a place counts by how many options it was among
         marks -= np.nanmean(marks, axis=1, keepdims=True)
     method = _methods_shown(votes, boxes, stimulus, options)
+    method[~votes.is_choice[rows]] = NONE  # nobody saw a tie
     answer, position = np.nonzero(method != NONE)
     crop = np.full(method.shape, NONE)
     crop[answer, position] = codes = joint_codes(scene[answer], method[answer, position])
