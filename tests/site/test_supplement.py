@@ -19,6 +19,8 @@ from studysite.participation.models import Visit
 from studysite.participation.simulated import simulate_crowd
 from studysite.results.reports import latex
 from studysite.results.supplement import findings, photos, report
+from studysite.results.supplement.choices import Choices
+from studysite.results.supplement.own_words import OwnWords
 from studysite.studies.drafts import open_study
 from studysite.studies.models import Registration, Stimulus, Study
 from tests.helpers import command, encoded, picture
@@ -220,6 +222,30 @@ def test_no_field_names_the_authors_and_they_are_told_what_remains(signed_in, se
     for word in ("Zqtitle", "zqplainconsent", "zqdebrief", "zqfile0.jpg", "zqpath", "zqurl"):
         assert word in named
     assert not re.search("zq(comment|session|recruit|typed|reason|mail)|5f5f", named)
+
+
+@one_machine
+def test_masking_finds_surnames_as_people_write_them_and_spares_numbers(signed_in, sets):
+    signed_in("jwang", email="mariorossi@gmail.com", first_name="Łukasz", last_name="Müller")
+    signed_in("max", last_name="Chen", email="max@ntnu.no")
+    numbers = "30-60-90 epochs, split 80/10/10, 1 200 000 000 boxes, IoU +0.012 (0.003), run-10"
+    card = (
+        f"{numbers}. Ours (Wang, Rossi & Mueller), arXiv:2401.01234. Lukasz ran it in Zqa's lab."
+        " Developed at ETH Zqb. © 2026 Zqc Zqd, Università degli studi di Zqe. Call 06 12 34 56 78"
+        " or 1-650-555-0100 or 612 555 678 by 17.05.2031."
+    )
+    boxes = {f"{n}.jpg": BOXES["left"] for n in range(3)}
+    add_boxes("chennet", boxes, sets, title="Chen-v2, WangNet", description=card)
+    draft(slug="run-1", methods=["left", "right"])
+    schooling = {"name": "school", "text": "In the Lab?", "choices": ["No", "Primary School"]}
+    study = draft(methods=["chennet", "max:aesthetic:semantic"], questions=[schooling])
+    own = OwnWords(study, Choices.of(False, [], [], 1))
+    remaining = dict(own.remaining())
+    assert remaining["Methods"] == "[name 1]-v2, [name 2]; [name 3]"
+    assert numbers in str(remaining)
+    assert not re.search("Zq|ETH|Wang|Rossi|Muel|Luk|arXiv|56|555|2031", str(remaining))
+    built_in = "Max (Aesthetic, Semantic) won in no primary test. VFN is by Chen et al. 2017."
+    assert own.aliases.in_text(built_in) == built_in
 
 
 TASKS = [

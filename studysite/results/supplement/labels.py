@@ -3,6 +3,7 @@
 from cropping.methods.registry import is_plug_in
 from studysite.contents.tags import as_columns, tags_in
 from studysite.crops.models import MethodVersion
+from studysite.crops.recipes import is_recipe, read_recipe
 from studysite.crops.specs import library_names
 from studysite.imagesets.models import Photo, ReferenceSource
 from studysite.studies.models import Study
@@ -37,5 +38,13 @@ def own_methods(study: Study) -> list[MethodVersion]:
     return [
         method
         for method in study.methods
-        if not method.is_built_in or method.name not in library_names() or is_plug_in(method.name)
+        if not method.is_built_in or not all(map(_is_shipped, _made_of(method.name)))
     ]
+
+
+def _made_of(name: str) -> list[str]:
+    return list(read_recipe(name).weights) if is_recipe(name) else [name]
+
+
+def _is_shipped(name: str) -> bool:
+    return name in library_names() and not is_plug_in(name)

@@ -80,8 +80,14 @@ class OwnWords:
         """What is to be replaced throughout the report."""
         if self.choices.named:
             return Aliases(())
-        found = map(self._mask_of_labels.found_in, self._all_labels)
-        return Aliases([*itertools.chain.from_iterable(found), *self.choices.hide])
+        found = [
+            name for label in self._all_labels for name in self._mask_of_labels.found_in(label)
+        ]
+        # Unless a label has it, such a citation is cropstudy's own. Other texts are masked already.
+        labels = " ".join(self._all_labels).casefold()
+        cited = {name.casefold() for name in found if f"{name.casefold()} et al" not in labels}
+        cited -= {word.casefold() for word in self.choices.hide}
+        return Aliases([*found, *self.choices.hide], cited)
 
     def remaining(self) -> list[Remaining]:
         """What the researchers should read through before they send an anonymous report."""
@@ -127,7 +133,11 @@ class OwnWords:
     @cached_property
     def _names(self) -> set[str]:
         """The words of the accounts, of the contact and of the affiliations in any text."""
-        accounts = User.objects.values_list("username", "first_name", "last_name", "email")
+        accounts = User.objects.values_list("username", "email", "first_name", "last_name")
+        logins = [text for account in accounts for text in account[:2]]
+        logins += [token for token in self.study.contact.split() if "@" in token]
+        before_hosts = " ".join(login.partition("@")[0] for login in logins).casefold()
+        usernames = set(WORD.findall(before_hosts)) - self._common
         texts = [
             *(getattr(self.study, name) for name in ("title", *TEXTS)),
             *(example.caption for example in self.examples),
@@ -135,11 +145,13 @@ class OwnWords:
             *self._all_labels,
         ]
         words = [
-            *WORD.findall(" ".join(itertools.chain.from_iterable(accounts))),
+            *names.in_address(" ".join(itertools.chain.from_iterable(accounts))),
             *names.in_contact(self.study.contact),
             *names.beside_affiliations("\n".join(texts)),
+            *names.within_usernames("\n".join(texts), usernames),
         ]
-        return {names.folded(word) for word in words if word.casefold() not in self._common}
+        telling = (word for word in words if word.casefold() not in self._common)
+        return {spelling for word in telling for spelling in names.spellings(word)}
 
     @cached_property
     def _codes(self) -> list[str]:
