@@ -82,7 +82,7 @@ def look_up(name: str, or_retired: bool = False) -> MethodVersion:
     """
     if is_recipe(name):
         return _fusion(name, or_retired)
-    name = name.strip().casefold()
+    name = name.replace("\0", "").strip().casefold()  # PostgreSQL can't look for a NUL
     method = _own_methods().select_related("current").filter(name=name).first()
     if method and (own := method.current):
         if or_retired or not method.retired:

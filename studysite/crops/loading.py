@@ -9,6 +9,7 @@ import cropping
 from cropping.common.errors import InputError
 from cropping.methods.registry import Loader
 from studysite.core import files
+from studysite.core.stored import files_of
 from studysite.crops.models import MethodVersion, Refit
 from studysite.crops.recipes import is_recipe, read_recipe
 from studysite.work.models import DONE
@@ -47,10 +48,22 @@ def source_of(version: MethodVersion) -> str:
     """What `cropping.load` takes for it: its recipe, or the path of a copy of its weights."""
     if not version.weights:
         return version.recipe
-    path: Path = settings.DATA / "cache" / version.weights
+    path = _cache() / version.weights
     if not path.exists():
+        drop_unused_copies()  # a machine that only runs workers has no other occasion
         path.parent.mkdir(parents=True, exist_ok=True)
         with files.scratch_folder() as folder:
             (folder / "weights").write_bytes(files.read(version.weights))
             (folder / "weights").replace(path)
     return str(path)
+
+
+def drop_unused_copies() -> None:
+    """Deletes this machine's copies of the weights and models of deleted methods."""
+    copies = set((_cache() / MethodVersion.FOLDER).glob("*"))  # first, or a new one might go
+    for copy in copies - {_cache() / name for name in files_of(MethodVersion.objects.all())}:
+        copy.unlink(missing_ok=True)
+
+
+def _cache() -> Path:
+    return Path(settings.DATA) / "cache"

@@ -52,6 +52,7 @@ def add_version(
     The same again gives the same version, so `content` has to hold whatever else sets it apart.
     A `staged` version, which has its crops already, is named in place of making one.
     """
+    _check_is_text(card)
     method = locked_method(name)
     erased = method.versions.filter(erased=True).count()
     digest = version_digest(method.pk, name, erased, card, fields.get("library_version"), content)
@@ -61,6 +62,14 @@ def add_version(
     version, _ = MethodVersion.objects.get_or_create(fields, name=name, digest=digest)
     Method.objects.filter(pk=method.pk).update(current=version, retired=False)
     return version
+
+
+def _check_is_text(card: Card) -> None:
+    """Refuses the stray bytes that a command's argument can hold. No page could show them."""
+    try:
+        " ".join([card.title, *card.sections().values()]).encode()
+    except UnicodeEncodeError as error:
+        raise InputError("the title or the description is not in UTF-8; convert it") from error
 
 
 def add_copy(name: str, card: Card, version: MethodVersion) -> MethodVersion:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from studysite.core.batches import delete_in_batches, write_batches
 from studysite.core.stored import delete_rows, files_of
+from studysite.crops.loading import drop_unused_copies
 from studysite.crops.models import Crop, Method, MethodVersion
 from studysite.imagesets.removing import drop_unused_photos, unused_photos
 from studysite.participation.forgetting import empty_the_log
@@ -27,6 +28,7 @@ def clear_away() -> None:
         _clear_study(study)
     for method in Method.objects.filter(name__startswith=DELETED_MARK):
         _clear_method(method)
+    drop_unused_copies()
     drop_unused_photos()
 
 

@@ -91,7 +91,7 @@ def test_a_model_is_confirmed_on_a_preview_and_then_crops_a_set_as_the_command_d
 
 
 @one_machine
-def test_scored_boxes_give_the_best_of_a_shape_and_score_other_boxes(tmp_path, commits):
+def test_scored_boxes_give_the_best_of_a_shape_and_score_other_boxes(tmp_path, commits, settings):
     photo_folder(tmp_path / "p", 1, size=(400, 400))
     centred = [[32, 16, 16, 16], [28, 8, 24, 12], [40, 24, 8, 4], [4, 4, 4, 4]]  # the last, padding
     made = constant(scores=[[3, 2, 1, 9]], boxes=[centred], labels=[0, 1, 2, 3])
@@ -111,8 +111,12 @@ def test_scored_boxes_give_the_best_of_a_shape_and_score_other_boxes(tmp_path, c
     scored = rows_of(command("score", "b.csv", "--images", "p", "--method", "ours").stdout)
     assert [float(row["score"]) for row in scored] == [3, 2, 1]
     assert "can't be fused" in command("crop", "p", "--method", "mean:acs:ours", fails=True).output
+    latin_1 = ("rename_method", "ours", "--description=M\udcfcller")
+    assert "not in UTF-8" in command(*latin_1, fails=True).output
+    assert (settings.DATA / "cache" / file).exists()
     command("delete_method", "ours", "--yes")
     assert not default_storage.exists(file)
+    assert not (settings.DATA / "cache" / file).exists()
 
 
 @one_machine

@@ -58,6 +58,7 @@ def test_a_study_of_recipes_runs_to_an_export_and_a_second_wave(admin, photos, t
     assert_crops_as(RECIPE, RECIPE)
     assert_crops_as(LONG, LONG.replace(OWN, str(SHIPPED / "semantic.safetensors")))
     assert "of 2 x Aesthetic, Composition" in text(admin.get(f"/method/{quote(RECIPE)}/"))
+    assert "no method named" in text(admin.get("/method/a%00/"))
     for _ in range(2):
         Participant().begin().finish(LONG)
 
