@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from cropping.common.writing import replacing
-from cropping.networks.cpu_engine import GRAPHS
+from cropping.networks.graphs import GRAPHS
 from cropping.networks.model import DEEP, FINE, MIDDLE, CropNet
 
 
