@@ -1,8 +1,8 @@
 """The measures of Celona et al. 2021 (section 4.2), each for one photo."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 from cropping.geometry.boxes import Floats, Size, area, iou, to_fractions
 
@@ -18,7 +18,7 @@ def plcc(scores: Floats, ratings: Floats) -> float:
 
 def srocc(scores: Floats, ratings: Floats) -> float:
     """Spearman's rank correlation."""
-    return plcc(rankdata(scores), rankdata(ratings))
+    return plcc(scipy.stats.rankdata(scores), scipy.stats.rankdata(ratings))
 
 
 def top_accuracy(scores: Floats, ratings: Floats, k: int, n: int, weighted: bool = False) -> float:
@@ -26,7 +26,7 @@ def top_accuracy(scores: Floats, ratings: Floats, k: int, n: int, weighted: bool
 
     Boxes with equal ratings share the best of their ranks.
     """
-    rank = rankdata(-ratings, method="min")
+    rank = scipy.stats.rankdata(-ratings, method="min")
     returned = np.sort(rank[np.argsort(-scores, kind="stable")[:k]])
     places_lost = (returned - np.arange(1, len(returned) + 1)).clip(min=0)
     weights = np.exp(-places_lost / n) if weighted else 1

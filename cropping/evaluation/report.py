@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import bootstrap
+import scipy
 from tqdm import tqdm
 
 from cropping.common.errors import InputError, PhotoError
@@ -307,7 +307,7 @@ def _bootstrap(tallies: Floats) -> Estimate:
     def mean(totals: Floats, counts: Floats, axis: int) -> Floats:
         return np.asarray(totals.sum(axis) / counts.sum(axis))
 
-    low, high = bootstrap(
+    low, high = scipy.stats.bootstrap(
         (tallies[:, 0], tallies[:, 1]),
         mean,
         n_resamples=RESAMPLES,

@@ -21,7 +21,6 @@ from studysite.recruitment.base import (
     WayBack,
     filled_in,
 )
-from studysite.recruitment.prolific_signatures import check_signature
 
 _PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 _SUBMISSIONS_URL = "https://app.prolific.com/submissions"
@@ -115,6 +114,9 @@ class Prolific(Service):
             raise BadLink(f"its STUDY_ID is {theirs or 'missing'}, and not {' or '.join(ours)}")
         if not self.values["prolific_signed"]:
             return False
+        # Here, because every command would otherwise wait for the cryptography to load.
+        from studysite.recruitment.prolific_signatures import check_signature
+
         check_signature(parameters.get("PROLIFIC_TOKEN", ""), ids, link)
         return True
 

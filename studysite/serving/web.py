@@ -13,6 +13,7 @@ SECONDS_TO_STOP = 5
 def _load_site(target: str) -> Any:
     """Makes one web process ready, and gives the application that it serves."""
     end_with(os.getppid())
+    import scipy.optimize  # noqa: F401  # SciPy loads it at first use, which would be in a visit
     from django.template.loader import render_to_string
 
     from studysite.serving.gateway import Gateway

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse, special
 
 from studysite.stats.arrays import Floats
 
@@ -47,7 +47,7 @@ class Means:
 
     def margin(self, level: float = LEVEL) -> Floats:
         """Half the width of Student's interval."""
-        return np.asarray(special.stdtrit(self.freedom, 1 - level / 2) * self.error)
+        return np.asarray(scipy.special.stdtrit(self.freedom, 1 - level / 2) * self.error)
 
     def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
         """The ends of the confidence interval.
@@ -58,7 +58,7 @@ class Means:
             # An error that is not known leaves the ends NaN.
             return self.error - np.inf, self.error + np.inf
         lean, error, freedom = self._leans
-        near = (lean - special.stdtrit(freedom, 1 - level / 2) * error).max(axis=0)
+        near = (lean - scipy.special.stdtrit(freedom, 1 - level / 2) * error).max(axis=0)
         far = np.abs(self.value) + self.margin(level)
         if self.subset_leans is not None:
             may_disagree = math.ceil(level / least_p(self.fewest_clusters)) - 2
@@ -75,7 +75,7 @@ class Means:
         if self.fewest_clusters < 2:
             return np.full_like(self.value, np.nan)
         lean, error, freedom = self._leans
-        by_t = 2 * special.stdtr(freedom, -lean.clip(min=0) / error).min(axis=0)
+        by_t = 2 * scipy.special.stdtr(freedom, -lean.clip(min=0) / error).min(axis=0)
         is_unanimous = np.isnan(self.error) & (self.value != 0)
         disagreeing = 0 if self.subset_leans is None else (self.subset_leans <= NO_LEAN).sum(axis=0)
         by_signs = np.minimum((1 + disagreeing) * least_p(self.fewest_clusters), 1)
@@ -173,14 +173,14 @@ class Clusters:
         return variances
 
     @cached_property
-    def adders(self) -> list["sparse.csc_array[np.float64] | None"]:
+    def adders(self) -> list["scipy.sparse.csc_array[np.float64] | None"]:
         """Matrices that add up each cluster's votes. None where each vote is its own cluster."""
         cell = pd.factorize(self.participant * self.images + self.image)[0]
         vote_count = len(cell)
         return [
             None
             if codes.max() + 1 == vote_count
-            else sparse.csc_array((np.ones(vote_count), codes, np.arange(vote_count + 1)))
+            else scipy.sparse.csc_array((np.ones(vote_count), codes, np.arange(vote_count + 1)))
             for codes in (self.participant, self.image, cell)
         ]
 

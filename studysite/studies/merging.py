@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+import scipy
 
 Item = TypeVar("Item")
 Pair = tuple[int, int]
@@ -24,9 +24,15 @@ def merged(
     close_pairs = sum(value >= threshold for value in overlaps.values())
     if not close_pairs:
         return [[item] for item in items]
-    tree = linkage(np.array(_ranks(overlaps), dtype=float), method="complete")
+    tree = scipy.cluster.hierarchy.linkage(
+        np.array(_ranks(overlaps), dtype=float), method="complete"
+    )
     groups = defaultdict(list)
-    for item, label in zip(items, fcluster(tree, close_pairs, criterion="distance"), strict=True):
+    for item, label in zip(
+        items,
+        scipy.cluster.hierarchy.fcluster(tree, close_pairs, criterion="distance"),
+        strict=True,
+    ):
         groups[label].append(item)
     return list(groups.values())
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from statistics import mean
 
-from scipy import special
+import scipy
 
 from studysite.stats.tables.table import REPEAT, VOTE
 from studysite.trials.base import AnsweredTrial
@@ -24,7 +24,7 @@ def sameness_p(answers: Sequence[tuple[Hashable, int]]) -> float:
         return 1
     most = max(Counter(answer for answer, _ in answers).values())
     chance = mean(1 / allowed for _, allowed in answers)
-    return float(special.bdtrc(most - 1, len(answers), chance) / chance)
+    return float(scipy.special.bdtrc(most - 1, len(answers), chance) / chance)
 
 
 def repeated(trials: Sequence[AnsweredTrial]) -> list[tuple[AnsweredTrial, AnsweredTrial]]:

@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cropping.common.errors import InputError
-from studysite.results.supplement.names import WORD
-
 FEWEST_MEGABYTES, USUAL_MEGABYTES, MOST_MEGABYTES = 1, 90, 500
 _MOST_WORDS = 200
 
@@ -20,6 +17,10 @@ class Choices:
     @classmethod
     def of(cls, named: bool, hide: Iterable[str], keep: Iterable[str], megabytes: int) -> "Choices":
         """Checks what was typed. Each text may hold several words, split by commas."""
+        # Here, because every `--help` reads this module's limits, and should not load NumPy.
+        from cropping.common.errors import InputError
+        from studysite.results.supplement.names import WORD
+
         hidden, kept = _split(hide), _split(keep)
         if named and hidden:
             raise InputError("a report with names hides nothing; choose one or the other")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
+import scipy
 
 from studysite.stats.clusters import LEVEL
 
@@ -14,5 +14,5 @@ def look_levels(looks: Sequence[int], participants: int) -> list[float]:
     The levels add up to 5%, so they hold however the looks are correlated.
     """
     parts_done = np.array([*looks, participants]) / participants
-    spent = 2 * special.ndtr(special.ndtri(LEVEL / 2) / np.sqrt(parts_done))
+    spent = 2 * scipy.special.ndtr(scipy.special.ndtri(LEVEL / 2) / np.sqrt(parts_done))
     return [float(level) for level in np.diff(spent, prepend=0).round(12)]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from studysite.stats.arrays import Ints
 
@@ -28,7 +28,7 @@ class Balancer:
             for option in options
         ]
         tie_breaks = self._rng.random((size, size)) / (2 * size)
-        _, positions = linear_sum_assignment(np.array(times_there) + tie_breaks)
+        _, positions = scipy.optimize.linear_sum_assignment(np.array(times_there) + tie_breaks)
         for option, position in zip(options, positions, strict=True):
             for method in option:
                 counts[method][position] += 1

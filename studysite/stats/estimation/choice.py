@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse, special
+import scipy
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats
@@ -21,21 +21,23 @@ class NoConvergence(InputError):
 class Choices:
     """Sets of options, with the features of each option and how often it was picked (Luce 1959)."""
 
-    features: "sparse.csr_array[np.float64]"  # (set x slot, feature)
+    features: "scipy.sparse.csr_array[np.float64]"  # (set x slot, feature)
     offered: Flags  # (set, slot)
     picks: Floats  # (set, slot): how often each option was chosen
 
     def log_chances(self, weights: Floats) -> Floats:
         """The log of the chance that each option is picked from its set, as (set, slot)."""
         strengths = np.asarray(self.features @ weights).reshape(self.offered.shape)
-        return np.asarray(special.log_softmax(np.where(self.offered, strengths, -1e9), axis=1))
+        return np.asarray(
+            scipy.special.log_softmax(np.where(self.offered, strengths, -1e9), axis=1)
+        )
 
-    def expected_features(self, weights: Floats) -> "sparse.csr_array[np.float64]":
+    def expected_features(self, weights: Floats) -> "scipy.sparse.csr_array[np.float64]":
         """The mean features of the option that the model picks, as (set, feature)."""
         chances = np.exp(self.log_chances(weights))
         starts = np.arange(len(chances) + 1) * chances.shape[1]
-        chances_by_set = sparse.csr_array((chances.ravel(), np.arange(chances.size), starts))
-        return sparse.csr_array(chances_by_set @ self.features)
+        chances_by_set = scipy.sparse.csr_array((chances.ravel(), np.arange(chances.size), starts))
+        return scipy.sparse.csr_array(chances_by_set @ self.features)
 
     def information(self, weights: Floats) -> Floats:
         """The Fisher information at these weights, as (feature, feature)."""
@@ -65,7 +67,7 @@ class Choices:
                 prior_precision * from_prior + self.features.T @ surprise,
             )
 
-        optimum = optimize.minimize(  # type: ignore[call-overload]
+        optimum = scipy.optimize.minimize(  # type: ignore[call-overload]
             cost,
             np.zeros(feature_count) + prior_mean,
             jac=True,

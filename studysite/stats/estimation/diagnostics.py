@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from cropping.geometry.boxes import area, iou
 from studysite.stats.arrays import Floats, Ints, finite_or_none, first_rows, joint_codes
@@ -80,7 +80,7 @@ def _clustered_p(votes: Votes, statistic: float, independent_variance: float) ->
     # Where one position's variance dwarfs the others', the test has fewer directions in effect.
     directions = min(len(means) - 1, max(1, variances.sum() ** 2 / np.square(variances).sum() - 1))
     ratio = max(statistic, 0) / (len(means) - 1) * independent_variance / variances.sum()
-    p = float(special.fdtrc(directions, directions * freedom, ratio))
+    p = float(scipy.special.fdtrc(directions, directions * freedom, ratio))
     return max(p, least_p(means[0].fewest_clusters))
 
 

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+import scipy
 
 from studysite.stats.arrays import Floats, Ints, first_rows, joint_codes
 from studysite.stats.clusters import FEW, NO_LEAN, NO_SPREAD, Clusters, two_way_variance
@@ -181,7 +181,7 @@ class _Totals:
     def _products(self, entries: Floats) -> Floats:
         """For each two values, the sum over the clusters of their two entries' product."""
         shape = (self.cluster.max() + 1, self.value_count)
-        matrix = sparse.csr_array((entries, (self.cluster, self.value)), shape)
+        matrix = scipy.sparse.csr_array((entries, (self.cluster, self.value)), shape)
         return np.asarray((matrix.T @ matrix).toarray())
 
 
@@ -199,7 +199,7 @@ def _p(
         noise = sum(way.variance**2 / way.freedom for way in ways)
         limits = [way.freedom for way in ways if way.clusters <= FEW]
         freedom = min(variance**2 / max(noise, NO_SPREAD**2), by_cell.freedom, *limits)
-        by_t = float(2 * special.stdtr(freedom, -abs(difference) / math.sqrt(variance)))
+        by_t = float(2 * scipy.special.stdtr(freedom, -abs(difference) / math.sqrt(variance)))
     return max(by_t, people.least_p(difference, u, v), photos.least_p(difference, u, v))
 
 

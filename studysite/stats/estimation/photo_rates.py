@@ -5,7 +5,7 @@ yes or a no does, so the exact methods for counts err on the safe side.
 """
 
 import numpy as np
-from scipy import special
+import scipy
 
 from studysite.stats.arrays import Floats, Ints
 from studysite.stats.clusters import LEVEL
@@ -16,8 +16,8 @@ from studysite.stats.estimation.method_results import Estimate
 def rate_of(count: float, photos: int) -> Estimate:
     """The rate, with the interval of Clopper and Pearson."""
     rest = photos - count
-    low = special.betaincinv(count, rest + 1, LEVEL / 2) if count > 0 else 0
-    high = special.betaincinv(count + 1, rest, 1 - LEVEL / 2) if rest > 0 else 1
+    low = scipy.special.betaincinv(count, rest + 1, LEVEL / 2) if count > 0 else 0
+    high = scipy.special.betaincinv(count + 1, rest, 1 - LEVEL / 2) if rest > 0 else 1
     return Estimate(count / photos, float(low), float(high))
 
 

@@ -4,8 +4,7 @@ A merged option has the mean of its methods' log-strengths.
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from studysite.stats.arrays import Flags, Floats, finite_or_none
 from studysite.stats.estimation.choice import Choices, NoConvergence
@@ -35,7 +34,7 @@ def add_strengths(votes: Votes, results: dict[str, MethodResult]) -> None:
     if not len(votes):
         return
     members = votes.members[:, fitted]
-    features = sparse.csr_array(members / members.sum(axis=1, keepdims=True).clip(min=1))
+    features = scipy.sparse.csr_array(members / members.sum(axis=1, keepdims=True).clip(min=1))
     sets, set_of_vote = votes.choice_sets
     slot = (sets[set_of_vote] == votes.chosen_option[:, None]).argmax(axis=1)
     picks = np.bincount(set_of_vote * sets.shape[1] + slot, minlength=sets.size).reshape(sets.shape)
@@ -80,7 +79,7 @@ def _one_league(beat: Flags) -> Flags:
 
     If they form several leagues, none has, because no scale joins the leagues.
     """
-    league = connected_components(beat.astype(int), connection="strong")[1]
+    league = scipy.sparse.csgraph.connected_components(beat.astype(int), connection="strong")[1]
     has_company = np.bincount(league)[league] > 1
     return np.asarray(has_company & (len(set(league[has_company])) == 1))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats, Ints, finite_or_none, first_rows, joint_codes
@@ -28,7 +28,7 @@ class ScoredChoices:
         """These rows as Luce's model, with the criteria as features."""
         scores = self.scores[rows]
         picks = np.arange(scores.shape[1]) == self.chosen[rows, None]
-        features = sparse.csr_array(np.nan_to_num(scores).reshape(-1, scores.shape[2]))
+        features = scipy.sparse.csr_array(np.nan_to_num(scores).reshape(-1, scores.shape[2]))
         return Choices(features, np.isfinite(scores[:, :, 0]), picks.astype(float))
 
     def hits(self, weights: Floats) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from cropping.common.errors import InputError
 from studysite.stats.arrays import Flags, Floats
@@ -150,7 +150,7 @@ def _smoothed_power(design: Design, means: Means, gap: float) -> float:
         return 0.0
     margins = means.margin(_typical_level(design))
     spread = np.sqrt(np.nanmean(means.error**2))
-    return float(np.nanmean(special.ndtr((gap - margins) / spread)))
+    return float(np.nanmean(scipy.special.ndtr((gap - margins) / spread)))
 
 
 def _shifted_power(design: Design, means: Means, gap: float) -> float:
@@ -231,7 +231,7 @@ def _advantage_for(design: Design, tastes: Tastes, gap: float) -> tuple[float, f
     at_zero, wanted = gaps(0), gap * part_shown
     if gaps(_MAX_ADVANTAGE)[0] - at_zero[0] <= wanted:
         raise InputError(f"no method can lead by {task.write_gap(gap)} {task.gap_limit}")
-    advantage = optimize.brentq(
+    advantage = scipy.optimize.brentq(
         lambda tried: gaps(tried)[0] - at_zero[0] - wanted, 0, _MAX_ADVANTAGE, xtol=1e-3
     )
     stated, tested = gaps(advantage) - at_zero
