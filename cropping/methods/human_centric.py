@@ -1,7 +1,7 @@
 """Human-centric cropping (Zhang et al. 2022)."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from cropping.methods import people
 from cropping.methods.base import Batch, Scorer
 from cropping.methods.registry import register_trained
 from cropping.methods.trained import Trained
+from cropping.networks.rival_engines import runner
+from cropping.networks.rivals import NOBODY, HumanScorer, Runner
 from cropping.weights.files import HUMAN_NET
-
-if TYPE_CHECKING:
-    from cropping.networks.human import HumanNet
 
 BOXES_AT_ONCE = 512
 
@@ -24,14 +23,11 @@ class HumanCentric(Trained, Scorer):
     uses_people = True
 
     @cached_property
-    def net(self) -> "HumanNet":
-        from cropping.networks.human import HumanNet
-        from cropping.networks.torch_engine import running
-
+    def net(self) -> Runner:
         partition, content = (
             self.weights.options[key] == "True" for key in ("partition", "content")
         )
-        return running(HumanNet(partition, content), self.weights, self.device)
+        return runner(HumanScorer(partition, content), self.weights, self.device)
 
     def compute_scores(self, batch: Batch) -> list[Floats]:
         scores, notes = zip(*map(self._judge, batch.photos, batch.boxes(self.grid)), strict=True)
@@ -40,19 +36,17 @@ class HumanCentric(Trained, Scorer):
 
     def _judge(self, photo: Photo, boxes: Floats) -> tuple[Floats, dict[str, Any]]:
         """The boxes' scores, and the person and the heat map that a sheet can show."""
-        from cropping.networks.human import NOBODY
-
         person = people.main_person(photo, self.device)
-        tensor = self.net.trunk.mean.new_tensor
-        scales = self.net.trunk.of_images([photo.preview])
-        where = tensor(np.array([NOBODY if person is None else person]))
+        pixels = np.array(photo.preview)[None]
+        where = np.array([NOBODY if person is None else person], np.float32)
+        fractions = to_fractions(boxes, photo.size).astype(np.float32)
         parts = [
-            self.net.branch.with_person(*scales, chunk[None], where)
-            for chunk in tensor(to_fractions(boxes, photo.size)).split(BOXES_AT_ONCE)
+            self.net([pixels, fractions[None, start : start + BOXES_AT_ONCE], where])
+            for start in range(0, len(boxes), BOXES_AT_ONCE)
         ]
-        heat = parts[0][1]
-        notes = {"person": person, "heat": None if heat is None else heat[0, 0].cpu().numpy()}
-        return np.concatenate([scores[0].cpu().numpy() for scores, _ in parts], dtype=float), notes
+        _, *heat = parts[0]
+        notes = {"person": person, "heat": heat[0][0, 0] if heat else None}
+        return np.concatenate([scores[0] for scores, *_ in parts], dtype=float), notes
 
     def identity(self) -> tuple[object, ...]:
         return (*super().identity(), people.CARD_TEXT)

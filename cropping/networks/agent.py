@@ -5,45 +5,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from cropping.geometry.boxes import area
-from cropping.networks.model import COARSE, ViewNet
-
-CELLS = 20  # an action moves an edge by a twentieth of the photo
-MIN_CELLS = 5
-MAX_STEPS = 20
-WIDTH = 64
-
-_SHRINK = [(1, 1, -1, -1), (0, 0, -1, -1), (1, 0, 0, -1), (0, 1, -1, 0), (1, 1, 0, 0)]
-_MOVE = [(1, 0, 1, 0), (-1, 0, -1, 0), (0, 1, 0, 1), (0, -1, 0, -1)]
-_RESHAPE = [(0, 1, 0, -1), (0, -1, 0, 1), (1, 0, -1, 0), (-1, 0, 1, 0)]
-ACTIONS = np.array([*_SHRINK, *_MOVE, *_RESHAPE, (0, 0, 0, 0)])
-STOP = len(ACTIONS) - 1
-WHOLE = np.array([0, 0, CELLS, CELLS])
+from cropping.networks.model import COARSE, Scales, ViewNet
+from cropping.networks.moves import ACTIONS, MEMORY_WIDTH, barred, trims
 
 Memory = tuple[Tensor, Tensor] | None
-
-
-def act(
-    windows: NDArray[np.int_], actions: NDArray[np.int_]
-) -> tuple[NDArray[np.int_], NDArray[np.bool_]]:
-    """The windows after their actions, in cells, and which of them are now final."""
-    moved = (windows + ACTIONS[actions]).clip(0, CELLS)
-    is_small = (moved[:, 2:] - moved[:, :2]).min(axis=1) <= MIN_CELLS
-    return moved, (actions == STOP) | is_small
-
-
-def after_each_action(windows: NDArray[np.int_]) -> NDArray[np.int_]:
-    """Where each action would put each window, as (window, action, 4), in cells."""
-    return (windows[:, None] + ACTIONS).clip(0, CELLS)
-
-
-def _barred(windows: NDArray[np.int_], max_area: float) -> NDArray[np.bool_]:
-    """Which actions each window may not take, as (window, action).
-
-    A window of more than `max_area` of the photo can only get smaller.
-    """
-    after = area(after_each_action(windows))
-    return (after > max_area * CELLS**2) & (after >= area(windows)[:, None])
 
 
 class AgentNet(ViewNet):
@@ -53,21 +18,42 @@ class AgentNet(ViewNet):
         super().__init__()
         self.view_cells, self.max_area = view_cells, max_area
         seen = COARSE * view_cells**2
-        self.observe = nn.Sequential(nn.Dropout(0.3), nn.Linear(2 * seen, WIDTH), nn.ReLU())
-        self.remember = nn.LSTMCell(WIDTH + 4, WIDTH)
-        self.decide = nn.Linear(WIDTH, len(ACTIONS) + 1)
+        self.observe = nn.Sequential(nn.Dropout(0.3), nn.Linear(2 * seen, MEMORY_WIDTH), nn.ReLU())
+        self.remember = nn.LSTMCell(MEMORY_WIDTH + 4, MEMORY_WIDTH)
+        self.decide = nn.Linear(MEMORY_WIDTH, len(ACTIONS) + 1)
 
     def see(self, pixels: Tensor) -> Tensor:
-        """One vector for each view. More cells add up to no more, which keeps learning stable."""
-        return self.branch.pooled(self.trunk(pixels)[2], self.view_cells) / self.view_cells**2
+        """One vector for each view."""
+        return self._seen(self.trunk(pixels)[2])
 
     def forward(
         self, whole: Tensor, seen: Tensor, windows: NDArray[np.int_], memory: Memory
     ) -> tuple[Tensor, Tensor, Memory]:
         """From pooled features of photos and their windows to action logits and values."""
-        trims = torch.as_tensor(np.abs(windows - WHOLE), dtype=seen.dtype, device=seen.device)
+        trimmed = torch.as_tensor(trims(windows), dtype=seen.dtype, device=seen.device)
+        is_barred = torch.as_tensor(barred(windows, self.max_area), device=seen.device)
+        return self._decided(whole, seen, trimmed, is_barred, memory)
+
+    def after_trunk(self, scales: Scales, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """One step, from the window's trims, its barred actions, and what the last step left.
+
+        It gives each action's chance, and what the next step needs: the whole photo's features,
+        and the two parts of the memory.
+        """
+        trimmed, is_barred, whole, state, cell = inputs
+        seen = self._seen(scales[2])
+        whole = torch.where(trimmed.sum(dim=1, keepdim=True) > 0, whole, seen)
+        logits, _, memory = self._decided(whole, seen, trimmed, is_barred, (state, cell))
+        return logits.softmax(dim=1), whole, *memory
+
+    def _seen(self, deep: Tensor) -> Tensor:
+        # More cells add up to no more, which keeps learning stable.
+        return self.branch.pooled(deep, self.view_cells) / self.view_cells**2
+
+    def _decided(
+        self, whole: Tensor, seen: Tensor, trimmed: Tensor, is_barred: Tensor, memory: Memory
+    ) -> tuple[Tensor, Tensor, tuple[Tensor, Tensor]]:
         observed = self.observe(torch.cat([whole, seen - whole], dim=1))
-        state, cell = self.remember(torch.cat([observed, trims], dim=1), memory)
+        state, cell = self.remember(torch.cat([observed, trimmed], dim=1), memory)
         decided = self.decide(state)
-        is_barred = torch.as_tensor(_barred(windows, self.max_area), device=seen.device)
         return decided[:, :-1].masked_fill(is_barred, -1e4), decided[:, -1], (state, cell)

@@ -12,39 +12,72 @@ from torch import Tensor, nn
 from cropping.common.writing import replacing
 from cropping.networks.graphs import GRAPHS
 from cropping.networks.model import DEEP, FINE, MIDDLE, CropNet
+from cropping.networks.rivals import EXPORTED, Rival
+from cropping.networks.torch_rivals import RivalNet, network_of
+
+_ANY_SIZE = torch.export.Dim.DYNAMIC
+_FEATURE_MAP: dict[int, object] = {2: _ANY_SIZE, 3: _ANY_SIZE}
+_SCALES = {
+    "fine": torch.zeros(1, FINE, 16, 24),
+    "middle": torch.zeros(1, MIDDLE, 16, 24),
+    "deep": torch.zeros(1, DEEP, 8, 12),
+}
 
 
 def export_graphs(folder: Path = GRAPHS) -> None:
-    """Writes the graphs of the trunk and the branch."""
+    """Writes the graphs of the trunk, and of what follows it in each network."""
     net = CropNet().eval()
-    any_size = torch.export.Dim.DYNAMIC
-    feature_map = {2: any_size, 3: any_size}
     _export(
         net.trunk,
         {"pixels": torch.zeros(1, 256, 384, 3, dtype=torch.uint8)},
-        [{1: any_size, 2: any_size}],
-        ["fine", "middle", "deep"],
+        [{1: _ANY_SIZE, 2: _ANY_SIZE}],
+        list(_SCALES),
         folder / "trunk.onnx",
     )
     _export(
         net.branch,
-        {
-            "fine": torch.zeros(1, FINE, 16, 24),
-            "middle": torch.zeros(1, MIDDLE, 16, 24),
-            "deep": torch.zeros(1, DEEP, 8, 12),
-            "boxes": torch.zeros(1, 5, 4),
-        },
-        [feature_map, feature_map, feature_map, {1: any_size}],
+        {**_SCALES, "boxes": torch.zeros(1, 5, 4)},
+        [*[_FEATURE_MAP] * len(_SCALES), {1: _ANY_SIZE}],
         ["scores"],
         folder / "branch.onnx",
     )
+    for rival in EXPORTED:
+        export_rival(rival, folder)
+
+
+def export_rival(rival: Rival, folder: Path = GRAPHS) -> None:
+    """Writes the graph of what follows the trunk in a rival's network."""
+    inputs = {name: torch.from_numpy(array) for name, array in rival.blank_inputs().items()}
+    shapes = [{1: _ANY_SIZE} if name == "boxes" else {} for name in inputs]
+    _export(
+        _AfterTrunk(network_of(rival)).eval(),
+        {**_SCALES, **inputs},
+        [(*[_FEATURE_MAP] * len(_SCALES), *shapes)],
+        None,
+        folder / f"{rival.graph}.onnx",
+    )
+
+
+class _AfterTrunk(nn.Module):
+    """A network without its trunk, whose weights keep their names."""
+
+    def __init__(self, net: RivalNet) -> None:
+        super().__init__()
+        self.after_trunk = net.after_trunk
+        for name, part in net.named_children():
+            if name != "trunk":
+                self.add_module(name, part)
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        fine, middle, deep, *inputs = tensors
+        return self.after_trunk((fine, middle, deep), *inputs)
 
 
 def _export(
     module: nn.Module,
     inputs: dict[str, Tensor],
-    shapes: list[dict[int, object]],
-    outputs: list[str],
+    shapes: list[object],
+    outputs: list[str] | None,
     path: Path,
 ) -> None:
     """Writes a module's graph, with its weights as further inputs."""

@@ -4,12 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cropping.networks.model import CHANNELS, Branch, CropNet, box_masks, region_of_interest
+from cropping.networks.model import CHANNELS, Branch, CropNet, Scales, box_masks, region_of_interest
 
 HEAT_SIDE = 64
 PERSON_FEATURES = CHANNELS // 2
 CONTENT_FEATURES = 32
-NOBODY = (0.0, 0.0, 0.0, 0.0)
 
 
 class PartitionAware(nn.Module):
@@ -110,3 +109,9 @@ class HumanNet(CropNet):
     ) -> None:
         super().__init__(pretrained)
         self.branch = HumanBranch(self.branch.late, dropout, partition, content)
+
+    def after_trunk(self, scales: Scales, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """From boxes and the person's box to the scores, and the heat map if there is one."""
+        boxes, person = inputs
+        scores, heat = self.branch.with_person(*scales, boxes, person)
+        return (scores,) if heat is None else (scores, heat)

@@ -141,6 +141,10 @@ class ViewNet(nn.Module):
         self.trunk, late = mobilenet(pretrained)
         self.branch = ViewBranch(late, outputs, dropout)
 
+    def after_trunk(self, scales: Scales, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """Each view's score."""
+        return (self.branch(scales[2])[:, 0],)
+
 
 class ViewBranch(nn.Module):
     score_mean: Tensor
@@ -160,7 +164,20 @@ class ViewBranch(nn.Module):
 
     def pooled(self, deep: Tensor, cells: int) -> Tensor:
         """The features' means over a square grid with `cells` on a side, as one vector a view."""
-        return functional.adaptive_avg_pool2d(self.balance(self.late(deep)), cells).flatten(1)
+        features: Tensor = self.balance(self.late(deep))
+        if cells == 1:
+            return features.mean(dim=(2, 3))
+        # This is `adaptive_avg_pool2d`, which can't be exported for views of any size.
+        down, across = (_bins(length, cells, deep.device) for length in features.shape[2:])
+        counts = down.sum(dim=1)[:, None] * across.sum(dim=1)
+        return (down @ features @ across.T / counts).flatten(1)
+
+
+def _bins(length: int, count: int, device: torch.device) -> Tensor:
+    """Which of a row's cells reach into each of its `count` equal parts, as (part, cell)."""
+    cells = torch.arange(length, device=device) * count
+    parts = torch.arange(count, device=device)[:, None] * length
+    return ((cells + count > parts) & (cells < parts + length)).float()
 
 
 def shapes(features: Tensor, boxes: Tensor) -> Tensor:

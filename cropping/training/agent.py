@@ -10,18 +10,9 @@ from torch.nn.functional import cross_entropy
 from torchvision.ops import roi_align
 
 from cropping.datasets import Sample
-from cropping.networks.agent import (
-    ACTIONS,
-    CELLS,
-    MAX_STEPS,
-    STOP,
-    WHOLE,
-    AgentNet,
-    Memory,
-    act,
-    after_each_action,
-)
+from cropping.networks.agent import AgentNet, Memory
 from cropping.networks.model import CropNet
+from cropping.networks.moves import ACTIONS, CELLS, MAX_STEPS, STOP, WHOLE, act, after_each_action
 from cropping.networks.torch_engine import torch_device
 from cropping.training.loop import fit, low_precision
 from cropping.training.run import Run

@@ -10,8 +10,9 @@ from torch.nn.functional import l1_loss
 from cropping.datasets import Sample
 from cropping.geometry.boxes import Floats, to_fractions
 from cropping.methods.people import main_subject
-from cropping.networks.human import HEAT_SIDE, NOBODY, HumanNet
+from cropping.networks.human import HEAT_SIDE, HumanNet
 from cropping.networks.model import box_masks
+from cropping.networks.rivals import NOBODY
 from cropping.training import losses
 from cropping.training.cropper import Cropper
 
