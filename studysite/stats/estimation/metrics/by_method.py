@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from studysite.stats.arrays import Flags, Floats, Ints, finite_or_none
+from studysite.stats.arrays import Flags, Floats, finite_or_none
 from studysite.stats.clusters import Clusters, Means
 from studysite.stats.estimation.comparisons import Comparison, compare
 from studysite.stats.estimation.method_results import UNIT_RANGE, Estimate, estimate, mean_where
@@ -87,14 +87,15 @@ class _Part:
     def __init__(self, votes: Votes, boxes: Boxes, overall: Result, anchor: str | None) -> None:
         self.votes, self.overall, self.anchor = votes, overall, anchor
         firsts = np.unique(votes.scene, return_index=True)[1]
-        self.photo: Ints = votes.image[firsts]
-        self.iou, self.displacement = (
-            {
-                name: boxes.values[metric][votes.stimulus[firsts], votes.methods.index(name)]
-                for name in overall.methods
-            }
-            for metric in (IOU, DISPLACEMENT)
-        )
+        photo_of_scene = np.unique(votes.image[firsts], return_inverse=True)[1]
+
+        def by_photo(metric: str, name: str) -> Floats:
+            """A photo that pooled studies share has a scene in each, and gets their mean."""
+            values = boxes.values[metric][votes.stimulus[firsts], votes.methods.index(name)]
+            return np.bincount(photo_of_scene, values) / np.bincount(photo_of_scene)
+
+        self.iou = {name: by_photo(IOU, name) for name in overall.methods}
+        self.displacement = {name: by_photo(DISPLACEMENT, name) for name in overall.methods}
         if len(votes) == overall.trials and not anchor:
             self.pairs = overall.comparisons
         else:
@@ -122,8 +123,9 @@ class _Part:
             yield Gap(shape, pair.a, pair.b, *in_iou, pair.lead, pair.p)
 
     def _mean(self, values: Floats) -> Means:
-        """The mean of a value for each scene. No person enters it, so only photos vary."""
-        clusters = Clusters(self.photo, self.photo)
+        """The mean of a value for each photo. No person enters it, so only photos vary."""
+        photos = np.arange(len(values))
+        clusters = Clusters(photos, photos)
         mean = clusters.means(values)
         return replace(mean, freedom=np.full_like(mean.freedom, clusters.images - 1))
 
