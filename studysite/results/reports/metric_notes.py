@@ -30,6 +30,7 @@ _PREFERENCES = {
     RANK: "a crop over one ranked lower",
     RATE: "a crop over one that the same person rated lower",
 }
+_INTERVALS = "Intervals are 95%, unadjusted."
 _MARKS = {CHOOSE: "picks", RANK: "reversed mean ranks", RATE: "mean ratings"}
 
 
@@ -39,16 +40,20 @@ def on_simulated_references(metrics: Metrics) -> str:
 
 def on_photos(analysis: Analysis, metrics: Metrics) -> str:
     """Says how many of the photos have references, and where those come from."""
+    part = f"{metrics.photos:,} of the" if metrics.photos < analysis.overall.images else "The"
+    return (
+        f"{part} {counted(analysis.overall.images, 'photo')} that people judged"
+        f" {'has' if metrics.photos == 1 else 'have'} reference crops{_origin(metrics)}."
+    )
+
+
+def _origin(metrics: Metrics) -> str:
+    """Where the references come from, as the end of a sentence."""
     sources = [
         re.sub("^(The|An?) ", lambda article: article[0].lower(), words)
         for words in metrics.references.sources
     ]
-    origin = f", from {listed(sources, 3)}" if sources else ""
-    part = f"{metrics.photos:,} of the" if metrics.photos < analysis.overall.images else "The"
-    return (
-        f"{part} {counted(analysis.overall.images, 'photo')} that people judged"
-        f" {'has' if metrics.photos == 1 else 'have'} reference crops{origin}."
-    )
+    return f", from {listed(sources, 3)}" if sources else ""
 
 
 def on_reference(metrics: Metrics) -> str:
@@ -62,31 +67,29 @@ def on_reference(metrics: Metrics) -> str:
 
 def on_metrics(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
     """The sentences of the note below the table of metrics."""
-    yield on_photos(analysis, metrics)
+    yield (
+        f"IoU (higher is better) and displacement (lower) are against {on_reference(metrics)}"
+        f"{_origin(metrics)}."
+    )
     if len(metrics.shapes) > 1 or any(at.photos < metrics.photos for at in metrics.shapes.values()):
         counts = (
             f"{at_shape.photos or 'none'} at {'a free shape' if shape == FREE else shape}"
             for shape, at_shape in metrics.shapes.items()
         )
-        yield f"Photos in the table: {listed(counts)}."
+        yield f"Photos: {listed(counts)}."
+    elif metrics.photos < analysis.overall.images:
+        yield f"Only the {counted(metrics.photos, 'photo')} with references."
     if sum(at.photos for at in metrics.shapes.values()) < metrics.photos:
-        yield "A photo is left out unless it has a box of every method that gives boxes."
-    yield (
-        "IoU (higher is better) and boundary displacement (lower is better) compare a method's own"
-        f" box with {on_reference(metrics)}."
-    )
+        yield "A photo is left out unless it has a box of every method."
     yield from _on_preference(analysis, metrics)
     if metrics.reference_methods:
-        yield f"{REFERENCE_MARK}: its boxes are the references, so its metrics say nothing of it."
+        yield f"{REFERENCE_MARK}: its boxes are the references."
     if boxless := {name: None for name, method in _methods(metrics) if method.iou.mean is None}:
-        yield f"No box, as with a finished image: {listed(map(analysis.title, boxless))}."
+        yield f"No boxes: {listed(map(analysis.title, boxless))}."
     if metrics.order:
         yield metrics.order.verdict
     if any(method.iou.low or method.preference.high for _, method in _methods(metrics)):
-        yield (
-            "95% intervals allow for photos and, in the last column, participants. They are not"
-            " adjusted for many tests."
-        )
+        yield _INTERVALS
 
 
 def _on_preference(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
@@ -96,7 +99,7 @@ def _on_preference(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
         meaning = captions.means(analysis.overall)
         yield f"Last column: {meaning[0].lower()}{meaning[1:]}"
         if captions.has_shared_picks(analysis.overall):
-            yield "A crop that several methods gave counts for each."
+            yield "A shared crop counts for each."
     else:
         anchor = analysis.title(metrics.anchor)
         meaning = (
@@ -104,10 +107,7 @@ def _on_preference(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
             if measure.counts_picks
             else f"lead in {measure.quantity} over {anchor} (above 0 is better)"
         )
-        yield (
-            "The methods were not all shown together, so the last column is each one's"
-            f" {meaning}, in the trials that had both."
-        )
+        yield f"Last column: {meaning}, in the trials that had both."
         methods = (method for name, method in _methods(metrics) if name != metrics.anchor)
         if any(method.preference.mean is None for method in methods):
             yield f"It has a dash where no answer set a method apart from {anchor}."
@@ -119,27 +119,22 @@ def _on_preference(analysis: Analysis, metrics: Metrics) -> Iterator[str]:
 
 def on_predictors(analysis: Analysis, metrics: Metrics, prediction: Predictions) -> Iterator[str]:
     """The sentences of the note below the table of predictors."""
-    yield (
-        f"Agreement: in how many of people's pairwise preferences ({preferences(analysis)}) the"
-        " predictor favours the same crop, in %; its own tie counts a half, and chance is 50."
-    )
-    yield f"Rank correlation: {correlation(analysis, metrics)}."
+    yield "Agreement: % of people's pairwise preferences that it predicts; chance is 50."
+    yield f"Rank correlation: Spearman's with {_marks(analysis)}, within a photo."
     if prediction.people.pairs:
-        yield (
-            "Other people: their answers on the same photo as the predictor, which is a ceiling"
-            " only where many judged each photo."
-        )
-    yield on_photos(analysis, metrics)
+        yield "Other people: a ceiling only if many judged each photo."
+    if origin := _origin(metrics):
+        yield f"IoU and displacement use references{origin.removeprefix(',')}."
     if sum(bool(at_shape.photos) for at_shape in metrics.shapes.values()) > 1:
         yield "All shapes are pooled."
     yield from on_limits_of_predictors(analysis, metrics, prediction)
     if analysis.rules.held:
         yield f"No intervals yet: {HELD}."
     elif any(each.agreement.low is not None for each in prediction.predictors.values()):
-        yield captions.intervals(analysis)
+        yield _INTERVALS
         yield (
-            f"Bold: above chance at the level {analysis.rules.level:.2g}, after Holm's correction."
-            " Rows are not tested against each other."
+            f"Bold: above chance (Holm, {analysis.rules.level:.2g}). Rows are not tested against"
+            " each other."
         )
 
 
@@ -151,12 +146,16 @@ def preferences(analysis: Analysis) -> str:
 
 def correlation(analysis: Analysis, metrics: Metrics) -> str:
     """What a predictor's rank correlation is, for a sentence."""
-    overall = analysis.overall
-    marks = "picks as best less picks as worst" if overall.uses_worst else _MARKS[overall.task]
     scope = "a photo, as a mean over photos"
     if len(metrics.shapes) > 1:
         scope = "a photo at one shape, as a mean over those"
-    return f"Spearman's, with the crops' {marks} within {scope}"
+    return f"Spearman's, with the crops' {_marks(analysis)} within {scope}"
+
+
+def _marks(analysis: Analysis) -> str:
+    """What the answers give each crop, where more is better."""
+    overall = analysis.overall
+    return "picks as best less picks as worst" if overall.uses_worst else _MARKS[overall.task]
 
 
 def on_limits_of_predictors(
@@ -166,22 +165,22 @@ def on_limits_of_predictors(
     if prediction.why_no_scorers:
         yield f"The scores have no results, because {prediction.why_no_scorers}."
     else:
-        yield "The scores are those of cropstudy's reimplementation of ACS."
+        yield "The scores are from a reimplementation of ACS."
         if prediction.trained_photos:
             yield (
-                f"Their results leave out {counted(prediction.trained_photos, 'photo')} that the"
-                " scorers were trained on, and so rest on other pairs than the metrics'."
+                f"They leave out {counted(prediction.trained_photos, 'photo')} that the scorers"
+                " were trained on."
             )
         if on_show := prediction.scorers_on_show:
             yield (
-                f"The top pick of {listed(map(analysis.title, on_show))} was on show by"
-                f" construction, so {'that score' if len(on_show) == 1 else 'each such score'}'s"
-                " agreement largely repeats how its method fared, and may not hold for other crops."
+                f"The crops of {listed(map(analysis.title, on_show))} were shown, so"
+                f" {'that score' if len(on_show) == 1 else 'each such score'} largely repeats how"
+                " its method fared."
             )
     if references := metrics.reference_methods:
         yield (
-            f"The references themselves were on show, as {listed(map(analysis.title, references))},"
-            " and IoU and displacement always favour them."
+            f"The references were shown too ({listed(map(analysis.title, references))}), and IoU"
+            " and displacement always favour them."
         )
 
 
