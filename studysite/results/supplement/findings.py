@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from studysite.results.answer import Answer
 from studysite.results.embedding import data_url
 from studysite.results.reports import figures, metric_tables, pair_tables, person_tables
 from studysite.results.reports.breakdowns import DATASET, breakdowns_of, figures_to_export
@@ -60,10 +61,10 @@ def _main_table(analysis: Analysis) -> list[tuple[str, Table]]:
     return [("", tables_of(analysis)["comparisons" if analysis.planned else "shares"])]
 
 
-def main_chart(analysis: Analysis, aliases: Aliases) -> Chart:
-    """The figure that goes with the verdict."""
-    names = figures.names(analysis)
-    return _chart(analysis, _main_name(names), aliases)
+def main_chart(analysis: Analysis, aliases: Aliases) -> Chart | None:
+    """The figure that goes with the verdict on the dashboard, if any does."""
+    name = Answer(analysis).figure
+    return _chart(analysis, name, aliases) if name else None
 
 
 def subjects(analysis: Analysis, aliases: Aliases) -> list[Subject]:
@@ -92,17 +93,13 @@ def subjects(analysis: Analysis, aliases: Aliases) -> list[Subject]:
     if len(analysis.overall.comparisons) > len(analysis.planned) or analysis.stages:
         overall.tables.append(("", pair_tables.every_pair(analysis, breakdowns[DATASET].whole)))
     names = figures.names(analysis)
-    left_out = {_main_name(names)}
+    left_out = {Answer(analysis).figure}
     if DATASET not in by_ending:
         left_out.add(f"shares-by-{DATASET}")  # with one dataset, it repeats `shares`
     for name in figures_to_export(analysis, names):
         if name not in left_out:
             subject_of(name).charts.append(_chart(analysis, name, aliases))
     return [each for each in (overall, *by_ending.values(), *further) if each.tables or each.charts]
-
-
-def _main_name(names: list[str]) -> str:
-    return next((name for name in ("head-to-head", "shares") if name in names), names[0])
 
 
 def _chart(analysis: Analysis, name: str, aliases: Aliases) -> Chart:
