@@ -28,7 +28,11 @@ _IN_JSON = (
     default=["acs"],
     help="A name, a weights file or a CSV that `crop` wrote; may repeat.",
 )
-@click.option("--split", type=click.Choice(["test", "val", "train", "all"]), default="test")
+@click.option(
+    "--split",
+    type=click.Choice(["test", "val", "train", "all"]),
+    help="Of a dataset. Default: test.",
+)
 @click.option("--aspect", help="Only this shape, like 16:9 or free. Default: all that it has.")
 @dataset_images
 @click.option("--floors-only", is_flag=True, help="Judge no method, which needs no photos.")
@@ -41,7 +45,7 @@ _IN_JSON = (
 def evaluate(
     dataset: str,
     names: Sequence[str],
-    split: str,
+    split: str | None,
     aspect: str | None,
     images: Path | None,
     floors_only: bool,

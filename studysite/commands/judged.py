@@ -35,7 +35,7 @@ class Judging:
 
 
 def find_judging(
-    dataset: str, images: Path | None, split: str, aspect: str | None, with_photos: bool
+    dataset: str, images: Path | None, split: str | None, aspect: str | None, with_photos: bool
 ) -> Judging:
     """The dataset at this path or, where there is none, the set of this name."""
     try:
@@ -48,9 +48,14 @@ def find_judging(
 
         if not (image_set := find_image_set(dataset)):
             raise InputError(f"{error}, and no set has that name") from error
+        if split not in (None, "all"):
+            raise InputError(
+                f"the set {image_set} has no splits; leave out --split to judge all its photos, or"
+                " name the dataset's folder"
+            ) from error
         benchmark, photos = set_benchmark(image_set, aspect)
         return Judging(benchmark, image_set, photos)
-    return Judging(benchmark_of(read, split, aspect))
+    return Judging(benchmark_of(read, split or "test", aspect))
 
 
 def find_methods(

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version as release
 
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Sum, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from cropping.common.errors import InputError
@@ -72,10 +73,13 @@ class Question:
         return crops.filter(state=DONE).count(), photos * len(computed)
 
     def basis(self) -> str:
-        """A hash of all that its figures rest on."""
+        """A hash of all that its figures rest on. Tags, people and scores are no part of it."""
+        references = self.image_set.references.of_members().filter(aspect=self.aspect)
+        boxes = Cast("boxes", TextField())  # parsing them would take longer than all the rest
         return _hash(
             release("cropstudy"),
-            ImageSet.objects.filter(pk=self.image_set.pk).values_list("name", "revision").first(),
+            ImageSet.objects.filter(pk=self.image_set.pk).values_list("name").first(),
+            list(references.order_by("photo").values_list("photo", "source", boxes)),
             self.image_set.members.aggregate(Count("pk"), Sum("pk")),
             [version.digest for version in self.versions],
             self.progress(),
