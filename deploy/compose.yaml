@@ -1,6 +1,10 @@
 # The site behind HTTPS, with PostgreSQL, Redis and a worker. See docs/deployment.md.
 x-site: &site
-  build: { context: .., dockerfile: deploy/Dockerfile }
+  build: &build
+    context: ..
+    dockerfile: deploy/Dockerfile
+    args:
+      EXTRA: ${EXTRA:-} # EXTRA=people in .env adds the person detector, and 5 GB
   restart: unless-stopped
   init: true
   depends_on:
@@ -29,13 +33,20 @@ services:
     <<: *site
     command: worker # with a card, it takes the queues gpu and cpu
     profiles: [gpu]
-    gpus: all
+    build:
+      <<: *build
+      args: { EXTRA: people } # which includes torch
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: all, capabilities: [gpu] }]
   https:
     image: caddy:2
     restart: unless-stopped
-    command: caddy reverse-proxy --from ${DOMAIN} --to web:8000
+    environment:
+      DOMAIN: ${DOMAIN}
     ports: ["80:80", "443:443"]
-    volumes: [certificates:/data]
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
   postgres:
     image: postgres:17
     restart: unless-stopped

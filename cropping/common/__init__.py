@@ -1,1 +1,1 @@
-"""What every part uses: errors for users, threads, and safe writes."""
+"""What every part uses: errors for users, extras, threads, and safe writes."""

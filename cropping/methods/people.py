@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from cropping.common.errors import InputError, PhotoError
+from cropping.common.installed import has_extra, how_to_get
 from cropping.geometry.boxes import (
     Floats,
     area,
@@ -53,19 +53,21 @@ def main_subject(people: Floats) -> Floats | None:
     return np.asarray(people[np.argmax(area(people) + CENTRALITY_WEIGHT * centrality)])
 
 
-def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[[Entry], Photo]:
+def with_given_people(
+    table: Path | None, entries: Sequence[Entry], are_needed: bool = False
+) -> Callable[[Entry], Photo]:
     """An opener for `crop_many` that gives each photo its people from a table.
 
-    Photos that the table doesn't name are left to the detector.
+    Photos that the table doesn't name are left to the detector. If their people `are_needed` and
+    it is not installed, that is raised at once.
     """
+    people_of = _people_by_photo(table, entries) if table else {}
+    unnamed = [entry.name for entry in entries if entry.name not in people_of]
+    if are_needed and unnamed and not has_extra("people"):
+        others = f" and {len(unnamed) - 1:,} more" if len(unnamed) > 1 else ""
+        raise missing_detector(f"in {unnamed[0]}{others}")
     if not table:
         return Entry.open
-    from cropping.datasets.own import read_people
-
-    index = NameIndex({entry.name: entry.name for entry in entries}, "the photos")
-    people_of = {
-        index.find(name): boxes for name, boxes in read_people(table).items() if name in index
-    }
 
     def open_photo(entry: Entry) -> Photo:
         photo = entry.open()
@@ -80,12 +82,18 @@ def with_given_people(table: Path | None, entries: Sequence[Entry]) -> Callable[
     return open_photo
 
 
-def _check_detector() -> None:
-    if not find_spec("transformers"):
-        raise NoDetector(
-            "finding people needs the `people` extra (pip install '.[people]' in cropstudy's"
-            " folder); or give their boxes in a CSV"
-        )
+def _people_by_photo(table: Path, entries: Sequence[Entry]) -> dict[str, Floats]:
+    from cropping.datasets.own import read_people
+
+    index = NameIndex({entry.name: entry.name for entry in entries}, "the photos")
+    return {index.find(name): boxes for name, boxes in read_people(table).items() if name in index}
+
+
+def missing_detector(where: str = "in a photo") -> NoDetector:
+    """The error for a detector that is not installed, which says how to go on."""
+    return NoDetector(
+        f"{how_to_get('people', f'finding people {where}')}, or give their boxes in a CSV"
+    )
 
 
 def detect(photo: Photo, device: str | None) -> Floats:
@@ -101,7 +109,8 @@ def detect(photo: Photo, device: str | None) -> Floats:
 
 @cache
 def _detector(device: str | None) -> Any:
-    _check_detector()
+    if not has_extra("people"):
+        raise missing_detector()
     import transformers
 
     from cropping.networks.torch_engine import torch_device

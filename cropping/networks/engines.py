@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cropping.common.errors import InputError
+from cropping.common.installed import has_extra, how_to_get, require_extra
 from cropping.geometry.boxes import Floats
 
 logger = logging.getLogger(__name__)
@@ -32,8 +33,8 @@ class Engine(Protocol):
 def choose_device(device: str | None = None) -> str:
     """Gives `cpu`, `torch-cpu`, `cuda` or `cuda:N`: what is asked for, or else CROPSTUDY_DEVICE.
 
-    A GPU is tried with one real operation first. If that fails, `auto` says so once and gives the
-    CPU, and a GPU that was asked for by name raises `InputError`.
+    A GPU is tried with one real operation first. If that fails, or PyTorch is not installed, `auto`
+    says so once and gives the CPU, and a GPU that was asked for by name raises `InputError`.
 
     Trying a GPU starts CUDA in the calling process, and children forked afterwards can't use it.
     So a process that will fork, like the parent of a prefork pool, must ask from a subprocess.
@@ -44,6 +45,8 @@ def choose_device(device: str | None = None) -> str:
         raise InputError(f"{device!r} is not a device; choose auto, cpu, cuda, cuda:N or torch-cpu")
     if device == "auto":
         return _best_device()
+    if device != "cpu":
+        require_extra("torch", f"the device `{device}`")
     if device.startswith("cuda") and (fault := _gpu_fault(device)):
         raise InputError(f"{fault}; choose the device `cpu`")
     return device
@@ -52,6 +55,9 @@ def choose_device(device: str | None = None) -> str:
 @cache
 def _best_device() -> str:
     if not shutil.which("nvidia-smi"):  # spares machines without a driver the import of torch
+        return "cpu"
+    if not has_extra("torch"):
+        logger.warning("The CPU is used, because %s", how_to_get("torch", "the NVIDIA card"))
         return "cpu"
     if fault := _gpu_fault("cuda"):
         logger.warning("%s, so the CPU is used.", fault)

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cropping.common.errors import InputError, PhotoError
+from cropping.common.installed import require_posix
 from cropping.onnx_models.signatures import Result, Signature, Slot
 
 MODEL_ARRAY = "onnx"  # the ONNX file's bytes, within a weights file
@@ -89,6 +90,7 @@ class ModelProcess:
 
     def _ask(self, messages: Sequence[bytes]) -> dict[str, Any]:
         """The child's answer to the messages. Without any, this only starts it."""
+        require_posix("an ONNX model")  # its process is limited in POSIX's ways
         if time.monotonic() < self._next_try:
             raise InputError(
                 f"{self._fault}; after that it is not run for {_MINUTES_BETWEEN_TRIES} minutes"

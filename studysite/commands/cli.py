@@ -139,8 +139,11 @@ def _django_commands(ctx: click.Context) -> Collection[str]:
     """
     from django.core.management import get_commands
 
+    from cropping.common.installed import is_posix
     from studysite.core.database import start_django
 
+    if not is_posix():
+        return ()
     if data_folder().exists():
         start_django()
     else:
@@ -173,4 +176,5 @@ def _forwarded_to_django(name: str) -> click.Command:
 @click.version_option(package_name="cropstudy")
 def main() -> None:
     """Crop photos with many methods, and learn which crops people prefer."""
-    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # The same bytes on every system: Windows would write its own code page and line ends.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # type: ignore[union-attr]

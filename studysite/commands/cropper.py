@@ -52,9 +52,8 @@ def crop(
 
     loader, entries = Loader(**loading), named_entries(photos)
     methods = list(dict.fromkeys(load_method(name, loader) for name in names))
-    outcomes = crop_many(
-        entries, methods, parse_aspect(aspect), top, with_given_people(people, entries)
-    )
+    opener = with_given_people(people, entries, any(method.uses_people for method in methods))
+    outcomes = crop_many(entries, methods, parse_aspect(aspect), top, opener)
     if out:
         outcomes = map_ahead(CropWriter(out, [entry.name for entry in entries]), outcomes)
     print_csv([("image", "method", "x1", "y1", "x2", "y2", "score")])
@@ -172,8 +171,11 @@ def train(
     """Train a method. Repeat the command to resume it.
 
     RECIPE is acs, aesthetic, composition, semantic, consensus, fusion, aesthetic-backbone,
-    composition-backbone, gaic, ven, vfn, a2rl or human-centric.
+    composition-backbone, gaic, ven, vfn, a2rl or human-centric. It needs the extra `torch`.
     """
+    from cropping.common.installed import require_extra
+
+    require_extra("torch", "training")
     from cropping.datasets import read_dataset
     from cropping.training.settings import parse_overrides
 

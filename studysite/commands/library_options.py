@@ -31,7 +31,9 @@ given_people = click.option(
 def on_device(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `--device`, and a plain message for when even one photo does not fit in its memory."""
 
-    @click.option("--device", help="auto, cpu, cuda, cuda:N or torch-cpu.")
+    @click.option(
+        "--device", help="auto or cpu; with the extra `torch`, cuda, cuda:N or torch-cpu."
+    )
     @wraps(command)
     def with_device(**options: Any) -> None:
         from cropping.common.halving import is_out_of_memory

@@ -33,6 +33,8 @@ def serve(**server: Any) -> None:
     from studysite.core.database import open_database
 
     open_database(create=True)
+    if not server["no_worker"]:
+        _settle_device()
     from django.contrib.auth.models import User
 
     from studysite.accounts.access import setup_key
@@ -56,6 +58,7 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
     from studysite.core.database import open_database
 
     open_database(create=True)
+    _settle_device()
     from django.contrib.auth.models import User
 
     from studysite.commands.demo import make_demo
@@ -79,11 +82,22 @@ def demo(simulate: bool, presets: tuple[str, ...], **server: Any) -> None:
 def worker() -> None:
     """Run a worker for a site on this or another machine."""
     from studysite.core.database import open_database
-    from studysite.serving.supervisor import supervise
 
     # With a shared database, it may be the first of the machines to start.
     open_database(create=bool(os.environ.get("DATABASE_URL")))
+    _settle_device()
+    from studysite.serving.supervisor import supervise
+
     supervise([["worker"]], lambda: note("The worker is starting. Ctrl-C stops it."))
+
+
+def _settle_device() -> None:
+    """Without PyTorch, refuses a GPU or says that the CPU is used: now, and not in each child."""
+    from cropping.common.installed import has_extra
+    from cropping.networks.engines import choose_device
+
+    if not has_extra("torch"):
+        os.environ["CROPSTUDY_DEVICE"] = choose_device()
 
 
 def _serve(

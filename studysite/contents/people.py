@@ -7,7 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from cropping.geometry.boxes import Box, Size, to_fractions, to_pixels
-from cropping.methods.people import NoDetector, detect, main_subject
+from cropping.methods.people import NoDetector, detect, main_subject, missing_detector
+from studysite.contents.detector import has_detector
 from studysite.contents.models import Detection
 from studysite.core.batches import update_in_batches, write_batches
 from studysite.crops.loading import loader
@@ -81,6 +82,8 @@ def request_detections(image_set: ImageSet) -> int:
     """Has the detector look at the set's photos whose people are not known, and counts them."""
     photos = photos_of(image_set)
     unknown = sorted({*photos.values_list("pk", flat=True)} - {*people_in(photos)})
+    if unknown and not has_detector():
+        raise missing_detector(f"in {counted(len(unknown), 'photo')}")
     for batch in write_batches(unknown):
         with transaction.atomic():
             rows = [Detection(photo_id=photo) for photo in batch]

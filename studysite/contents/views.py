@@ -11,9 +11,11 @@ from django.shortcuts import get_object_or_404, render, resolve_url
 from django.views.decorators.http import require_POST
 
 from cropping.common.errors import InputError
+from cropping.methods.people import missing_detector
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
 from studysite.contents import people, tag_files, tagging
+from studysite.contents.detector import has_detector
 from studysite.contents.tags import Tags, counts_by_tag, stored_tags
 from studysite.core import files
 from studysite.core.troubles import in_plain_words
@@ -55,6 +57,7 @@ def contents(request: HttpRequest, pk: int) -> HttpResponse:
         "caveat": DETECTOR_CAVEAT,
         "waiting": unfinished.filter(state=PENDING).count(),
         "given_up": unfinished.exclude(state=PENDING).order_by("pk").first(),
+        "no_detector": "" if has_detector() else in_plain_words(missing_detector()),
         "has_worker": Worker.objects.listening().exists(),
     }
     return render(request, "contents/contents.html", context)

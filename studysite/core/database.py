@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from cropping.common.errors import InputError
+from cropping.common.installed import require_posix
 from studysite.core.locations import SQLITE_FILE, data_folder
 
 _MIGRATION_LOCK = 7_202_101
@@ -27,6 +28,7 @@ def start_django() -> None:
 
 def open_database(create: bool = False) -> None:
     """Starts Django, and migrates. Without an installation, it fails unless it may `create` one."""
+    require_posix("the site")
     is_local = not os.environ.get("DATABASE_URL")
     if is_local and not create and not (data_folder() / SQLITE_FILE).exists():
         raise _no_installation(is_local)

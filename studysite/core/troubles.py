@@ -3,6 +3,8 @@
 import errno
 import os
 import re
+import shlex
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -58,6 +60,7 @@ def in_plain_words(error: Exception) -> str:
 
 def without_paths(text: str) -> str:
     """The text with each path cut to its part within an upload, the data folder or the package."""
+    text = text.replace(shlex.quote(sys.executable), "python")  # in a line that installs an extra
     data, package = (re.escape(str(path)) for path in (settings.DATA, settings.PACKAGE.parent))
     return re.sub(rf"{data}/tmp/[^/\s]+/?|{data}/?|{package}/", "", text)
 

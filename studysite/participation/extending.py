@@ -7,6 +7,7 @@ from django.db import transaction
 
 from cropping.common.errors import InputError
 from cropping.images.fingerprints import was_trained_on
+from studysite.contents.detector import check_people_are_known
 from studysite.crops import catalogue
 from studysite.crops.models import COMPUTED, MethodVersion
 from studysite.crops.recipes import check_differ, is_recipe
@@ -165,6 +166,7 @@ def _check_serves(study: Study, method: MethodVersion) -> None:
                 f"a wave shows the same photos, and {method} has no crop of"
                 f" {listed(lacking, 4)}{at_shapes}; import what is missing"
             )
+    check_people_are_known([method], stimuli.values_list("photo", flat=True), study.shapes)
     if study.keep_trained_photos or not len(method.training_photos):
         return
     marks = set(stimuli.filter(role=TRIAL).values_list("photo__fingerprint", flat=True))

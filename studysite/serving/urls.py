@@ -1,5 +1,7 @@
 from django.urls import include, path
 
+from studysite.serving.health import health
+
 handler400 = "studysite.participation.problems.bad_request"
 handler404 = "studysite.participation.problems.not_found"
 handler500 = "studysite.participation.problems.server_error"
@@ -18,3 +20,4 @@ urlpatterns = [
         "accounts",
     )
 ]
+urlpatterns.append(path("health/", health, name="health"))

@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 from django import forms
 from django.conf import settings
 from django.utils import translation
+from django.utils.text import capfirst
 
+from cropping.common.errors import InputError
+from studysite.contents.detector import check_people_are_known
+from studysite.core.troubles import in_plain_words
+from studysite.crops import catalogue
 from studysite.crops.recipes import is_recipe
+from studysite.imagesets.models import Member
 from studysite.studies import goals
 from studysite.studies.conditions import conditions, task_of, unused_by
 from studysite.studies.forms import DECLARED_FIELDS, SECTIONS, StudyForm
@@ -119,6 +125,17 @@ class BrowserForm(StudyForm):
         if self.chosen_goal.needs_primary and self["goal"].data and data.get("primary") == "":
             self.add_error("primary", "Say which method is yours, or choose another goal.")
         return data
+
+    def check_detector(self) -> None:
+        """Adds an error if the methods of a valid form need a detector that no worker has."""
+        data = self.cleaned_data
+        methods = [catalogue.look_up(name) for name in data["methods"]]
+        members = Member.objects.filter(image_set__in=data["image_sets"])
+        photos = members.values_list("photo", flat=True)
+        try:
+            check_people_are_known(methods, photos, self.instance.shapes, data["leave_out_missing"])
+        except InputError as error:
+            self.add_error("methods", f"{capfirst(in_plain_words(error))}.")
 
     def clean_scale(self) -> list[str]:
         """The three grades are given in the study's language, as the default ones are."""

@@ -15,6 +15,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from cropping.common.errors import InputError
+from studysite.contents.detector import check_people_are_known
 from studysite.core.batches import write_batches
 from studysite.core.stored import delete_rows
 from studysite.crops.models import MethodVersion
@@ -114,6 +115,7 @@ class _Attempt:
         self._discard(changes.stale)
         # Crops are asked for first, because a stimulus that awaits none is rendered at once.
         to_crop = sorted(changes.photos_to_crop)
+        check_people_are_known(study.methods, to_crop, study.shapes, study.leave_out_missing)
         for shape in study.shapes:
             for photos in photo_batches(to_crop, study.methods):
                 with self._writing(photos):

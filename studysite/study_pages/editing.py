@@ -54,6 +54,8 @@ def _with_goal(request: SignedIn, form: BrowserForm, goal: Goal) -> dict[str, An
 
 @once
 def _save_if_valid(request: SignedIn, form: BrowserForm, context: dict[str, Any]) -> HttpResponse:
+    if form.is_valid():
+        form.check_detector()  # only now, because the planner needs none
     if not form.is_valid():
         return render(request, "studies/edit.html", context)
     study = form.save_draft()

@@ -15,6 +15,7 @@ from studysite.accounts.access import SignedIn
 from studysite.accounts.actions import Done, once
 from studysite.core.addresses import public_url
 from studysite.core.batches import write_batches
+from studysite.core.troubles import without_paths
 from studysite.imagesets.models import ImageSet, Upload
 from studysite.participation import closing
 from studysite.participation.extending import call_off_wave, can_extend
@@ -79,7 +80,7 @@ def _progress(study: Study) -> dict[str, Any]:
         return {"preparation": preparation}
     # A small draft's refusal was the answer to the button that caused it.
     refusal = preparation.refusal if preparation and not drafts.is_small(study) else ""
-    return {"readiness": readiness(study), "refusal": refusal}
+    return {"readiness": readiness(study), "refusal": without_paths(refusal)}
 
 
 def _next_wave(study: Study, extension: Extension | None) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class Worker(models.Model):
     device = models.CharField(max_length=20)
     queues = models.JSONField(default=list)  # none for a command, or while the broker is down
     processes = models.PositiveSmallIntegerField(default=1)
+    has_detector = models.BooleanField(default=False)  # of people, which is an extra
     last_seen = models.DateTimeField()
     finished = models.PositiveIntegerField(default=0)
     rate = models.FloatField(default=0)  # rows a second, lately

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models.functions import Now
 
+from cropping.common.installed import has_extra
 from studysite.core.repeating import outlasting_faults, repeat
 from studysite.work.models import SILENCE, SentTask, Worker
 
@@ -25,8 +26,14 @@ def worker_name(node: str) -> str:
 @transaction.atomic
 def report(name: str, device: str, queues: Collection[str] = (), processes: int = 1) -> None:
     """Marks a worker as alive, and moves on the deadlines of the tasks that it has started."""
-    fields = {"device": device, "queues": sorted(queues), "processes": processes}
-    _, is_new = Worker.objects.update_or_create({**fields, "last_seen": Now()}, name=name)
+    fields = {
+        "device": device,
+        "queues": sorted(queues),
+        "processes": processes,
+        "has_detector": has_extra("people"),
+        "last_seen": Now(),
+    }
+    _, is_new = Worker.objects.update_or_create(fields, name=name)
     if is_new:
         Worker.objects.filter(last_seen__lt=Now() - 3 * SILENCE).delete()
     SentTask.objects.filter(worker=name).update(deadline=Now() + SILENCE)

@@ -5,5 +5,4 @@ from studysite.work import views
 urlpatterns = [
     path("status/", views.status, name="status"),
     path("status/<int:number>/", views.change_queue, name="change-queue"),
-    path("health/", views.health, name="health"),
 ]

@@ -1,5 +1,4 @@
-from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
@@ -30,9 +29,3 @@ def change_queue(request: HttpRequest, number: int) -> HttpResponse:
     row, owner = request.POST.get("row", ""), request.POST.get("owner", "")
     outcome = queues.change_queue(number, action, int(row) if row.isdecimal() else None, owner)
     return Done(request, outcome, "status")
-
-
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    """Counts the workers. A database that can't be reached makes this a 503."""
-    return JsonResponse({"database": "ok", "workers": Worker.objects.alive().count()})

@@ -74,6 +74,8 @@ class Node:
                 self.device = probe.submit(choose_device).result()
             except Exception as error:  # Celery would log it, and start all the same
                 raise SystemExit(f"Error: {error}") from error
+        if self.device == "cpu":
+            os.environ["CROPSTUDY_DEVICE"] = "cpu"  # or each child would warn of a card again
         if self.device.startswith("cuda") and not options.get("queues"):
             app.amqp.queues.select_add(GPU)
         os.register_at_fork(

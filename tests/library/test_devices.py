@@ -1,6 +1,7 @@
 """GPUs that can't compute, and batches that don't fit. The failures are injected."""
 
 import shutil
+import sys
 import weakref
 
 import numpy as np
@@ -58,6 +59,26 @@ def test_a_card_without_kernels_is_refused_where_it_is_asked_for(gpu):
     gpu["error"] = RuntimeError(NO_KERNEL)
     refusal = command("crop", CAT, "--device=cuda", fails=True).stderr
     assert f"({NO_KERNEL}); choose the device `cpu`" in refusal
+
+
+def test_without_pytorch_a_card_is_left_alone_and_commands_give_the_line_that_installs_it(
+    gpu, monkeypatch, caplog, tmp_path
+):
+    monkeypatch.setitem(sys.modules, "torchvision", None)
+    assert command("crop", CAT).stdout == command("crop", CAT, "--device=cpu").stdout
+    (warning,) = caplog.messages
+    assert warning.startswith("The CPU is used, because the NVIDIA card needs the extra `torch`")
+    refusals = [
+        command(*arguments, fails=True).stderr
+        for arguments in (
+            ("crop", CAT, "--device=cuda"),
+            ("crop", CAT, "--device=torch-cpu"),
+            ("train", "acs", tmp_path / "not read yet", "--out", tmp_path),
+        )
+    ]
+    for message in (warning, *refusals):
+        assert f'`{sys.executable} -m pip install "timm>=' in message
+        assert "transformers" not in message
 
 
 def test_running_out_of_memory_is_told_from_other_errors():

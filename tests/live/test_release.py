@@ -4,9 +4,12 @@ import re
 import subprocess
 import sys
 import zipfile
+from email import message_from_string
 
 import pytest
+from packaging.requirements import Requirement
 
+from cropping.common.installed import EXTRAS
 from tests.helpers import DEMO, ROOT
 from tests.library import layouts
 from tests.live.crowd import ticket_on
@@ -15,7 +18,17 @@ from tests.live.installation import CROPSTUDY
 pytestmark = pytest.mark.one_machine
 
 
-def test_a_wheel_runs_the_demo_outside_the_checkout(site):
+def packages_of(metadata, extra):
+    """What a wheel asks for with that extra."""
+    lines = message_from_string(metadata.read_text()).get_all("Requires-Dist")
+    return {
+        needed.name
+        for needed in map(Requirement, lines)
+        if not needed.marker or needed.marker.evaluate({"extra": extra})
+    }
+
+
+def test_a_wheel_runs_the_demo_outside_the_checkout_with_no_extra(site):
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--outdir", site.folder, ROOT],
         check=True,
@@ -23,6 +36,15 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(site):
     )
     (wheel,) = site.folder.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(site.folder / "installed")
+    (metadata,) = site.folder.glob("installed/*.dist-info/METADATA")
+    by_default = packages_of(metadata, "")
+    assert "cropstudy" not in packages_of(metadata, "dev")  # on PyPI, it would be a stranger's
+    for extra, packages in EXTRAS.items():
+        assert packages_of(metadata, extra) - by_default == set(packages)
+    # Every process of the site then finds none of the extras, as after a default install.
+    (site.folder / "installed/sitecustomize.py").write_text(
+        f"import sys; sys.modules.update(dict.fromkeys({EXTRAS['people']}))"
+    )
     site.environment["PYTHONPATH"] = str(site.folder / "installed")
     assert site.shell("import studysite; print(studysite.__file__)").startswith(str(site.folder))
     client = site.serve("--simulate", "--preset=paper-rivals", command="demo").client()
