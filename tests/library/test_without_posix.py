@@ -15,12 +15,11 @@ import json, os, signal, socket, sys
 
 sys.modules.update(dict.fromkeys("fcntl grp pty pwd resource syslog termios tty".split()))
 taken = {
-    os: "fork register_at_fork nice sched_getaffinity setsid killpg getuid geteuid getgid uname"
+    os: "fork register_at_fork nice sched_getaffinity setsid killpg getuid geteuid getgid"
     " sysconf chown mkfifo statvfs O_DIRECTORY O_NOFOLLOW O_NONBLOCK",
     signal: "SIGKILL SIGHUP SIGALRM SIGCHLD SIGPIPE SIGUSR1 alarm setitimer",
     socket: "AF_UNIX",
 }
-import platform; platform.uname()  # Windows has its own way to this
 for module, names in taken.items():
     for name in names.split():
         vars(module).pop(name, None)

@@ -4,6 +4,7 @@ import io
 import os
 import ssl
 import zipfile
+from functools import partial
 
 import httpx
 import pytest
@@ -59,15 +60,15 @@ def behind_caddy(site):
     return client
 
 
-def sign_in(client, password, **headers):
-    client.get("/login/")
-    headers["X-CSRFToken"] = client.cookies["csrftoken"]
-    return client.post("/login/", data={"username": "ada", "password": password}, headers=headers)
-
-
 def test_a_study_runs_behind_caddy(site):
+    site.environment["CROPSTUDY_VISITS_AN_HOUR"] = "1"
     site.client = behind_caddy(site)
-    admin = site.admin()
+    site.admin()
+    admin = site.client()
+    admin.get("/login/")
+    account = {"username": "ada", "password": PASSWORD}
+    admin.post("/login/", data=account | {"csrfmiddlewaretoken": admin.cookies["csrftoken"]})
+    admin.headers["X-CSRFToken"] = admin.cookies["csrftoken"]
     assert {cookie.name: cookie.secure for cookie in admin.cookies.jar} == {
         "csrftoken": True,
         "sessionid": True,
@@ -81,12 +82,14 @@ def test_a_study_runs_behind_caddy(site):
     voter = Voter(site).join()
     assert admin.get(voter.trials[0]["options"][0][0]).headers["Content-Type"] == "image/jpeg"
     assert len(voter.vote(lambda trial: 1).acknowledged) == 2
-    assert len(admin.get("/api/studies/test/votes.csv").text.splitlines()) == 3
-    assert zipfile.ZipFile(io.BytesIO(admin.get("/studies/test/export.zip").content)).namelist()
+    votes = admin.get("/api/studies/test/votes.csv").text
+    assert len(votes.splitlines()) == 3
+    export = zipfile.ZipFile(io.BytesIO(admin.get("/api/studies/test/archive.zip").content))
+    assert export.read("votes.csv").decode() == votes
 
-    # Failed sign-ins lock a name at the visitor's own address: not Caddy's, nor one they claim.
-    stranger = site.client("127.0.0.3")
-    for _ in range(10):
-        locked = sign_in(stranger, "wrong", **{"X-Forwarded-For": "127.0.0.2"})
-    assert locked.status_code == 429
-    assert sign_in(site.client("127.0.0.2"), PASSWORD).url.path == "/studies/"
+    # The limit on visits counts a visitor's own address: not Caddy's, nor one that they claim.
+    again = Voter(site)
+    again.client.headers["X-Forwarded-For"] = "127.0.0.4"
+    assert not again.join().trials
+    site.client = partial(site.client, "127.0.0.3")
+    assert Voter(site).join().trials

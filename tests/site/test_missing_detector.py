@@ -30,7 +30,7 @@ def give_people(photos):
 
 
 def test_a_study_is_refused_until_every_photo_has_its_people(admin, photos):
-    page = submit(admin, "/studies/new/", methods=METHODS, image_sets=[photos[0].pk])
+    page = submit(admin, "/new-study/", methods=METHODS, image_sets=[photos[0].pk])
     assert "Finding people for person-box in 4 photos needs the extra `people`" in page
     assert ON_PAGES in page
     assert not Study.objects.exists()
@@ -39,7 +39,8 @@ def test_a_study_is_refused_until_every_photo_has_its_people(admin, photos):
     give_people(Photo.objects.order_by("pk")[1:])
     with pytest.raises(InputError, match="for person-box in 1 photo needs the extra"):
         draft(methods=METHODS)
-    assert ON_PAGES in text(admin.post("/studies/test/open/", follow=True))
+    back = {"headers": {"Referer": "/studies/test/"}, "follow": True}
+    assert ON_PAGES in text(admin.post("/studies/test/act/", {"action": "open"}, **back))
     assert not Crop.objects.filter(method__kind="computed").exists()
     give_people(Photo.objects.all())
     assert opened(methods=METHODS).opened
