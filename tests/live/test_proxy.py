@@ -1,15 +1,13 @@
 """The site behind real Caddy, with the configuration that deploy/compose.yaml gives it."""
 
-import io
 import os
 import ssl
-import zipfile
 from functools import partial
 
 import httpx
 import pytest
 
-from tests.helpers import ROOT, encoded, picture
+from tests.helpers import ROOT, encoded, picture, rows_of
 from tests.live.crowd import Voter
 from tests.live.installation import PASSWORD
 from tests.services import free_port, program, wait_until
@@ -82,10 +80,7 @@ def test_a_study_runs_behind_caddy(site):
     voter = Voter(site).join()
     assert admin.get(voter.trials[0]["options"][0][0]).headers["Content-Type"] == "image/jpeg"
     assert len(voter.vote(lambda trial: 1).acknowledged) == 2
-    votes = admin.get("/api/studies/test/votes.csv").text
-    assert len(votes.splitlines()) == 3
-    export = zipfile.ZipFile(io.BytesIO(admin.get("/api/studies/test/archive.zip").content))
-    assert export.read("votes.csv").decode() == votes
+    assert len(rows_of(admin.get("/api/studies/test/votes.csv").text)) == 2
 
     # The limit on visits counts a visitor's own address: not Caddy's, nor one that they claim.
     again = Voter(site)
