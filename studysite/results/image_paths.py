@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from cropping.images.sources import without_suffix
 from studysite.results.reports.files import IMAGES
 from studysite.studies.models import Study
 from studysite.studies.models.options import TRIAL
@@ -23,7 +24,8 @@ def name_images(study: Study, photos: Sequence[dict[str, Any]]) -> None:
     # The trials' photos go first, so that practice or a check never changes their names.
     for photo in sorted(photos, key=lambda photo: photo["role"] != TRIAL):
         folder = names.within(IMAGES, photo["dataset"], photo["dataset"])
-        name = photo["name"].removeprefix(f"{photo['dataset']}/")
+        # A folder named like a photo would turn up in a search for *.jpg.
+        name = without_suffix(photo["name"].removeprefix(f"{photo['dataset']}/"))
         folder = names.within(folder, name, photo["digest"])
         for part in _subfolders(study, photo):
             folder = names.within(folder, part, part)

@@ -285,7 +285,7 @@ def test_exported_images_have_safe_readable_names_and_none_goes_stale(admin, tmp
         (out / name).write_text(words)
 
     def images():
-        return {path.relative_to(out).as_posix() for path in out.rglob("*.jpg") if path.is_file()}
+        return {path.relative_to(out).as_posix() for path in out.rglob("*.jpg")}
 
     def pictures():
         photos = json.loads((out / "design.json").read_text())["photos"]
@@ -295,9 +295,7 @@ def test_exported_images_have_safe_readable_names_and_none_goes_stale(admin, tmp
     paths = [one["path"] for one in pictures()]
     assert images() == {*paths, "images/mine.jpg"} and (tmp_path / "mine.jpg").exists()
     assert len({path.casefold() for path in paths}) == len(paths)
-    assert {"images/_street/CAT.jpg/16x9/center.jpg", "images/_street/cat.jpg-2/1x1/source.jpg"} < {
-        *paths
-    }
+    assert {"images/_street/CAT/16x9/center.jpg", "images/_street/cat-2/1x1/source.jpg"} < {*paths}
     for path in paths:
         assert len(path) < 160 and not re.search(r'[<>:"\\|?*]|\./|/\.', path)
         assert not any(PureWindowsPath(part).is_reserved() for part in path.split("/"))
