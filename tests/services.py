@@ -13,6 +13,9 @@ from pathlib import Path
 import boto3
 import psycopg
 
+from tests.programs import program
+
+PATIENCE = 300  # seconds. It is only ever used up by a test that fails
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -21,7 +24,7 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_until(condition, seconds=60, ignoring=()):
+def wait_until(condition, seconds=PATIENCE, ignoring=()):
     deadline = time.monotonic() + seconds
     while True:
         try:
@@ -32,13 +35,6 @@ def wait_until(condition, seconds=60, ignoring=()):
                 raise
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(0.1)
-
-
-def program(name):
-    debian = ":".join(map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
-    found = shutil.which(name, path=f"{os.environ['PATH']}:{debian}")
-    assert found, f"{name} is not on PATH; .ci/run shows how to install it"
-    return found
 
 
 class Services:
@@ -91,7 +87,7 @@ class Services:
 
     def postgres(self, *action):
         options = f"-p {self.postgres_port} -k {self.folder} -h 127.0.0.1"
-        self._postgres("pg_ctl", *action, "--wait", "-o", options)
+        self._postgres("pg_ctl", *action, "--wait", f"--timeout={PATIENCE}", "-o", options)
 
     def _postgres(self, name, *arguments):
         user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root

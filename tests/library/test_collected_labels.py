@@ -37,6 +37,7 @@ def test_a_shape_or_a_description_that_cannot_be_read_is_named(tmp_path):
     assert "dataset.json is damaged" in command("evaluate", tmp_path, fails=True).stderr
 
 
+@pytest.mark.usefixtures("backbone")
 def test_a_simulated_table_marks_a_backbone_and_what_is_built_on_it(tmp_path):
     simulated = dataset(tmp_path / "simulated", "simulated", "0,0,100,100,TRUE")
     real = dataset(tmp_path / "real", "mos", "0,0,100,100,4", "50,0,200,100,2")

@@ -10,8 +10,7 @@ from cropping import Photo, PhotoError
 from cropping.images import memory, photos
 from cropping.methods.batches import open_many
 from tests.helpers import ROOT, encoded, picture
-
-PATIENCE = 20  # seconds, after which a test that would hang fails
+from tests.services import PATIENCE
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ def own(tmp_path_factory):
     return layouts.own(tmp_path_factory.mktemp("own"))
 
 
+@pytest.mark.usefixtures("backbone")
 def test_the_papers_recipes_learn_from_ava_ku_pcp_and_gaicd(tmp_path):
     quick = {"epochs": 6, "view_side": 64, "batch_size": 8}
     train("aesthetic-backbone", layouts.ava(tmp_path / "ava"), tmp_path, "--holdout=0.3", **quick)
@@ -51,7 +52,7 @@ def test_the_papers_recipes_learn_from_ava_ku_pcp_and_gaicd(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def trained(own, tmp_path_factory):
+def trained(own, teachers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     train("acs", own, folder, epochs=8, batch_size=4)
     return folder
@@ -76,11 +77,13 @@ def test_acs_learns_from_a_users_own_photos_and_is_not_judged_on_them(own, train
 
 
 @pytest.mark.parametrize("recipe", ["vfn", "ven", "human-centric"])
+@pytest.mark.usefixtures("backbone")
 def test_rivals_learn_the_voted_pairs(recipe, own, tmp_path):
     train(recipe, own, tmp_path, epochs=5, view_side=64)
     assert figure(tmp_path / f"{recipe}.safetensors", "all pairs") > 0.85
 
 
+@pytest.mark.usefixtures("teachers")
 def test_without_voted_pairs_only_the_aesthetic_scorer_is_refused(tmp_path):
     (layouts.own(tmp_path / "own", 8) / "pairs.csv").unlink()
     refusal = command("train", "acs", tmp_path / "own", "--out", tmp_path, fails=True).stderr
@@ -108,6 +111,7 @@ def test_the_size_bias_cures_any_habit_of_size(seed, width, height, habit):
     assert chosen.mean(axis=0) == pytest.approx([width, height], abs=0.015)
 
 
+@pytest.mark.usefixtures("teachers")
 def test_a_resumed_run_ends_where_a_whole_one_does(tmp_path, monkeypatch):
     own = layouts.own(tmp_path / "own", 12)
     train("semantic", own, tmp_path / "whole", epochs=2)

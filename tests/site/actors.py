@@ -72,8 +72,14 @@ def content(response):
     return response.getvalue()
 
 
+def parsed(response):
+    if not hasattr(response, "page"):
+        response.page = BeautifulSoup(response.content, "html.parser")
+    return response.page
+
+
 def text(response):
-    return " ".join(BeautifulSoup(response.content, "html.parser").main.get_text().split())
+    return " ".join(parsed(response).main.get_text().split())
 
 
 def table(client, name="votes.csv", slug="test"):
@@ -89,11 +95,7 @@ def results(client, slug="test"):
 def form_data(response, selector="main form"):
     """What a browser would send for the form as it stands."""
     data = {}
-    for field in (
-        BeautifulSoup(response.content, "html.parser")
-        .select_one(selector)
-        .select("input, select, textarea")
-    ):
+    for field in parsed(response).select_one(selector).select("input, select, textarea"):
         if field.name == "select":
             data[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
         elif field.name == "textarea":
@@ -127,7 +129,7 @@ class Participant:
         self._arrive(self.client.get(link, follow=True))
 
     def _arrive(self, response):
-        self.response, self.page = response, BeautifulSoup(response.content, "html.parser")
+        self.response, self.page = response, parsed(response)
         self.url = response.redirect_chain[-1][0] if response.redirect_chain else self.url
         return self
 

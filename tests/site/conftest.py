@@ -1,3 +1,4 @@
+import os
 from contextlib import nullcontext
 
 import pytest
@@ -13,6 +14,15 @@ from studysite.results import current
 from studysite.work import waiting
 from tests.environment import SERVICES
 from tests.site.actors import add_photos
+from tests.site.clock import steady_the_clock
+
+
+@pytest.fixture(autouse=True)
+def without_waiting(rendered_formats):
+    with pytest.MonkeyPatch.context() as patch:  # some tests undo all that `monkeypatch` did
+        steady_the_clock(patch)
+        patch.setattr(os, "fsync", lambda _: None)  # the live tests do wait for the disk
+        yield
 
 
 @pytest.fixture(autouse=True)

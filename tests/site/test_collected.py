@@ -56,6 +56,7 @@ def simulated(**settings):
     simulate_crowd(Study.objects.get())
 
 
+@pytest.mark.usefixtures("teachers")
 def test_drawn_crops_train_a_model_that_the_next_study_tests_on_other_photos(tmp_path):
     add_photos(5, ["street"])
     simulated(task="draw", methods=["center"], aspects=["free", "1:1"], participants=6)
@@ -111,6 +112,7 @@ def test_only_crops_that_count_are_exported_in_the_pixels_of_the_exported_photos
     assert archive.read("crops.csv") == (tmp_path / "late" / "crops.csv").read_bytes()
 
 
+@pytest.mark.usefixtures("teachers")
 def test_choices_become_pair_votes_that_a_scorer_learns_from(tmp_path):
     add_photos(2, ["street"])
     command("import_crops", photo_folder(tmp_path / "seams", 2, size=(200, 360)), "--name=seams")

@@ -27,7 +27,7 @@ from studysite.results.examples.choice import read_choice
 from studysite.results.examples.figure import figure_of
 from studysite.studies.models import Study
 from tests.helpers import command, encoded, photo_folder, picture
-from tests.services import program
+from tests.programs import program
 from tests.site.actors import (
     Participant,
     add_boxes,

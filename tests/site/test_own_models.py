@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +26,7 @@ from studysite.imagesets.models import ImageSet
 from tests import onnx_files
 from tests.helpers import command, photo_folder, rows_of
 from tests.onnx_files import constant, node, saved
+from tests.services import PATIENCE, wait_until
 from tests.site.actors import add_photos, form_data, text, work
 
 FIRST_FORMAT = Path(__file__).parent / "model_cases" / "format-1.safetensors"
@@ -208,7 +208,7 @@ def test_a_model_runs_no_code_and_reads_no_other_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("trouble", "cause", "failures"),
     [
-        ("hangs", "took more than 1.5 s for a photo", 2),
+        ("hangs", "took more than 0.2 s for a photo", 2),
         ("balloons", "needs more than 4 GB of memory", 2),
         ("stumbles", "not finite", 1),
     ],
@@ -221,7 +221,7 @@ def test_a_troubled_model_fails_alone(
     Image.new("RGB", (64, 64), "white").save(folder / "1.jpg")
     command("import_images", folder, "--name", "street")
     if trouble == "hangs":
-        monkeypatch.setattr(process, "SECONDS_A_PHOTO", 1.5)
+        hurry_white_photos(monkeypatch)
     crop_set(admin, ImageSet.objects.get(), "ours", "center")
     assert Crop.objects.filter(method__name="center", state="done").count() == 3
     first, *failed = Crop.objects.filter(method__name="ours").order_by("state", "photo")
@@ -249,17 +249,21 @@ def test_a_hanging_model_is_confined_and_ends_with_its_killed_parent(tmp_path, m
             assert child.environ()["ORT_DISABLE_TELEMETRY"] == "1"
             assert child.rlimit(psutil.RLIMIT_NOFILE) == (0, 0)
             started = child.cpu_times().user
-            assert soon(lambda: child.cpu_times().user > started + 0.05)
+            wait_until(lambda: child.cpu_times().user > started + 0.05)
         finally:
             parent.kill()
-    assert soon(lambda: has_ended(child))
+    wait_until(lambda: has_ended(child))
 
 
-def soon(condition):
-    deadline = time.monotonic() + 20
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
+def hurry_white_photos(monkeypatch):
+    """Only the photo that hangs gets a short limit, so that a slow machine fails no other."""
+    run = process.ModelProcess.run
+
+    def limited(model, pixels, outputs):
+        monkeypatch.setattr(process, "SECONDS_A_PHOTO", 0.2 if pixels.min() > 2 else PATIENCE)
+        return run(model, pixels, outputs)
+
+    monkeypatch.setattr(process.ModelProcess, "run", limited)
 
 
 def has_ended(child):

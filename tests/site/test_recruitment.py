@@ -15,6 +15,7 @@ from studysite.participation.models import Credit, Place, Visit, Vote
 from studysite.recruitment import prolific_signatures
 from tests.helpers import command
 from tests.mock_service import mock_service
+from tests.services import PATIENCE
 from tests.site.actors import (
     Participant,
     content,
@@ -61,19 +62,20 @@ def sona_says(error="", status=""):
 
 
 @pytest.fixture
-def signed_link(mock, settings):
+def signed_link(mock, settings, monkeypatch):
     """Ann's link, with a token whose claims can be changed."""
     key = rsa.generate_private_key(65537, 2048)
     public = jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
     mock.answers.append((200, json.dumps({"keys": [public | {"kid": "1"}]})))
     settings.PROLIFIC_KEYS_URL = mock.url
     prolific_signatures._keys_at.cache_clear()
+    monkeypatch.setattr(prolific_signatures, "_SECONDS_TO_WAIT", PATIENCE)
 
     def link(signer=key, kid="1", **changes):
         claims = {
             "iss": "https://www.prolific.com",
             "aud": "http://testserver/s/test/?PROLIFIC_PID={{%PROLIFIC_PID%}}",
-            "exp": time.time() + 99,
+            "exp": time.time() + PATIENCE,
             "prolific": {"PROLIFIC_PID": "ann", "STUDY_ID": "s1", "SESSION_ID": "xann"},
         }
         token = jwt.encode(claims | changes, signer, "RS256", {"kid": kid})

@@ -10,10 +10,11 @@ from django.test import Client
 
 from studysite.crops import catalogue, imports, matching
 from studysite.participation.simulated import simulate_crowd
+from studysite.results.reports.figures import FORMATS
 from studysite.studies.drafts import open_study
 from studysite.studies.study_files import create_study
 from tests.helpers import command
-from tests.services import program
+from tests.programs import program
 from tests.site.actors import (
     Participant,
     add_photos,
@@ -73,7 +74,10 @@ def test_the_methods_paragraph_reports_what_happened(admin, photos):
         assert fact in methods
 
 
-def test_an_export_gives_the_same_numbers_and_compiles_whatever_the_names(admin, tmp_path):
+def test_an_export_gives_the_same_numbers_and_compiles_whatever_the_names(
+    admin, tmp_path, rendered_formats
+):
+    rendered_formats.update(FORMATS)
     sets = add_photos(4, ("=SUM(A1)", "[50%] $été_写真"))
     boxes = "\n".join(f"{n}.jpg,0,0,360,360" for n in range(8)).encode()
     imports.save_method(
@@ -109,7 +113,8 @@ def test_an_export_gives_the_same_numbers_and_compiles_whatever_the_names(admin,
     assert (tmp_path / "paper.pdf").stat().st_size > 10_000
 
 
-def test_a_study_without_votes_has_pages_and_exports(admin, photos):
+def test_a_study_without_votes_has_pages_and_exports(admin, photos, rendered_formats):
+    rendered_formats.add("svg")
     draft()
     for page in ("results/", "photos/", "participants/", "tastes/", "figures/shares.svg"):
         assert admin.get(f"/studies/test/{page}").status_code == 200
@@ -151,7 +156,8 @@ def test_a_token_reads_results_until_it_is_revoked(signed_in, photos):
     assert notebook.get("/api/studies/test/votes.csv").status_code == 401
 
 
-def test_simulated_votes_are_marked_wherever_they_show(admin, photos):
+def test_simulated_votes_are_marked_wherever_they_show(admin, photos, rendered_formats):
+    rendered_formats.add("svg")
     study = create_study(
         {"slug": "test", "methods": ["left", "right"], "participants": 3}, simulated=True
     )

@@ -68,7 +68,8 @@ def test_every_set_meets_every_rival_equally_often():
         assert 0 < max(counts) <= min(counts) + 1
 
 
-def test_choices_and_ties_are_counted_apart_everywhere(admin, photos):
+def test_choices_and_ties_are_counted_apart_everywhere(admin, photos, rendered_formats):
+    rendered_formats.add("svg")
     methods = mostly_merged(photos, 8, apart=3)
     draft(methods=methods)
     assert "2 options on 3 photos and 1 option on 5 photos" in text(admin.get("/studies/test/"))
@@ -123,7 +124,11 @@ def test_the_planner_goes_by_the_real_pool_and_the_real_merging(admin):
 @pytest.mark.parametrize(
     ("action", "caveat"), [("reveal", "looked at before the end"), ("close", "closed early")]
 )
-def test_a_caveat_goes_with_every_result_table_and_figure(admin, photos, tmp_path, action, caveat):
+def test_a_caveat_goes_with_every_result_table_and_figure(
+    admin, photos, tmp_path, rendered_formats, action, caveat
+):
+    if action == "close":  # the other caveat takes the same place in a chart
+        rendered_formats.add("svg")
     opened(participants=9)
     crowd(2)
     assert "Interim" in results(admin)["caveats"][0]
@@ -165,7 +170,8 @@ def test_the_first_releases_events_become_caveats(admin, photos, people, caveats
     assert archive_of(admin).read("methods.md").decode().count("closed early") == caveats
 
 
-def test_a_figure_with_the_excluded_has_its_own_name_and_says_so(admin, photos):
+def test_a_figure_with_the_excluded_has_its_own_name_and_says_so(admin, photos, rendered_formats):
+    rendered_formats.add("svg")
     opened(participants=3)
     crowd(3)
     admin.post("/studies/test/participants/1/", {"reason": "late"})

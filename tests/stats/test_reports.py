@@ -19,7 +19,7 @@ from studysite.stats.estimation.verdict import head_to_head
 from studysite.stats.power.simulation import Design, Tastes, simulated_table
 from studysite.stats.tables.table import vote_table
 from tests.helpers import command
-from tests.services import program
+from tests.programs import program
 
 CRITERIA = ["Aesthetic", "Composition", "Semantic", "ACS"]
 RIVALS = [*(f"{name} (reimplemented)" for name in ("A2-RL", "VEN", "GAIC")), "ACS", "Source"]

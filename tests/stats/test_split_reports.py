@@ -190,8 +190,7 @@ def test_a_figure_says_why_a_pair_has_no_interval():
     assert "Nointerval,becausethattakes6participants" in words
 
 
-def test_a_report_removes_only_the_stale_files_of_an_earlier_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "draw", lambda analysis, name, kind: name.encode())
+def test_a_report_removes_only_the_stale_files_of_an_earlier_one(tmp_path, rendered_formats):
     out = tmp_path / "out"
     own = {out / name for name in ("figures/shares-by-hand.svg", "mine.tex", "votes.csv")}
     (out / "figures").mkdir(parents=True)
