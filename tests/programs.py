@@ -31,6 +31,7 @@ FOR_EVERYONE = {
     "chromium": Source("chromium", other_names=("chromium-browser", "google-chrome")),
     "pdflatex": Source("texlive-latex-base texlive-latex-recommended"),
     "caddy": Source("caddy", "caddy"),
+    "prlimit": Source("util-linux"),
     **dict.fromkeys(("pdftotext", "pdfinfo", "pdfimages", "pdftoppm"), POPPLER),
 }
 OTHER_BROWSERS = {

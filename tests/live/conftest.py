@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from functools import cache, partial
 
@@ -5,7 +6,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.environment import PLAIN_ENVIRONMENT, SERVICES
-from tests.live.installation import Installation
+from tests.live.installation import Installation, ServedStudy
+from tests.programs import program
+from tests.services import PATIENCE
 
 
 def environment_for(services):
@@ -51,24 +54,54 @@ def site(install):
     return install()
 
 
-@pytest.fixture
-def tab():
-    """Opens a page in a browser of its own. No page may raise an error or call another site."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        problems = []
+@pytest.fixture(scope="session")
+def open_study(tmp_path_factory, skip_migrating):
+    """Opens a study of up to eight photos, on a site without a worker that tests share."""
+    site = Installation(
+        tmp_path_factory.mktemp("shared"), environment_for(None), 1, partial(skip_migrating, None)
+    )
+    slugs = (f"test-{number}" for number in itertools.count())
 
-        def new(**settings):
-            page = browser.new_context(**settings).new_page()
-            page.on("pageerror", lambda error: problems.append(error))
-            page.on(
-                "console",
-                lambda line: "Content Security" in line.text and problems.append(line.text),
-            )
-            page.on("request", lambda sent: "//127.0.0.1" in sent.url or problems.append(sent.url))
-            page.on("dialog", lambda dialog: dialog.accept())
-            return page
+    def new(photos, **settings):
+        study = ServedStudy(site, next(slugs))
+        site.run(*site.write_study(slug=study.slug, images_per_set=photos, **settings))
+        return study
 
+    try:
+        site.run_together(*site.write_photos(8))
+        site.serve("--no-worker")
         yield new
-        browser.close()
+    finally:
+        site.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """It can't last longer than a module: Django makes no query while Playwright's loop runs."""
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, timeout=PATIENCE * 1000)
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens a page that shares nothing. No page may raise an error or call another site."""
+    problems = []
+
+    def new(**settings):
+        context = browser.new_context(**settings)
+        context.set_default_timeout(PATIENCE * 1000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on(
+            "console",
+            lambda line: "Content Security" in line.text and problems.append(line.text),
+        )
+        page.on("request", lambda sent: "//127.0.0.1" in sent.url or problems.append(sent.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        return page
+
+    yield new
+    for context in browser.contexts:
+        context.close()
     assert not problems

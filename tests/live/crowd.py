@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,6 +24,8 @@ def ticket_on(page):
 class Voter:
     def __init__(self, site):
         self.client, self.acknowledged, self.trials = site.client(), {}, []
+        self.refusals, self.may_finish = 0, threading.Event()
+        self.may_finish.set()
         self.ticket = ticket_on(self.client.get("/s/test/").text)
 
     def join(self):
@@ -34,6 +37,8 @@ class Voter:
 
     def vote(self, choose, count=None, pause=0):
         for trial in self.trials[:count]:
+            if trial is self.trials[-1]:
+                self.may_finish.wait()
             ballot = {"step": trial["step"], "option": choose(trial), "milliseconds": 2000}
             wait_until(lambda: self._send(ballot), ignoring=httpx.TransportError)  # noqa: B023
             self.acknowledged[trial["step"]] = ballot["option"]
@@ -43,6 +48,7 @@ class Voter:
 
     def _send(self, ballot):
         response = self.client.post(self.url, data=ballot, headers={"Accept": "application/json"})
+        self.refusals += not response.is_success
         return response.is_success and response.json()["step"] > ballot["step"]
 
 

@@ -1,22 +1,32 @@
 """A real installation: its commands and its server run as processes of their own."""
 
+import json
 import os
 import re
 import signal
+import ssl
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import pandas as pd
 import psutil
 
 from tests.helpers import photo_folder
-from tests.services import free_port, wait_until
+from tests.live.forking import run_forked
+from tests.services import PATIENCE, free_port, wait_until
 
 CROPSTUDY = Path(sys.executable).with_name("cropstudy")
 CELERY = [Path(sys.executable).with_name("celery"), "-A", "studysite"]
 PASSWORD = "a phrase for tests"
+TLS = ssl.create_default_context()  # each client would make its own, which takes longer than a vote
+WRITE_A_SHEET = """
+from studysite.results.exports import sheet
+with open("sheet.csv", "wb") as file:
+    file.writelines(sheet(Study.objects.get(slug={slug!r}).pk, {name!r}))
+"""
 
 
 class Installation:
@@ -25,23 +35,35 @@ class Installation:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.port, self.processes = folder, free_port(), []
         self.web_processes, self.skip_migrating = web_processes, skip_migrating
+        self.patience = PATIENCE
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = environment | {"CROPSTUDY_DATA": str(folder / "data")}
 
-    def run(self, *arguments, fails=False, input=""):
-        return self._run([CROPSTUDY, *map(str, arguments)], fails, input)
+    def migrated(self):
+        if self.skip_migrating and not (self.folder / "data").exists():
+            self.skip_migrating(self)
+        return self
 
-    def run_together(self, *commands):
-        """In one process, because starting one takes longer than most commands do."""
-        calls = "".join(f"; main({command!r}, standalone_mode=False)" for command in commands)
-        return self._run([sys.executable, "-c", f"from studysite.commands.cli import main{calls}"])
+    def run(self, *arguments, fails=False):
+        return self.run_together(arguments, fails=fails)
 
-    def _run(self, command, fails=False, input=""):
+    def run_together(self, *commands, fails=False):
+        """In one process, because setting up Django takes longer than most commands do."""
+        commands = [list(map(str, command)) for command in commands]
+        if self.environment.get("PYTHONPATH") == os.environ.get("PYTHONPATH"):
+            done = run_forked(CROPSTUDY, commands, self.folder, self.environment)
+            assert bool(done.returncode) == fails, done.stderr
+        else:  # a plug-in or a wheel is found only as Python starts
+            for command in commands:
+                done = self._run([CROPSTUDY, *command], fails)
+        return done
+
+    def _run(self, command, fails=False):
         done = subprocess.run(
             command,
             env=self.environment,
             cwd=self.folder,
-            input=input,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
@@ -81,9 +103,7 @@ class Installation:
         self.server = self.start(
             command, f"--port={self.port}", f"--processes={self.web_processes}", *options
         )
-        wait_until(
-            lambda: self.health() and "Ctrl-C" in self.log, 120, ignoring=httpx.TransportError
-        )
+        wait_until(lambda: self.health() and "Ctrl-C" in self.log, ignoring=httpx.TransportError)
         return self
 
     @property
@@ -91,11 +111,18 @@ class Installation:
         return (self.folder / "log").read_text()
 
     def health(self):
-        response = httpx.get(f"{self.url}/health/", trust_env=False)
+        with self.client() as client:
+            response = client.get("/health/", follow_redirects=False)
         return response.is_success and response.json()
 
     def client(self):
-        return httpx.Client(base_url=self.url, follow_redirects=True, timeout=60, trust_env=False)
+        return httpx.Client(
+            base_url=self.url,
+            follow_redirects=True,
+            timeout=self.patience,
+            trust_env=False,
+            verify=TLS,
+        )
 
     def admin(self):
         """Makes the first account, by the link that the server printed."""
@@ -108,29 +135,34 @@ class Installation:
 
     def study(self, photos=6, size=(480, 360), **settings):
         """Opens the study `test`, by default of three quick methods that never merge."""
-        if self.skip_migrating and not (self.folder / "data").exists():
-            self.skip_migrating(self)
+        self.run_together(*self.write_photos(photos, size), self.write_study(**settings))
+        return self
+
+    def write_photos(self, photos, size=(480, 360)):
+        """Writes the files of the set `street` and the method `left`. Gives their commands."""
+        self.migrated()
         photo_folder(self.folder / "photos", photos, size=size)
         (self.folder / "left.csv").write_text(
             "\n".join(f"{n}.jpg,0,0,0.6,1" for n in range(photos))
         )
         convention = ["--layout=x1,y1,x2,y2", "--units=fractions", "--frame=upright"]
-        settings = {"methods": ["left", "center", "source"]} | settings
-        (self.folder / "test.toml").write_text(
-            "\n".join(
-                f"{key} = {value!r}".replace("True", "true") for key, value in settings.items()
-            )
-        )
-        self.run_together(
+        return [
             ["import_images", "photos", "--name=street"],
             ["import_boxes", "left.csv", "--name=left", *convention, "--yes"],
-            ["create_study", "test.toml", "--open"],
-        )
-        return self
+        ]
 
-    def table(self, name="votes.csv"):
-        self.run("export", "test", "--out", "out")
-        return pd.read_csv(self.folder / "out" / name, keep_default_na=False)
+    def write_study(self, **settings):
+        """Writes a study's file, and gives the command that opens it."""
+        settings = {"methods": ["left", "center", "source"]} | settings
+        (self.folder / "test.toml").write_text(
+            "\n".join(f"{key} = {json.dumps(value)}" for key, value in settings.items())
+        )
+        return ["create_study", "test.toml", "--open"]
+
+    def table(self, name="votes.csv", slug="test"):
+        """One sheet of the export, without the time that its figures take."""
+        self.shell(WRITE_A_SHEET.format(slug=slug, name=name))
+        return pd.read_csv(self.folder / "sheet.csv", keep_default_na=False)
 
     def children(self):
         return psutil.Process(self.server.pid).children(recursive=True)
@@ -140,3 +172,15 @@ class Installation:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+
+
+class ServedStudy(NamedTuple):
+    site: Installation
+    slug: str = "test"
+
+    @property
+    def link(self):
+        return f"{self.site.url}/s/{self.slug}/"
+
+    def table(self, name="votes.csv"):
+        return self.site.table(name, self.slug)

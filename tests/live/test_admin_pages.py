@@ -34,7 +34,7 @@ def fill_in_for_each_goal(page):
 
 
 def test_folders_enter_and_double_clicks(site, tab):
-    admin, page = site.serve().admin(), tab()
+    admin, page = site.migrated().serve().admin(), tab()
     cookies = [
         {"name": name, "value": value, "url": site.url} for name, value in admin.cookies.items()
     ]

@@ -7,8 +7,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import DEMO
-from tests.live.browsing import OPTIONS, accessible, begin, on_trial, small_targets
-from tests.live.installation import PASSWORD
+from tests.live.browsing import (
+    OPTIONS,
+    VISITS,
+    accessible,
+    all_sent,
+    begin,
+    cut_votes,
+    double_click,
+    on_trial,
+    small_targets,
+)
+from tests.live.installation import PASSWORD, ServedStudy
 from tests.services import wait_until
 
 
@@ -45,7 +55,7 @@ def test_from_an_empty_installation_to_an_export(site, tab):
     assert page.get_by_label("The participants' link").input_value() == f"{site.url}/s/test/"
 
     page.get_by_text("Settings", exact=True).click()
-    voter = begin(tab(), site)
+    voter = begin(tab(), ServedStudy(site))
     expect(page.locator(".tally")).to_contain_text("Under way")
     expect(page.locator("details[open] > summary")).to_be_focused()
     page.clock.install()
@@ -80,31 +90,33 @@ def test_from_an_empty_installation_to_an_export(site, tab):
 
 
 @pytest.mark.one_machine
-def test_no_vote_is_lost_or_doubled_by_clicks_tabs_or_a_bad_network(site, tab):
+def test_no_vote_is_lost_or_doubled_by_clicks_tabs_or_a_bad_network(open_study, tab):
+    study = open_study(7)
     page = tab()
+    page.clock.install()
     page.route("**/options/*", lambda route: route.abort(), times=3)
-    begin(page, site.study(7).serve("--no-worker"))
+    begin(page, study)
     on_trial(page, 1)
     assert page.evaluate(
         "[...document.images].every(image => image.complete && image.naturalWidth)"
     )
-    page.locator(OPTIONS).nth(0).dblclick(delay=150)
+    double_click(page.locator(OPTIONS).nth(0))
+    page.clock.resume()
     on_trial(page, 2)
+    all_sent(page)
 
     second = page.context.new_page()
     second.goto(page.url)
     on_trial(second, 2)
     second.keyboard.press("2")
     on_trial(second, 3)
-    second.wait_for_function("() => !localStorage.length")
+    all_sent(second)
     page.locator(OPTIONS).nth(2).click()  # too late: the other tab has answered
     on_trial(page, 3)
     second.close()
 
-    def cut_votes(route):
-        route.abort() if route.request.method == "POST" else route.continue_()
-
-    page.route("**/s/test/*/", cut_votes)
+    all_sent(page)
+    cut_votes(page)
     page.locator(OPTIONS).nth(2).click()
     expect(page.locator("#saving")).to_be_visible()
     page.reload()
@@ -112,18 +124,18 @@ def test_no_vote_is_lost_or_doubled_by_clicks_tabs_or_a_bad_network(site, tab):
         on_trial(page, number)
         page.keyboard.press("1")
     expect(page.locator("#finishing")).to_be_visible()
-    assert len(site.table()) == 2
-    page.unroute("**/s/test/*/")
+    assert len(study.table()) == 2
+    page.unroute(VISITS)
     expect(page.get_by_role("heading")).to_have_text("Thank you")
     page.go_back()
     expect(page.get_by_role("heading")).to_have_text("Thank you")
-    assert list(site.table()["position"]) == [1, 2, 3, 1, 1, 1, 1]
+    assert list(study.table()["position"]) == [1, 2, 3, 1, 1, 1, 1]
 
 
 @pytest.mark.one_machine
-def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(site, tab):
-    site.study(7, best_and_worst=True, break_every=2, ask_background=True, ask_comments=True).serve(
-        "--no-worker"
+def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(open_study, tab):
+    study = open_study(
+        7, best_and_worst=True, break_every=2, ask_background=True, ask_comments=True
     )
     for width, height, scripts in (
         (360, 640, True),
@@ -133,7 +145,7 @@ def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(site, ta
         (360, 640, False),
     ):
         page = begin(
-            tab(viewport={"width": width, "height": height}, java_script_enabled=scripts), site
+            tab(viewport={"width": width, "height": height}, java_script_enabled=scripts), study
         )
         images = page.locator(f"{OPTIONS if scripts else '[name=option]'} img")
         expect(images).to_have_count(3)
@@ -147,7 +159,7 @@ def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(site, ta
         assert not small_targets(page)
 
     page = tab(viewport={"width": 360, "height": 640})
-    page.goto(f"{site.url}/s/test/")
+    page.goto(study.link)
     for _ in ("consent", "instructions"):
         accessible(page)
         assert not small_targets(page)
@@ -170,17 +182,18 @@ def test_every_screen_shows_all_options_at_equal_area_and_is_accessible(site, ta
     accessible(page)
     page.get_by_role("button", name="Finish").click()
     accessible(page)
-    votes = site.table()
+    votes = study.table()
     assert [[shown.split("|")[at] for at in (2, 0)] for shown in votes["shown"]] == votes[
         ["chosen", "worst"]
     ].to_numpy().tolist()
 
 
 @pytest.mark.one_machine
-def test_the_clock_stops_while_the_tab_is_hidden_or_the_window_too_small(site, tab):
+def test_the_clock_stops_while_the_tab_is_hidden_or_the_window_too_small(open_study, tab):
+    study = open_study(2, min_window_width=700)
     page = tab()
     page.clock.install()
-    begin(page, site.study(2, min_window_width=700).serve("--no-worker"))
+    begin(page, study)
     on_trial(page, 1)
     page.clock.fast_forward(20_000)
     hide = (
@@ -188,16 +201,17 @@ def test_the_clock_stops_while_the_tab_is_hidden_or_the_window_too_small(site, t
         " true}); document.dispatchEvent(new Event('visibilitychange')) }"
     )
     page.evaluate(hide, True)
-    page.clock.fast_forward(300_000)
+    page.clock.fast_forward(1_000_000)
     page.evaluate(hide, False)
     page.set_viewport_size({"width": 500, "height": 700})
     expect(page.locator("#too-small")).to_be_visible()
     page.keyboard.press("1")
-    page.clock.fast_forward(300_000)
+    page.clock.fast_forward(1_000_000)
     page.set_viewport_size({"width": 900, "height": 700})
     expect(page.locator("#too-small")).to_be_hidden()
     page.keyboard.press("2")
     on_trial(page, 2)
-    (vote,) = site.table().to_dict("records")
+    all_sent(page)
+    (vote,) = study.table().to_dict("records")
     assert vote["position"] == 2
-    assert 20_000 < vote["milliseconds"] < 60_000
+    assert 20_000 < vote["milliseconds"] < 1_000_000

@@ -23,7 +23,7 @@ def test_one_of_fifty_gets_the_last_place(site):
 @pytest.mark.one_machine
 def test_a_crowd_with_drop_outs_and_random_clickers_leaves_a_full_balanced_clean_sample(site):
     site.study(6, participants=180, checks=4).serve("--no-worker")
-    site.table()
+    site.run("export", "test", "--out=out")
     photos = json.loads((site.folder / "out/design.json").read_text())["photos"]
     intact = {
         f"/options/{one['file']}.jpg"

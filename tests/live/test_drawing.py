@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.live.browsing import PHONE, accessible, begin, cut_votes, small_targets
+from tests.live.browsing import PHONE, accessible, all_sent, begin, cut_votes, small_targets
 
 pytestmark = pytest.mark.one_machine
 WIDTH, HEIGHT = 480, 360  # of the photos
@@ -71,9 +71,9 @@ def draw_a_square(page):
     page.get_by_role("button", name="Keep this crop").click()
 
 
-def test_crops_are_drawn_by_mouse_keys_and_touch_and_wait_for_a_connection(site, tab):
-    site.study(2, task="draw", methods=["center"], aspects=["free", "1:1"]).serve("--no-worker")
-    desk = begin(tab(), site)
+def test_crops_are_drawn_by_mouse_keys_and_touch_and_wait_for_a_connection(open_study, tab):
+    study = open_study(2, task="draw", methods=["center"], aspects=["free", "1:1"])
+    desk = begin(tab(), study)
     on_photo(desk, 1)
     press(desk, "Enter", "Space", "Enter")
     on_photo(desk, 2)
@@ -92,7 +92,7 @@ def test_crops_are_drawn_by_mouse_keys_and_touch_and_wait_for_a_connection(site,
     desk.unroute_all()
     expect(desk.locator("#ballot")).to_have_count(0)
 
-    phone = begin(tab(**PHONE), site)
+    phone = begin(tab(**PHONE), study)
     on_photo(phone, 1)
     swipe(phone, (-15, -15), (200, 200))
     swipe(phone, (215, 215), (315, 315))  # a finger takes a corner from beside it
@@ -102,9 +102,9 @@ def test_crops_are_drawn_by_mouse_keys_and_touch_and_wait_for_a_connection(site,
     phone.wait_for_function("() => innerWidth === 640")
     phone.get_by_role("button", name="Keep this crop").tap()
     on_photo(phone, 2)
-    phone.wait_for_function("() => !localStorage.length")
+    all_sent(phone)
 
-    votes = site.admin().get("/api/studies/test/votes.json").json()
+    votes = study.table().to_dict("records")
     *by_desk, by_phone = ([vote[edge] for edge in ("x1", "y1", "x2", "y2")] for vote in votes)
     wanted = [[0, 0, 480, 324], [60, 30, 460, 330], [78, 0, 402, 324], [120, 0, 480, 360]]
     assert sorted(by_desk) == [pytest.approx(box, abs=1) for box in wanted]

@@ -1,7 +1,6 @@
 """A command that can't do its job leaves what was there, and makes nothing new."""
 
 import json
-import shutil
 import subprocess
 import zipfile
 
@@ -10,6 +9,7 @@ import pytest
 from tests.helpers import encoded, photo_folder, picture
 from tests.live.installation import CROPSTUDY
 from tests.mock_service import mock_service
+from tests.programs import program
 from tests.services import free_port
 
 DELETE_A_SET_DURING_A_BACKUP = """
@@ -113,7 +113,7 @@ def test_on_a_full_disk_the_earlier_archives_and_report_stay_whole(site):
     before = contents()
     for command in commands:
         failed = subprocess.run(
-            [shutil.which("prlimit"), "--fsize=40000", CROPSTUDY, *command.split()],
+            [program("prlimit"), "--fsize=40000", CROPSTUDY, *command.split()],
             env=site.environment,
             cwd=site.folder,
             capture_output=True,
@@ -138,7 +138,7 @@ def use_the_store_at(site, url):
 def test_a_store_is_sent_none_of_the_checksums_that_some_refuse(site):
     with mock_service() as store:
         store.answers.append((200, ""))
-        use_the_store_at(site, store.url)
+        use_the_store_at(site.migrated(), store.url)
         site.shell("from studysite.core import files; files.write('uploads/a', b'pixels')")
     assert "authorization" in store.headers
     assert not [name for name in store.headers if "checksum" in name or "trailer" in name]
@@ -146,7 +146,7 @@ def test_a_store_is_sent_none_of_the_checksums_that_some_refuse(site):
 
 @pytest.mark.one_machine
 def test_an_upload_says_that_the_store_is_down(site):
-    use_the_store_at(site, f"http://127.0.0.1:{free_port()}")
+    use_the_store_at(site.migrated(), f"http://127.0.0.1:{free_port()}")
     admin = site.serve("--no-worker").admin()
     page = admin.post("/sets/new/", data={"name": "street"}).url
     refused = admin.post(page, files={"files": ("a.jpg", encoded(picture(1)))})

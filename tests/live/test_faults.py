@@ -7,7 +7,6 @@ import resource
 import signal
 import socket
 import threading
-import time
 from contextlib import contextmanager
 
 import httpx
@@ -20,7 +19,7 @@ from tests.environment import SERVICES
 from tests.helpers import encoded, photo_folder, picture
 from tests.live.crowd import Voter, at_once
 from tests.live.installation import CELERY
-from tests.services import wait_until
+from tests.services import PATIENCE, wait_until
 
 pytestmark = pytest.mark.two_processes
 CRASHING_METHOD = """
@@ -54,7 +53,10 @@ for task in SentTask.objects.all():
 
 @contextmanager
 def voting_throughout(site):
+    """Each voter keeps their last vote until the block ends, however long that takes."""
     voters = [Voter(site).join() for _ in range(8)]
+    for voter in voters:
+        voter.may_finish.clear()
 
     def vote(voter):
         rng = random.Random(str(voter.url))
@@ -62,9 +64,11 @@ def voting_throughout(site):
 
     crowd = threading.Thread(target=at_once, args=(vote, voters))
     crowd.start()
-    wait_until(lambda: all(voter.acknowledged for voter in voters))
-    assert crowd.is_alive()
-    yield voters
+    try:
+        wait_until(lambda: all(voter.acknowledged for voter in voters))
+        yield voters
+    finally:
+        let_finish(voters)
     crowd.join()
     told = [
         (f"p{n:03}", step, option)
@@ -77,8 +81,28 @@ def voting_throughout(site):
     )
 
 
+def let_finish(voters):
+    for voter in voters:
+        voter.may_finish.set()
+
+
+def refused_again(voters):
+    before = [voter.refusals for voter in voters]
+    wait_until(lambda: all(one.refusals > n for one, n in zip(voters, before, strict=True)))
+
+
 def crops_of(admin, image_set=1, query=""):
     return admin.get(f"/sets/{image_set}/{query}").text.count('aria-label="The crop"')
+
+
+def ask_workers(site, kind, *command, workers=2):
+    """Celery waits a second for the workers' replies, so this asks until all have come in time."""
+
+    def replies():
+        found = json.loads(site.celery(kind, "--json", *command))
+        return len(found) == workers and found
+
+    return wait_until(replies, ignoring=AssertionError)
 
 
 def upload_and_see_it_cropped(admin):
@@ -136,7 +160,8 @@ def test_the_disk_takes_no_more_writes_for_a_while(site):
 
     with voting_throughout(site) as voters:
         limit(1000)
-        time.sleep(0.5)
+        let_finish(voters)
+        refused_again(voters)
         before = [len(voter.acknowledged) for voter in voters]
         assert (
             admin.post(
@@ -144,7 +169,7 @@ def test_the_disk_takes_no_more_writes_for_a_while(site):
             ).status_code
             == 503
         )
-        time.sleep(1)
+        refused_again(voters)
         assert [len(voter.acknowledged) for voter in voters] == before
         limit(resource.RLIM_INFINITY)
     assert not list((site.folder / "data/media").glob("uploads/*"))
@@ -153,7 +178,7 @@ def test_the_disk_takes_no_more_writes_for_a_while(site):
 
 
 def test_a_photo_that_kills_its_worker_fails_alone_with_two_workers_and_doubled_tasks(site):
-    site.add_plug_in("fragile", CRASHING_METHOD)
+    site.migrated().add_plug_in("fragile", CRASHING_METHOD)
     photo_folder(photo_folder(site.folder / "photos", 9), 1, first=50, size=(300, 300))
     site.run("import_images", "photos", "--name=street")
     admin = site.serve().admin()
@@ -162,14 +187,14 @@ def test_a_photo_that_kills_its_worker_fails_alone_with_two_workers_and_doubled_
     admin.post("/sets/1/crop/", data={"method": "fragile"})
     site.shell(DOUBLING)
     wait_until(lambda: crops_of(admin, query="?method=fragile") == 9)
-    wait_until(lambda: "50.jpg: it stopped its worker 3 times" in admin.get("/status/").text, 90)
+    wait_until(lambda: "50.jpg: it stopped its worker 3 times" in admin.get("/status/").text)
     assert crops_of(admin) == 40
     assert site.shell("print(Crop.objects.count())") == "60"
 
 
 @pytest.mark.many_machines
 def test_celerys_own_worker_gets_gpu_work_and_a_cpu_worker_takes_it_over(site):
-    site.add_plug_in("patient", WAITING_METHOD)
+    site.migrated().add_plug_in("patient", WAITING_METHOD)
     photo_folder(site.folder / "photos", 2)
     site.run("import_images", "photos", "--name=street")
     gpu_worker = site.start("worker", "-Q", "gpu", "-n", "card", program=CELERY)
@@ -178,22 +203,24 @@ def test_celerys_own_worker_gets_gpu_work_and_a_cpu_worker_takes_it_over(site):
     (site.folder / "hold").touch()
     admin.post("/sets/1/crop/", data={"method": "patient"})
     wait_until((site.folder / "waiting").exists)
-    active = json.loads(site.celery("inspect", "active", "--json"))
+    active = ask_workers(site, "inspect", "active")
     assert [task["name"] for task in active.pop("celery@card")] == ["crops.crop_for_sheets"]
     assert list(active.values()) == [[]]
     assert "Crops for sheets: street" in admin.get("/status/").text
 
     # From now on a task that is held up runs past its limit.
-    site.celery("control", "time_limit", "crops.crop_for_sheets", "1", "30")
+    ask_workers(site, "control", "time_limit", "crops.crop_for_sheets", "1", str(PATIENCE))
     os.killpg(gpu_worker.pid, signal.SIGKILL)
     wait_until(lambda: "it ran past its time limit" in admin.get("/status/").text)
     (site.folder / "hold").unlink()
+    limits = [str(PATIENCE)] * 2
+    ask_workers(site, "control", "time_limit", "crops.crop_for_sheets", *limits, workers=1)
     admin.post("/status/90/", data={"retry": ""})
     wait_until(lambda: crops_of(admin, query="?method=patient") == 2)
 
 
 def test_an_upload_that_is_cut_off_leaves_nothing(site):
-    admin = site.serve().admin()
+    admin = site.migrated().serve().admin()
     page = admin.post("/sets/new/", data={"name": "street"}).url
     request = admin.build_request(
         "POST", page, files={"files": ("cut.jpg", encoded(picture(1, (2000, 1500))))}
@@ -203,7 +230,7 @@ def test_an_upload_that_is_cut_off_leaves_nothing(site):
         connection.sendall(
             f"POST {page.path} HTTP/1.1\r\n{head}\r\n".encode() + request.read()[:30_000]
         )
-        time.sleep(0.3)
+        assert site.health()  # by which time the server has begun to read it
     admin.post(page, files={"files": ("whole.jpg", encoded(picture(2)))})
     wait_until(lambda: crops_of(admin) == 4)
     assert "cut.jpg" not in admin.get("/sets/1/").text
@@ -212,15 +239,14 @@ def test_an_upload_that_is_cut_off_leaves_nothing(site):
 @pytest.mark.one_machine
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
 def test_stopping_serve_leaves_no_child(site, stop):
-    site.serve()
+    site.migrated().serve()
     wait_until(lambda: site.health()["workers"])
     assert "try --port" in site.run("serve", "--port", site.port, fails=True).stderr
     children = site.children()
     getattr(site.server, stop)()
     wait_until(
         lambda: not any(child.is_running() and child.status() != "zombie" for child in children),
-        10,
-        psutil.NoSuchProcess,
+        ignoring=psutil.NoSuchProcess,
     )
     with pytest.raises(httpx.ConnectError):
         site.health()

@@ -43,6 +43,7 @@ def test_a_backup_from_sqlite_restores_with_identical_exports_and_goes_on(instal
 
 def test_a_backup_of_a_live_study_is_consistent(install):
     live, restored = install().study().serve("--no-worker"), install(services=None)
+    Voter(live).join().vote(lambda trial: 1)
     stopped = threading.Event()
 
     def keep_coming(_):
@@ -64,7 +65,7 @@ def test_a_backup_of_a_live_study_is_consistent(install):
 
 
 def test_the_first_releases_backup_still_opens(site):
-    site.run("migrate")  # as when the site has been started once
+    site.migrated()  # as when the site has been started once
     site.run("restore", FIXTURES / "backup-format-1.zip")
     without_study = [
         line.rpartition(b",")[0] for line in exported(site)[Path("votes.csv")].splitlines()
@@ -101,7 +102,7 @@ def test_the_first_releases_weights_and_saved_fits_crop_new_photos(site):
 
 @pytest.mark.one_machine
 def test_an_upgrade_copies_the_database_first_and_a_newer_one_is_refused(site):
-    site.run("migrate", "work", "zero")
+    site.migrated().run("migrate", "work", "zero")
     assert "Upgrading the database" in site.run("backup", "all.zip").stderr
     (copy,) = (site.folder / "data").glob("before-upgrade-*")
     with closing(sqlite3.connect(copy)) as old:

@@ -1,7 +1,6 @@
 """One whole visit in Firefox, and in WebKit as WebKitGTK has it."""
 
 import os
-import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -10,21 +9,17 @@ from selenium import webdriver
 from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 
+from tests.programs import program
 from tests.services import QUIET, wait_until
 
 pytestmark = pytest.mark.one_machine
 READY = ".scripted [name=option]:not([aria-disabled])"
 
 
-def program(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    return found or pytest.skip(f"{names[0]} is not installed")
-
-
 @contextmanager
 def firefox():
     options = webdriver.FirefoxOptions()
-    options.binary_location = os.path.realpath(program("firefox-esr", "firefox"))
+    options.binary_location = os.path.realpath(program("firefox-esr"))
     options.add_argument("-headless")
     with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as driver:
         yield driver
@@ -44,10 +39,10 @@ def webkit():
             screen.terminate()
 
 
-@pytest.mark.parametrize("browser", [firefox, webkit])
-def test_a_whole_visit(site, browser):
-    with browser() as driver:
-        site.study(3, ask_comments=True, completion_code="DONE").serve("--no-worker")
+@pytest.mark.parametrize("start", [firefox, webkit])
+def test_a_whole_visit(open_study, start):
+    with start() as driver:
+        study = open_study(3, ask_comments=True, completion_code="DONE")
 
         def find(selector, words=""):
             def found():
@@ -60,7 +55,7 @@ def test_a_whole_visit(site, browser):
             find("#number", str(number))
             return find(READY)
 
-        driver.get(f"{site.url}/s/test/")
+        driver.get(study.link)
         find("button", "I agree")[0].click()
         find("button", "Start")[0].click()
         areas = [one.rect["width"] * one.rect["height"] for one in options_of(1)]
@@ -76,5 +71,5 @@ def test_a_whole_visit(site, browser):
         find("textarea")[0].send_keys("fine")
         find("button", "Finish")[0].click()
         find(".code", "DONE")
-    assert list(site.table()["position"]) == [3, 2, 1]
-    assert list(site.table("uncounted.csv")["position"]) == [1]
+    assert list(study.table()["position"]) == [3, 2, 1]
+    assert list(study.table("uncounted.csv")["position"]) == [1]

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from tests.live.crowd import ticket_on
+from tests.services import PATIENCE
 
 pytestmark = pytest.mark.one_machine
 ANN = "5f00a11ce0000000000a11ce"
@@ -48,5 +49,5 @@ def test_on_a_local_network_only_participants_come_from_other_addresses(site):
     assert f"{lan}/s/test/" in admin.get("/studies/test/").text
     if lan == site.url:
         pytest.skip("this machine has no address but loopback")
-    assert ticket_on(httpx.get(f"{lan}/s/test/", trust_env=False).text)
-    assert httpx.get(f"{lan}/login/", trust_env=False).status_code == 403
+    assert ticket_on(httpx.get(f"{lan}/s/test/", trust_env=False, timeout=PATIENCE).text)
+    assert httpx.get(f"{lan}/login/", trust_env=False, timeout=PATIENCE).status_code == 403

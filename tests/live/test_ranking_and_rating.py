@@ -1,42 +1,43 @@
 """Ranking, rating and no preference in a real browser, on a phone and by keyboard."""
 
-import pandas as pd
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.live.browsing import OPTIONS, PHONE, accessible, on_trial, small_targets
+from tests.live.browsing import (
+    OPTIONS,
+    PHONE,
+    accessible,
+    begin,
+    double_click,
+    on_trial,
+    small_targets,
+)
+from tests.services import wait_until
 
 pytestmark = pytest.mark.one_machine
 LABELS = [f"Grade {letter} on a long scale" for letter in "ABCDEFGHIJK"]
-OTHER_STUDIES = {
-    "rate": f'task = "rate"\nscale = {LABELS}',
-    "single": 'task = "rate"\none_at_a_time = true\nshow_original = false\nphotos_per_visit = 1',
-    "none": "no_preference = true\nbest_and_worst = true",
-}
 
 
-def test_each_task_is_answered_corrected_and_stored(site, tab):
-    site.study(2, task="rank")
-    for slug, settings in OTHER_STUDIES.items():
-        methods = 'methods = ["left", "center", "source"]'
-        (site.folder / f"{slug}.toml").write_text(f"{methods}\n{settings}")
-    site.run_together(*(["create_study", f"{slug}.toml", "--open"] for slug in OTHER_STUDIES))
-    site.serve("--no-worker")
+def test_each_task_is_answered_corrected_and_stored(open_study, tab):
+    single = {"one_at_a_time": True, "show_original": False, "photos_per_visit": 1}
+    studies = {
+        rank: open_study(2, task="rank"),
+        rate: open_study(2, task="rate", scale=LABELS),
+        rate_singly: open_study(2, task="rate", **single),
+        prefer_none: open_study(2, no_preference=True, best_and_worst=True),
+    }
     page = tab(**PHONE)
-    answers = {"test": rank, "rate": rate, "single": rate_singly, "none": prefer_none}
-    for slug, answer in answers.items():
-        page.goto(f"{site.url}/s/{slug}/")
-        page.get_by_role("button", name="I agree").click()
-        page.get_by_role("button", name="Start").click()
-        on_trial(page, 1)
+    page.clock.install()
+    for answer, study in studies.items():
+        with loading_ahead(page):
+            on_trial(begin(page, study), 1)
         assert not small_targets(page)
         answer(page)
         expect(page.get_by_role("heading")).to_have_text("Thank you")
 
-    site.run_together(*(["export", slug, "--out", slug] for slug in answers))
-    ranks, ratings, singles, choices = (
-        pd.read_csv(site.folder / slug / "votes.csv") for slug in answers
-    )
+    ranks, ratings, singles, choices = (study.table() for study in studies.values())
     assert [
         [shown.split("|").index(option) + 1 for option in ranking.split("|")]
         for shown, ranking in zip(ranks["shown"], ranks["ranking"], strict=True)
@@ -44,6 +45,16 @@ def test_each_task_is_answered_corrected_and_stored(site, tab):
     assert list(ratings["rating"]) == [2, 11, 7, 10, 11, 1]
     assert list(singles["rating"]) == [5, 4, 3]
     assert list(choices["chosen"]) == ["(none)"] * 2
+
+
+@contextmanager
+def loading_ahead(page):
+    """Ends once the pictures that the page has asked for meanwhile have come."""
+    asked, came = set(), set()
+    page.on("request", lambda request: "/options/" in request.url and asked.add(request.url))
+    page.on("requestfinished", lambda request: came.add(request.url))
+    yield
+    wait_until(lambda: page.evaluate("true") and asked <= came)  # events arrive only in a call
 
 
 def press(page, *keys):
@@ -54,7 +65,8 @@ def press(page, *keys):
 def rank(page):
     pictures, confirm = page.locator(OPTIONS), page.get_by_role("button", name="Confirm")
     page.context.set_offline(True)
-    pictures.nth(1).dblclick()
+    double_click(pictures.nth(1))
+    page.clock.resume()
     expect(pictures.nth(1)).to_have_accessible_name("Picture 2: 1st")
     expect(confirm).to_be_disabled()
     pictures.nth(2).tap()
@@ -72,7 +84,8 @@ def rate(page):
     points = page.locator("[name=point]")
     for point in points.all():
         expect(point).to_be_in_viewport(ratio=1)
-    points.nth(4).dblclick()
+    double_click(points.nth(4))
+    page.clock.resume()
     for index in (10, 6):
         points.nth(index).tap()
     page.get_by_role("button", name=f"Picture 1: {LABELS[4]}").tap()

@@ -3,7 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.live.browsing import OPTIONS, PHONE, accessible, begin, cut_votes, on_trial
+from tests.live.browsing import (
+    OPTIONS,
+    PHONE,
+    VISITS,
+    accessible,
+    all_sent,
+    begin,
+    cut_votes,
+    double_click,
+    on_trial,
+    stop_the_clock,
+)
+from tests.services import wait_until
 
 pytestmark = pytest.mark.one_machine
 SAFARI_15 = """
@@ -19,15 +31,11 @@ def middle(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def stop_the_clock(page):
-    """From here on, the page's time passes only when the test says so."""
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 5"))
-
-
-def test_near_misses_double_taps_and_arrow_keys_are_no_votes(site, tab):
+def test_near_misses_double_taps_and_arrow_keys_are_no_votes(open_study, tab):
+    study = open_study(3)
     page = tab(**PHONE)
     page.clock.install()
-    begin(page, site.study(3).serve("--no-worker"))
+    begin(page, study)
     on_trial(page, 1)
     stop_the_clock(page)
     second = middle(page.locator(OPTIONS).nth(1))
@@ -57,15 +65,15 @@ def test_near_misses_double_taps_and_arrow_keys_are_no_votes(site, tab):
     on_trial(page, 2)
     page.dispatch_event("body", "keydown", {"key": "3", "code": "Numpad3"})
     on_trial(page, 3)
-    page.wait_for_function("() => !localStorage.length")
-    assert list(site.table()["position"]) == [2, 3]
+    all_sent(page)
+    assert list(study.table()["position"]) == [2, 3]
 
 
-def test_a_break_screen_takes_no_votes_and_goes_when_another_tab_is_further_on(site, tab):
-    page = begin(tab(), site.study(8, break_every=1).serve("--no-worker"))
+def test_a_break_screen_takes_no_votes_and_goes_when_another_tab_is_further_on(open_study, tab):
+    study = open_study(8, break_every=1)
+    page = begin(tab(), study)
     on_trial(page, 1)
-    held = []
-    page.route("**/s/test/*/", lambda route: held.append(route), times=1)
+    cut_votes(page)
     page.keyboard.press("1")
     expect(page.locator("#rest")).to_be_visible()
     page.keyboard.press("3")
@@ -75,17 +83,18 @@ def test_a_break_screen_takes_no_votes_and_goes_when_another_tab_is_further_on(s
         other.get_by_role("button", name="Continue").click()
         on_trial(other, number)
         other.keyboard.press("2")
-    other.wait_for_function("() => !localStorage.length")
-    held[0].continue_()
+    all_sent(other)
+    page.unroute(VISITS)
     on_trial(page, 5)
     expect(page.locator("#rest")).to_be_hidden()
-    assert list(site.table()["position"]) == [1, 2, 2, 2]
+    assert list(study.table()["position"]) == [1, 2, 2, 2]
 
 
-def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_end(site, tab):
+def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_end(open_study, tab):
+    study = open_study(4)
     page = tab()
     page.clock.install()
-    begin(page, site.study(4).serve("--no-worker"))
+    begin(page, study)
 
     def answer(number, key):
         on_trial(page, number)
@@ -95,10 +104,11 @@ def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_e
     on_trial(page, 2)
     page.reload()
     on_trial(page, 2)
-    page.get_by_role("button", name="Undo").dblclick()
+    double_click(page.get_by_role("button", name="Undo"))
     expect(page.locator("#undone")).to_be_visible()
+    page.clock.resume()
     answer(1, "2")
-    page.wait_for_function("() => !localStorage.length")
+    all_sent(page)
     cut_votes(page)
     answer(2, "1")
     answer(3, "Backspace")
@@ -106,7 +116,7 @@ def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_e
     on_trial(page, 3)
     page.reload()
     answer(3, "3")
-    page.unroute("**/s/test/*/")
+    page.unroute(VISITS)
     on_trial(page, 4)
     stop_the_clock(page)
     page.keyboard.press("1")
@@ -116,17 +126,21 @@ def test_answers_are_taken_back_online_offline_across_a_reload_and_at_the_very_e
     page.clock.resume()
     answer(4, "2")
     expect(page.get_by_role("heading")).to_have_text("Thank you")
-    assert list(site.table()["position"]) == [2, 3, 3, 2]
-    undone = site.table("uncounted.csv")
+    assert list(study.table()["position"]) == [2, 3, 3, 2]
+    undone = study.table("uncounted.csv")
     assert undone[["step", "position"]].to_numpy().tolist() == [[0, 1], [1, 1]]
-    assert "took back 2 answers" in (site.folder / "out/methods.md").read_text()
+    study.site.run("export", study.slug, "--out=out")
+    assert "took back 2 answers" in (study.site.folder / "out/methods.md").read_text()
 
 
-def test_an_undo_from_a_stale_tab_cancels_nothing_and_says_so(site, tab):
-    page = begin(tab(), site.study(6).serve("--no-worker"))
+def test_an_undo_from_a_stale_tab_cancels_nothing_and_says_so(open_study, tab):
+    study = open_study(6)
+    page = tab()
+    page.clock.install()
+    begin(page, study)
     on_trial(page, 1)
     page.keyboard.press("1")
-    page.wait_for_function("() => !localStorage.length")
+    all_sent(page)
     stale = page.context.new_page()
     stale.goto(page.url)
     cut_votes(page)
@@ -135,30 +149,34 @@ def test_an_undo_from_a_stale_tab_cancels_nothing_and_says_so(site, tab):
         page.keyboard.press("2")
     stale.get_by_role("button", name="Undo").click()
     on_trial(stale, 4)
-    page.unroute("**/s/test/*/")
+    page.unroute(VISITS)
     on_trial(page, 4)
     page.keyboard.press("3")
-    page.wait_for_function("() => !localStorage.length")
+    all_sent(page)
+    on_trial(stale, 4)
+    stop_the_clock(stale)  # the notice goes after a few seconds
     stale.get_by_role("button", name="Undo").click()
     expect(stale.locator("#not-undone")).to_be_visible()
+    stale.clock.resume()
     on_trial(stale, 5)
-    assert list(site.table()["position"]) == [1, 2, 2, 3]
+    assert list(study.table()["position"]) == [1, 2, 2, 3]
 
 
-def test_a_last_answer_is_sent_when_the_page_is_closed_at_once(site, tab):
+def test_a_last_answer_is_sent_when_the_page_is_closed_at_once(open_study, tab):
+    study = open_study(1)
     page = tab()
     page.clock.install()
-    begin(page, site.study(1).serve("--no-worker"))
+    begin(page, study)
     on_trial(page, 1)
     stop_the_clock(page)
     page.keyboard.press("2")
-    page.goto(f"{site.url}/health/")
-    assert list(site.table("participants.csv")["status"]) == ["completed"]
+    page.goto(f"{study.site.url}/health/")
+    wait_until(lambda: list(study.table("participants.csv")["status"]) == ["completed"])
 
 
-def test_every_trial_of_best_and_worst_takes_two_picks(site, tab):
-    site.study(2, methods=["left", "center", "source"], merge_iou=0.55, best_and_worst=True)
-    page = begin(tab(**PHONE), site.serve("--no-worker"))
+def test_every_trial_of_best_and_worst_takes_two_picks(open_study, tab):
+    study = open_study(2, merge_iou=0.55, best_and_worst=True)
+    page = begin(tab(**PHONE), study)
     on_trial(page, 1)
     expect(page.locator(OPTIONS)).to_have_count(2)
     page.locator(OPTIONS).first.tap()
@@ -169,23 +187,25 @@ def test_every_trial_of_best_and_worst_takes_two_picks(site, tab):
     page.locator(OPTIONS).last.tap()
     page.locator(OPTIONS).first.tap()
     on_trial(page, 2)
-    page.wait_for_function("() => !localStorage.length")
-    assert list(site.table()["position"]) == [2]
+    all_sent(page)
+    assert list(study.table()["position"]) == [2]
 
 
-def test_without_what_safari_15_lacks_votes_are_still_sent(site, tab):
+def test_without_what_safari_15_lacks_votes_are_still_sent(open_study, tab):
+    study = open_study(2)
     page = tab(**PHONE)
     page.add_init_script(SAFARI_15)
-    begin(page, site.study(2).serve("--no-worker"))
+    begin(page, study)
     for number in (1, 2):
         on_trial(page, number)
         page.locator(OPTIONS).last.tap()
     expect(page.get_by_role("heading")).to_have_text("Thank you")
-    assert list(site.table()["position"]) == [3, 3]
+    assert list(study.table()["position"]) == [3, 3]
 
 
-def test_back_and_old_tabs_reach_nothing_after_a_handover(site, tab):
-    page = begin(tab(), site.study(2, recruitment="lab").serve("--no-worker"))
+def test_back_and_old_tabs_reach_nothing_after_a_handover(open_study, tab):
+    study = open_study(2, recruitment="lab")
+    page = begin(tab(), study)
     for number in (1, 2):
         on_trial(page, number)
         page.keyboard.press("1")
@@ -207,22 +227,23 @@ def test_back_and_old_tabs_reach_nothing_after_a_handover(site, tab):
     page.keyboard.press("3")
     expect(page.locator("#saving")).to_be_visible()
     door = page.context.new_page()
-    door.goto(f"{site.url}/s/test/")
+    door.goto(study.link)
     expect(page.get_by_text("has been handed over")).to_be_visible()
-    page.unroute("**/s/test/*/")
+    page.unroute(VISITS)
     page.get_by_role("link", name="with your code").click()
     accessible(page)
     page.get_by_label("Your resume code").fill(code)
     page.keyboard.press("Enter")
     on_trial(page, 2)
-    page.wait_for_function("() => !localStorage.length")
-    assert list(site.table("participants.csv")["status"]) == ["completed", "under way"]
-    assert list(site.table()["position"]) == [1, 1, 3]
+    all_sent(page)
+    assert list(study.table("participants.csv")["status"]) == ["completed", "under way"]
+    assert list(study.table()["position"]) == [1, 1, 3]
 
 
-def test_withdrawing_clears_unsent_votes_and_a_small_window_can_grow(site, tab):
+def test_withdrawing_clears_unsent_votes_and_a_small_window_can_grow(open_study, tab):
+    study = open_study(3, min_window_width=700)
     page = tab(viewport={"width": 500, "height": 700})
-    page.goto(f"{site.study(3, min_window_width=700).serve('--no-worker').url}/s/test/")
+    page.goto(study.link)
     expect(page.get_by_role("button", name="I agree")).to_be_disabled()
     page.set_viewport_size({"width": 900, "height": 700})
     page.get_by_role("button", name="I agree").click()
@@ -235,4 +256,4 @@ def test_withdrawing_clears_unsent_votes_and_a_small_window_can_grow(site, tab):
     page.get_by_role("link", name="Withdraw").click()
     page.get_by_role("button", name="Withdraw and erase").click()
     expect(page.get_by_text("have been erased")).to_be_visible()
-    page.wait_for_function("() => !localStorage.length")
+    all_sent(page)

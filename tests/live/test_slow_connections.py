@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 import zipfile
 from contextlib import ExitStack
 
@@ -9,6 +10,7 @@ import httpx
 import jwt
 import pytest
 
+from studysite.serving.gateway import SECONDS_FOR_A_FORM
 from tests.helpers import encoded, picture
 from tests.live.crowd import Voter, at_once, stalled, stalling_requests, without_its_body
 from tests.mock_service import mock_service
@@ -18,6 +20,7 @@ from tests.services import wait_until
 @pytest.mark.one_machine
 def test_others_vote_as_usual_beside_hundreds_of_stalled_connections(site):
     admin = site.study(6, size=(1600, 1200)).serve("--no-worker").admin()
+    site.patience = SECONDS_FOR_A_FORM  # after which the server is rid of them anyway
     first = Voter(site).join()
     image = first.trials[0]["options"][0][0]
     cookies = "; ".join(f"{name}={value}" for name, value in admin.cookies.items())
@@ -70,7 +73,9 @@ def test_a_silent_key_server_holds_up_no_other_study(site):
         site.study(2).serve("--no-worker")
         token = jwt.encode({}, "not the key of Prolific, but long enough", headers={"kid": "1"})
         link = f"/s/paid/?PROLIFIC_PID=ann&prolific_token={token}"
+        start = time.monotonic()
         pages = at_once(lambda _: site.client().get(link), range(20))
         assert all("waiting for Prolific" in page.text for page in pages)
         assert len(Voter(site).join().vote(lambda trial: 1).acknowledged) == 2
-        assert len(keys.requests) == 1
+        fetches = wait_until(lambda: len(keys.requests))
+        assert fetches <= 1 + (time.monotonic() - start) // 15  # after which a fetch is given up
