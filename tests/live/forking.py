@@ -4,6 +4,7 @@ Most commands take less time than those imports do. Django is set up anew in eac
 """
 
 import gc
+import io
 import multiprocessing
 import os
 import subprocess
@@ -26,12 +27,12 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def run_forked(program, commands, folder, environment):
+def run_forked(program, commands, folder, environment, input):
     """Runs these commands of `program` in turn, until one fails, as `subprocess.run` would."""
     with TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
         process = _FORKS.Process(
-            target=_run, args=(program, commands, folder, environment, outputs)
+            target=_run, args=(program, commands, folder, environment, input, outputs)
         )
         process.start()
         try:
@@ -42,7 +43,7 @@ def run_forked(program, commands, folder, environment):
     return subprocess.CompletedProcess(commands, process.exitcode, *printed)
 
 
-def _run(program, commands, folder, environment, outputs):
+def _run(program, commands, folder, environment, input, outputs):
     from django.conf import settings
     from django.db import connections
 
@@ -52,6 +53,7 @@ def _run(program, commands, folder, environment, outputs):
     for descriptor, output in enumerate(outputs, start=1):
         os.dup2(os.open(output, os.O_WRONLY | os.O_CREAT), descriptor)
     assert not settings.configured
+    sys.stdin = io.StringIO(input)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

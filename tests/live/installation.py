@@ -44,26 +44,26 @@ class Installation:
             self.skip_migrating(self)
         return self
 
-    def run(self, *arguments, fails=False):
-        return self.run_together(arguments, fails=fails)
+    def run(self, *arguments, **options):
+        return self.run_together(arguments, **options)
 
-    def run_together(self, *commands, fails=False):
+    def run_together(self, *commands, fails=False, input=""):
         """In one process, because setting up Django takes longer than most commands do."""
         commands = [list(map(str, command)) for command in commands]
         if self.environment.get("PYTHONPATH") == os.environ.get("PYTHONPATH"):
-            done = run_forked(CROPSTUDY, commands, self.folder, self.environment)
-            assert bool(done.returncode) == fails, done.stderr
+            done = run_forked(CROPSTUDY, commands, self.folder, self.environment, input)
+            assert bool(done.returncode) == fails, f"{commands}\n{done.stderr}"
         else:  # a plug-in or a wheel is found only as Python starts
             for command in commands:
-                done = self._run([CROPSTUDY, *command], fails)
+                done = self._run([CROPSTUDY, *command], fails, input)
         return done
 
-    def _run(self, command, fails=False):
+    def _run(self, command, fails=False, input=""):
         done = subprocess.run(
             command,
             env=self.environment,
             cwd=self.folder,
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             text=True,
         )
