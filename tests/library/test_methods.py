@@ -167,6 +167,7 @@ def test_the_main_subject_is_the_largest_unless_another_is_about_as_large_and_ce
     assert list(main_subject(np.array([edge, middle, large]))) == large
 
 
+@pytest.mark.usefixtures("detector")
 def test_the_detector_finds_the_astronaut_and_nobody_in_the_coffee():
     assert (
         iou(

@@ -89,7 +89,10 @@ def test_backup_and_restore_both_notice_a_lost_file(install):
     assert restored.shell(kept) == "b'of a later app' test"
     with zipfile.ZipFile(incomplete) as archive:
         apps = {app for app, _ in json.loads(archive.read("manifest.json"))["migrations"]}
-    assert apps == {"auth", "accounts", "imagesets", "crops", "studies", "voting", "results"}
+    assert apps == {
+        *("auth", "accounts", "imagesets", "crops", "contents"),
+        *("studies", "voting", "results", "references"),
+    }
 
 
 @pytest.mark.one_machine

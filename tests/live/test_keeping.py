@@ -21,7 +21,8 @@ FIXTURES = Path(__file__).parent / "fixtures"
 def exported(site):
     site.run("export", "test", "--out=all", "--images")
     folder = site.folder / "all"
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def test_a_backup_from_sqlite_restores_with_identical_exports_and_goes_on(install):

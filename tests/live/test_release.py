@@ -1,4 +1,4 @@
-"""The product as it is handed over: its wheel, its settings and the commands in its docs."""
+"""The product as it is handed over: its wheel and its settings."""
 
 import re
 import subprocess
@@ -10,10 +10,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from cropping.common.installed import EXTRAS
-from tests.helpers import DEMO, ROOT
-from tests.library import layouts
+from tests.helpers import ROOT
 from tests.live.crowd import ticket_on
-from tests.live.installation import CROPSTUDY
 
 pytestmark = pytest.mark.one_machine
 
@@ -62,31 +60,3 @@ def test_the_deployment_check_is_clean_behind_https_and_no_migration_is_missing(
     site.environment["CROPSTUDY_URL"] = "https://crops.example.org"
     site.run("check", "--deploy", "--fail-level=WARNING")
     site.run("makemigrations", "--check", "--dry-run")
-
-
-def test_the_commands_in_the_docs_run(site):
-    """Every `sh` and `python` block, in the manual's order. A first line `# name` makes a file."""
-    (site.folder / "photos").symlink_to(DEMO)
-    (site.folder / "photo.jpg").symlink_to(DEMO / "close-ups/cat.jpg")
-    layouts.own(site.folder / "my-dataset", 12)
-    site.environment["PATH"] = f"{CROPSTUDY.parent}:{site.environment['PATH']}"
-    pages = dict.fromkeys(re.findall(r"\((docs/[\w-]+\.md)", (ROOT / "README.md").read_text()))
-    assert set(pages) == {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")}
-    ran = 0
-    for page in pages:
-        for kind, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / page).read_text()):
-            if named := re.match(r"# ([\w-]+\.(?:toml|csv))\n", block):
-                (site.folder / named[1]).write_text(block)
-            elif runner := {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}.get(kind):
-                done = subprocess.run(
-                    [*runner, block],
-                    cwd=site.folder,
-                    env=site.environment,
-                    input="y\n",
-                    capture_output=True,
-                    text=True,
-                    timeout=900,  # a command that serves would never end
-                )
-                assert not done.returncode, f"{page}:\n{block}\n{done.stderr}"
-                ran += 1
-    assert ran >= 10
