@@ -1,17 +1,22 @@
 """Starts Django, and brings the database up to date without putting it at risk."""
 
+import gc
 import os
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from importlib.util import find_spec
+from pkgutil import iter_modules
 
 import django
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from cropping.common.errors import InputError
@@ -23,7 +28,16 @@ _MIGRATION_LOCK = 7_202_101
 
 def start_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "studysite.core.settings"
-    django.setup()
+    if apps.ready:
+        django.setup()
+        return
+    # What is imported stays. Looking for garbage in it, now and at exit, is a quarter of a start.
+    gc.disable()
+    try:
+        django.setup()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def open_database(create: bool = False) -> None:
@@ -34,6 +48,8 @@ def open_database(create: bool = False) -> None:
         raise _no_installation(is_local)
     start_django()
     with _one_at_a_time():
+        if set(MigrationRecorder(connection).applied_migrations()) == _migration_names():
+            return  # without importing them
         executor = MigrationExecutor(connection)
         known, applied = executor.loader.disk_migrations, executor.loader.applied_migrations
         if not applied and not create:
@@ -46,6 +62,16 @@ def open_database(create: bool = False) -> None:
             if applied and connection.vendor == "sqlite":
                 _keep_a_copy()
             call_command("migrate", verbosity=0)
+
+
+def _migration_names() -> set[tuple[str, str]]:
+    """Each of this release's migrations, by its app's label and its own name."""
+    return {
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        if (package := find_spec(f"{app.name}.migrations"))
+        for module in iter_modules(package.submodule_search_locations)
+    }
 
 
 def _no_installation(is_local: bool) -> InputError:
