@@ -122,7 +122,7 @@ def on_predictors(analysis: Analysis, metrics: Metrics, prediction: Predictions)
     yield "Agreement: % of people's pairwise preferences that it predicts; chance is 50."
     yield f"Rank correlation: Spearman's with {_marks(analysis)}, within a photo."
     if prediction.people.pairs:
-        yield "Other people: a ceiling only if many judged each photo."
+        yield "Other people: their answers on that photo, a ceiling only if they are many."
     if origin := _origin(metrics):
         yield f"IoU and displacement use references{origin.removeprefix(',')}."
     if sum(bool(at_shape.photos) for at_shape in metrics.shapes.values()) > 1:
