@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import cropping
-from benchmarks.common import FCDB, row, run_parts
+from benchmarks.common import FCDB, measured, row, run_parts
 from cropping.datasets import read_dataset
 from cropping.evaluation import report as evaluation
 from cropping.evaluation.metrics import has_equal_area
@@ -65,6 +65,33 @@ def _differences(report: Report, name: str) -> None:
             print(f"IoU of {name} minus {other}:", report.difference(name, other, "IoU"))
 
 
+def rankers() -> None:
+    """The time of `cropstudy crop` on FCDB's test photos, the best of two turns each."""
+    paths = [sample.path for sample in read_dataset(FCDB, split="test").samples]
+    names = ("acs", "ven", "vfn")
+    turns = [[measured("crop", *paths, "--method", name)[0] for name in names] for _ in range(2)]
+    seconds = np.min(turns, axis=0)
+    row(f"{len(paths)} photos", "seconds", "times ACS's")
+    for name, taken in zip(names, seconds, strict=True):
+        row(name, f"{taken:.1f}", f"{taken / seconds[0]:.1f}")
+
+
+def search() -> None:
+    """The rankers' search against scoring every candidate, which a fusion of one scorer does."""
+    dataset, loader = read_dataset(FCDB), Loader()
+    row("method", "IoU", "IoU with every candidate", "difference", "the same box")
+    for name in ("ven", "vfn"):
+        full = f"mean:{name}"
+        report = evaluate([loader.load(name), loader.load(full)], dataset, dataset.split("test"))
+        found, best = report.boxes[name], report.boxes[full]
+        row(
+            name,
+            *(report.estimates(one)["IoU"] for one in (name, full)),
+            report.difference(name, full, "IoU"),
+            f"{np.mean([np.array_equal(found[key], best[key]) for key in best]):.0%}",
+        )
+
+
 def people() -> None:
     """Cross-validates on the training photos of people. Every fold keeps all other photos."""
     from cropping.training.recipes import train
@@ -117,4 +144,12 @@ def fitted() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"methods": methods, "people": people, "fitted": fitted})
+    run_parts(
+        {
+            "methods": methods,
+            "rankers": rankers,
+            "search": search,
+            "people": people,
+            "fitted": fitted,
+        }
+    )

@@ -1,9 +1,10 @@
-"""Two workers against one, how long a small study waits, and how soon lost work is sent again.
+"""Two workers against one, how long a study waits, and how soon lost work is sent again.
 
 The parts need an otherwise idle machine. `scaling` gives each worker a core of its own.
 """
 
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -13,7 +14,8 @@ from contextlib import closing
 
 import psutil
 
-from benchmarks.common import installation, row, run_parts
+from benchmarks.common import FCDB, installation, measured, row, run_parts
+from cropping.datasets import read_dataset
 from tests.helpers import photo_folder
 from tests.live.installation import CROPSTUDY, Installation
 from tests.services import wait_until
@@ -103,5 +105,26 @@ def recovery() -> None:
         row("lost work is started again after", f"{seconds:.1f} s")
 
 
+def rivals() -> None:
+    """Opening the preset `paper-rivals` on 100 photos of FCDB that no method has cropped."""
+    with installation() as site:
+        (photos := site.folder / "photos").mkdir()
+        for sample in read_dataset(FCDB, split="test").samples[:100]:
+            shutil.copy(sample.path, photos)
+        settings = 'preset = "paper-rivals"\nimage_sets = ["new"]\nimages_per_set = 100'
+        (site.folder / "rivals.toml").write_text(settings)
+        row("command", "seconds", "seconds of CPU")
+        for command in ("import_images photos --name=new", "create_study rivals.toml --open"):
+            before = _cpu_seconds_of_children()
+            seconds, _ = measured(*command.split(), site=site)
+            row(command, f"{seconds:.1f}", f"{_cpu_seconds_of_children() - before:.1f}")
+        assert _crops(site, "done") >= 500
+
+
+def _cpu_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 if __name__ == "__main__":
-    run_parts({"scaling": scaling, "waiting": waiting, "recovery": recovery})
+    run_parts({"scaling": scaling, "waiting": waiting, "recovery": recovery, "rivals": rivals})

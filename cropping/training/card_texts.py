@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from cropping.methods import ranking
 from cropping.methods.consensus import CONSENSUS
 from cropping.training.run import Run
 from cropping.training.settings import Settings
@@ -133,7 +134,7 @@ def ranking_net(settings: Settings) -> str:
     return (
         f"MobileNetV2 scores each crop alone, at {settings.view_side} x"
         f" {settings.view_side} pixels."
-        f" It chooses among {_CANDIDATES[settings.grid]}."
+        f" It chooses among {_CANDIDATES[settings.grid]}. {ranking.CARD_TEXT}"
     )
 
 

@@ -113,10 +113,13 @@ def _crop_column(
             if boxes := version.people.boxes.get(photo.row.digest):
                 photo.people = as_boxes(boxes)
         batch = Batch(photos, batch.aspect)
-    for index, (crop, (best,)) in enumerate(zip(crops, method.crop_batch(batch), strict=True)):
+    found = method.crop_batch(batch)
+    # A scorer that searches its candidates has not scored them all, and so keeps none.
+    scores = batch.kept_scores(method) if can_be_fused(method) and not method.components else None
+    for index, (crop, (best,)) in enumerate(zip(crops, found, strict=True)):
         crop.corners, crop.state, crop.error = list(best.box), DONE, ""
-        if can_be_fused(method) and not method.components:
-            crop.candidate_scores = method.score_batch(batch)[index].astype("<f8").tobytes()
+        if scores:
+            crop.candidate_scores = scores[index].astype("<f8").tobytes()
         notes = batch.notes[method.version][index] if method.version in batch.notes else {}
         if notes.get("person") is not None:
             crop.person = to_pixels(notes["person"], batch.photos[index].size).astype(int).tolist()
