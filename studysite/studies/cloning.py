@@ -3,12 +3,11 @@
 import itertools
 from typing import Any
 
-from django.utils import translation
-
 from studysite.crops import catalogue
 from studysite.studies.models import Study
 from studysite.studies.sampling import names_today
 from studysite.studies.study_files import settings_of
+from studysite.studies.texts import own_instructions
 
 
 def clone_settings(original: Study) -> dict[str, Any]:
@@ -21,7 +20,7 @@ def clone_settings(original: Study) -> dict[str, Any]:
     return settings | {
         "methods": list(today.values()),
         "primary": today.get(original.primary, ""),
-        "instructions": _own_instructions(original),
+        "instructions": own_instructions(original),  # the rest follows the clone's task
         "slug": free_slug(original.slug),
         "same_photos_as": original.slug,
         "exclude_studies": [*settings["exclude_studies"], original.slug],
@@ -37,13 +36,6 @@ def newer_methods(study: Study) -> list[str]:
     return [
         method.card.title for method in study.methods if earlier.get(method.name, method) != method
     ]
-
-
-def _own_instructions(study: Study) -> str:
-    """Those that the researcher wrote. The default ones would not follow a change of task."""
-    with translation.override(study.language):
-        default = study.as_in_wave(1).task.instructions()
-    return "" if study.instructions == default else study.instructions
 
 
 def free_slug(slug: str) -> str:

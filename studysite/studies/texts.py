@@ -12,12 +12,27 @@ TEXTS = ("consent", "instructions", "debrief")
 
 
 def fill_in_texts(study: Study) -> None:
-    """Gives the study the default of each text that it lacks, in its language. Saves nothing."""
+    """Gives the study the default of each text that it lacks, in its language. Saves nothing.
+
+    With attention checks, any instructions end by saying how to pass them, since a careful
+    participant who was not told would be excluded.
+    """
     with translation.override(study.language):
         if study.title in DEFAULT_TITLES.values():
             study.title = gettext(study.title)
         for name, text in zip(TEXTS, _defaults(study), strict=True):
             setattr(study, name, getattr(study, name) or text)
+        how_to_pass = str(study.task.check_instruction)
+        if study.checks and how_to_pass not in study.instructions:
+            study.instructions += f"\n\n{how_to_pass}"
+
+
+def own_instructions(study: Study) -> str:
+    """What the researcher wrote of the instructions, without what `fill_in_texts` gave them."""
+    task = study.as_in_wave(1).task
+    with translation.override(study.language):
+        written = study.instructions.removesuffix(str(task.check_instruction)).rstrip()
+        return "" if written == task.instructions() else written
 
 
 def consent_version(study: Study) -> str:

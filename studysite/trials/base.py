@@ -52,6 +52,7 @@ class Task(ABC):
     template: str  # extends participation/trial.html
     script: str  # a static module that calls `run` of trial.js
     question: "StrOrPromise"  # the trial's heading, unless the study has its own
+    check_instruction: ClassVar["StrOrPromise"] = ""  # how to pass a check, unless that is obvious
     answer_field: ClassVar[str]  # a form that has it is an answer
 
     habits: ClassVar[Mapping[str, str]] = {}  # the flags that it can raise, each with its label

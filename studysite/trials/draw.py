@@ -52,6 +52,9 @@ class Draw(Task):
     template = "trials/draw.html"
     script = "trials/draw.js"
     question = _("How would you crop this photo?")
+    check_instruction = _(
+        "If a photo is scrambled but for one part, draw the box around that part."
+    )
     answer_field = "x1"
 
     habits = {
@@ -71,8 +74,7 @@ class Draw(Task):
             " you.** Go by your own taste.\n\n"
             "Drag the box to move it, and its corners to resize it. Your crop is shown beside the"
             " photo. With a keyboard, press Space for a box, the arrows to move it, and Shift with"
-            " the arrows to resize it.\n\n"
-            "If a photo is scrambled but for one part, draw the box around that part."
+            " the arrows to resize it."
         )
 
     def read_answer(self, form: FormData) -> Answer:

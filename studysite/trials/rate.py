@@ -65,6 +65,7 @@ class Rate(NumberForEachOption):
     template = "trials/rate.html"
     script = "trials/rate.js"
     question = _("How good does each look?")
+    check_instruction = _("If a picture is scrambled, give it the lowest rating.")
     number_name, answer_field, answer_key = "rating", "rating-1", "ratings"
     refusal = "each of a trial's options needs one of the scale's ratings"
 
@@ -120,10 +121,7 @@ class Rate(NumberForEachOption):
                 "Click or tap a rating for the picture that is marked, or press the rating's"
                 " number. To change a rating, tap its picture. Then press “Confirm”."
             )
-        more = gettext(
-            "The magnifier shows a picture larger. If a picture is scrambled, give it the lowest"
-            " rating."
-        )
+        more = gettext("The magnifier shows a picture larger.")
         return f"{what} {goal}\n\n{how} {more}"
 
     def are_allowed(self, numbers: Sequence[int]) -> bool:
