@@ -22,7 +22,7 @@ from studysite.stats.power.simulation import Design, Merging
 from studysite.studies.forecast import simulated_design
 from studysite.studies.merging import option_numbers
 from studysite.studies.models import Study
-from studysite.studies.pools import pool_of
+from studysite.studies.pools import describe_left_out, pool_of
 from studysite.studies.rendering import merged_methods
 from studysite.work.models import DONE, PENDING
 
@@ -46,9 +46,22 @@ def answer(request_id: int) -> None:
 
 
 def _sentences(question: Question) -> list[str]:
-    """The plan in words. A design is simulated once for the same gap, pay and pilot's votes."""
-    design, hourly_rate = _design(question), question["hourly_rate"]
-    task = design.simulated_task
+    """The plan in words, after any reasons why it has fewer photos than the sets."""
+    study = Study(**question["settings"])
+    study.methods = [catalogue.look_up(name) for name in question["methods"]]
+    pool = pool_of(study, ImageSet.objects.filter(pk__in=question["image_sets"]))
+    photos = [candidate.photo for candidate in pool.sampled]
+    left_out = describe_left_out(pool.left_out)
+    if len(photos) < 2:
+        too_few = "The study can use fewer than two photos of these sets."
+        raise InputError(" ".join([too_few, *left_out]))
+    design = simulated_design(study, len(photos), _known_merging(study, photos))
+    return [*left_out, *_plan_of(design, question)]
+
+
+def _plan_of(design: Design, question: Question) -> list[str]:
+    """The design's plan. It is simulated once for the same gap, pay and pilot's votes."""
+    task, hourly_rate = design.simulated_task, question["hourly_rate"]
     gap = None if question["gap"] is None else task.read_gap(question["gap"])
     pilot = Study.objects.get(pk=question["pilot"]) if question["pilot"] else None
     inputs = (design, gap, hourly_rate, _votes_mark(pilot) if pilot else None)
@@ -64,16 +77,6 @@ def _sentences(question: Question) -> list[str]:
 def _votes_mark(pilot: Study) -> tuple[int, ...]:
     """A value that changes with the pilot's votes, and with who counts in it."""
     return pilot.pk, pilot.revision, Vote.objects.filter(visit__study=pilot).count()
-
-
-def _design(question: Question) -> Design:
-    study = Study(**question["settings"])
-    study.methods = [catalogue.look_up(name) for name in question["methods"]]
-    pool = pool_of(study, ImageSet.objects.filter(pk__in=question["image_sets"]))
-    photos = [candidate.photo for candidate in pool.sampled]
-    if len(photos) < 2:
-        raise InputError("The study can use fewer than two photos of these sets.")
-    return simulated_design(study, len(photos), _known_merging(study, photos))
 
 
 def _known_merging(study: Study, photos: list[int]) -> Merging:

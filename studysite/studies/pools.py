@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -66,6 +66,11 @@ def pool_of(study: Study, image_sets: Iterable[ImageSet]) -> Pool:
         pool.sampled += drawn
         pool.spare += [candidate for candidate in usable if candidate not in is_drawn]
     return pool
+
+
+def describe_left_out(left_out: Mapping[str, int]) -> list[str]:
+    """A sentence for each reason why photos were left out."""
+    return [f"Photos left out: {count:,}, each because {why}." for why, count in left_out.items()]
 
 
 def photos_served_by(method: MethodVersion, shapes: Sequence[str]) -> set[int]:

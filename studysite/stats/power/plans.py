@@ -68,8 +68,7 @@ class Plan:
             if self.participants_needed
             else f"More participants would hardly reach {wanted} at your gap. Add photos.",
             *self._parts(),
-            f"Each {'participant ' if self.groups or self.one_shape else ''}takes about"
-            f" {self.minutes:g} minutes. On {photos}, they give about"
+            f"Each participant takes about {self.minutes:g} minutes. On {photos}, they give about"
             f" {task.write_answers(self.choices, self.trials)}, and cost {self.cost:,.2f} at"
             f" {self.hourly_rate:g} an hour, before any service's fee.",
             " ".join(self._assumptions()),
