@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 )
 @click.option("--owner", help="A username. Without one, only admins see the study.")
 def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | None) -> None:
-    """Create a study from a TOML file, and print its link.
+    """Create a study from a TOML file.
 
-    A draft with the same slug takes the file's settings.
+    It stays a draft unless you add --open, which also prints the participants' link. A draft with
+    the same slug takes the file's settings.
     """
     from studysite.core.database import open_database
 
@@ -31,6 +32,7 @@ def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | Non
 
     from studysite.participation.simulated import simulated_twin
     from studysite.studies import drafts, study_files
+    from studysite.studies.pools import describe_left_out
     from studysite.studies.readiness import readiness
 
     user = User.objects.filter(username=owner).first()
@@ -46,8 +48,8 @@ def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | Non
     if earlier:
         note(f"The draft {study} now has this file's settings, in place of its own.")
     study = drafts.open_when_ready(study) if opens else study
-    for reason, count in study.left_out.items():
-        note(f"Photos left out: {count:,}, each because {reason}.")
+    for sentence in describe_left_out(study.left_out):
+        note(sentence)
     state = readiness(study)
     if state.enlarged:
         note(
@@ -59,16 +61,22 @@ def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | Non
     if not study.contact and not file_settings.get("consent"):
         note('The consent page names nobody to contact. Add contact = "NAME, E-MAIL" to the file.')
     note(f"{study} is {'open' if opens else 'a draft'}, with {state.trials:,} photos.")
-    _print_links(study)
+    if not opens:
+        note("To let participants in, run this again with --open, or open it on the site.")
+    if opens or study.service.is_platform:  # whose own study is set up with the link beforehand
+        _print_links(study)
 
 
 def _print_links(study: "Study") -> None:
     """Prints the study's link, or each group's on a line of its own."""
-    from django.conf import settings
-
+    from studysite.core.addresses import site_address
     from studysite.studies.links import links_by_group
 
-    for link in links_by_group(study, f"{settings.PUBLIC_URL}/s/{study}/").values():
+    if study.service.uses_invitations:
+        note("Make the participants' personal links on the study's page.")
+        return
+    address = f"{site_address()}/s/{study}/"
+    for link in links_by_group(study, address, study.service.link_query).values():
         click.echo(link)
 
 

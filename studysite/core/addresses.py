@@ -7,6 +7,10 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
+from cropping.common.writing import replacing
+
+_ADDRESS_FILE = "site-address"
+_DEFAULT_ADDRESS = "http://127.0.0.1:8000"  # of a plain `cropstudy serve`
 _HOUSEHOLD_BITS = 64  # one connection gets this much of an IPv6 address, and picks the rest
 
 
@@ -42,6 +46,19 @@ def public_url(request: HttpRequest, path: str) -> str:
     """The address at which participants reach a path."""
     base = settings.PUBLIC_URL or settings.LAN_URL
     return base + path if base else request.build_absolute_uri(path)
+
+
+def remember_site_address(address: str) -> None:
+    """Notes where participants reach the site that is starting, for commands that print links."""
+    with replacing(settings.DATA / _ADDRESS_FILE) as file:
+        file.write(address.encode())
+
+
+def site_address() -> str:
+    """Where participants reach the site: its public address, or else where it was last served."""
+    noted = settings.DATA / _ADDRESS_FILE
+    last_served = noted.read_text(encoding="utf-8") if noted.exists() else _DEFAULT_ADDRESS
+    return str(settings.PUBLIC_URL or last_served)
 
 
 def _parsed(text: str) -> IPv4Address | IPv6Address | None:
