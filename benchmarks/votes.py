@@ -1,6 +1,7 @@
 """Votes under load, on loopback. The load comes from this process, on the same cores.
 
 `beside_otree` needs oTree in an environment of its own, named by OTREE, like /opt/otree/bin/otree.
+DURATION is the seconds for which each rate is measured.
 """
 
 import asyncio
@@ -10,7 +11,7 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from tests.live.crowd import Voter, stalled, stalling_requests, ticket_on, trial
 from tests.live.installation import Installation
 from tests.services import QUIET, wait_until
 
-CLIENTS, TRIALS, SECONDS = 32, 100, 10
+CLIENTS, TRIALS, SECONDS = 32, 100, int(os.environ.get("DURATION", 10))
 JSON = {"Accept": "application/json"}
 MANY_VISITS = {"CROPSTUDY_VISITS_AN_HOUR": "1000000"}
 
@@ -46,16 +47,23 @@ ANSWERS: dict[str, Callable[[dict], dict[str, int]]] = {
 }
 
 
-def open_study(site: Installation, task: str = "choose") -> Installation:
-    """The default five methods on 100 real photos."""
+def _slug(task: str) -> str:
+    return "test" if task == "choose" else task
+
+
+def open_study(site: Installation, tasks: Iterable[str] = ("choose",)) -> Installation:
+    """The default five methods on 100 real photos, in a study of each task."""
     (photos := site.folder / "photos").mkdir()
     for line in [
         line for line in (FCDB / "crops.csv").read_text().splitlines() if ",test," in line
     ][:TRIALS]:
         (photos / line.split(",")[0]).symlink_to(FCDB / "images" / line.split(",")[0])
-    site.run("import_images", photos, "--name=fcdb")
-    (site.folder / "test.toml").write_text(f'participants = 50_000\ntask = "{task}"')
-    site.run("create_study", "test.toml", "--open")
+    commands = [["import_images", "photos", "--name=fcdb"]]
+    for task in tasks:
+        file = f"{_slug(task)}.toml"
+        (site.folder / file).write_text(f'participants = 50_000\ntask = "{task}"')
+        commands.append(["create_study", file, "--open"])
+    site.run_together(*commands)
     return site
 
 
@@ -70,9 +78,10 @@ async def _text(request: Awaitable[aiohttp.ClientResponse]) -> tuple[str, str]:
     return response.url.path, await response.text("utf-8")
 
 
-async def _join(session: aiohttp.ClientSession) -> tuple[str, list[dict]]:
-    ticket = ticket_on((await _text(session.get("/s/test/")))[1])
-    url, _ = await _text(session.post("/s/test/", data={"ticket": ticket}))
+async def _join(session: aiohttp.ClientSession, task: str = "choose") -> tuple[str, list[dict]]:
+    link = f"/s/{_slug(task)}/"
+    ticket = ticket_on((await _text(session.get(link)))[1])
+    url, _ = await _text(session.post(link, data={"ticket": ticket}))
     return url, trials_on((await _text(session.post(url)))[1])
 
 
@@ -110,7 +119,7 @@ async def _flat_out(site: Installation, client: Callable) -> float:
 def _ours(site: Installation, scripted: bool = True, task: str = "choose") -> float:
     async def client(session: aiohttp.ClientSession, number: int) -> AsyncIterator[float]:
         while True:  # joining counts against us; oTree's participants are made beforehand
-            url, trials = await _join(session)
+            url, trials = await _join(session, task)
             for trial in trials:
                 yield await _vote(session, url, trial, scripted, task)
 
@@ -148,9 +157,9 @@ def beside_otree() -> None:
 
         theirs = asyncio.run(_flat_out(site, client))
         row("oTree")
-    for task in ANSWERS:
-        with installation(MANY_VISITS) as site:
-            open_study(site, task).serve()
+    with installation(MANY_VISITS) as site:
+        open_study(site, ANSWERS).serve()
+        for task in ANSWERS:
             row(f"{_ours(site, True, task) / theirs:.1f} x", f"{task}, with JavaScript")
             if task != "draw":
                 row(f"{_ours(site, False, task) / theirs:.1f} x", f"{task}, without JavaScript")

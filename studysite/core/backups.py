@@ -214,8 +214,12 @@ def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
 
 def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> None:
     """Builds the schema of those migrations, and fills it."""
-    for target in targets:
-        MigrationExecutor(connection).migrate([target])
+    executor = MigrationExecutor(connection)
+    if executor.loader.applied_migrations:
+        for target in targets:  # one plan can't go both back and forth
+            MigrationExecutor(connection).migrate([target])
+    else:
+        executor.migrate(targets)
     tables = _tables(MigrationExecutor(connection).loader.project_state(targets).apps)
     with transaction.atomic(), connection.cursor() as cursor:
         for model in tables:

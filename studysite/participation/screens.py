@@ -136,7 +136,7 @@ def trial_screen(
 
 def _on_screen(design: Design, step: Step) -> dict[str, Any]:
     """A step's pictures, without any that its task or its study does not show."""
-    task, trial = design.study.task, design.trial(step)
+    task, stimulus = design.study.task, design.stimuli[step.stimulus]
     original, all_options = design.pictures[step.stimulus]
     options = design.options(step) if task.shows_options else []
     # A photo's options have equal areas even if each has a screen of its own.
@@ -144,9 +144,9 @@ def _on_screen(design: Design, step: Step) -> dict[str, Any]:
     roots = [_root(*picture["size"]) for picture in equals or [original]]
     return {
         "reference": _picture(original) if task.shows_original else None,
-        "size": trial.photo_size if task.shows_original else None,
-        "aspect": trial.aspect,
-        "ratio": parse_aspect(trial.aspect) if trial.aspect else None,
+        "size": (stimulus.width, stimulus.height) if task.shows_original else None,
+        "aspect": stimulus.aspect,
+        "ratio": parse_aspect(stimulus.aspect) if stimulus.aspect else None,
         "options": [_picture(option) for option in options],
         "extremes": [round(max(roots), 5), round(min(roots), 5)],
     }
