@@ -311,8 +311,8 @@ def test_two_study_files_never_become_one_draft(tmp_path):
         (tmp_path / name).write_text(text + '\nmethods = ["left", "right"]')
         return command("create_study", tmp_path / name, **options)
 
-    links = [created(f"{name}.toml", 'preset = "recommended"').stdout for name in "ab"]
-    assert links == ["/s/a/\n", "/s/b/\n"]
+    for name in "ab":
+        assert f"{name} is a draft" in created(f"{name}.toml", 'preset = "recommended"').stderr
     assert "in place of its own" in created("a.toml", "participants = 3").stderr
     assert "not made from this file" in created("old/a.toml", "", fails=True).stderr
     assert Study.objects.get(slug="a").participants == 3

@@ -109,7 +109,9 @@ def test_groups_share_a_waves_places_unless_they_are_named():
     assert "no group other" in extend("--group", "other=2").stderr
     extend("--participants", 5)
     close_study(study)
-    assert extend("--group", "Expert=2").stdout.split() == ["/s/test/?group=expert"]
+    assert extend("--group", "Expert=2").stdout.split() == [
+        "http://127.0.0.1:8000/s/test/?group=expert"
+    ]
     places = [dict(wave.places) for wave in study.waves.all()[1:]]
     assert places == [{"expert": 1, "novice": 4}, {"expert": 2, "novice": 0}]
     assert "all the participants" in Participant("/s/test/?group=novice").text
