@@ -25,7 +25,8 @@ from studysite.studies.models import Study
 sheets = dict()
 for study in Study.objects.filter(simulated=True):
     for name in {SHEETS}:
-        sheets[study.slug + "/" + name] = b"".join(exports.sheet(study.pk, name)).decode("utf-8-sig")
+        content = b"".join(exports.sheet(study.pk, name))
+        sheets[study.slug + "/" + name] = content.decode("utf-8-sig")
 print(json.dumps(sheets))
 """
 pytestmark = pytest.mark.one_machine
