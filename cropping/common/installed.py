@@ -41,7 +41,10 @@ def how_to_get(extra: str, needer: str) -> str:
     installer = f"{python} -m pip install"
     if (cropstudy.read_text("INSTALLER") or "").strip() == "uv":  # its environments have no pip
         installer = f"uv pip install --python {python}"
-    return f"{needer} needs the extra `{extra}`; install it with `{installer} {packages}`"
+    return (
+        f"{needer} needs the extra `{extra}` in cropstudy's environment; install it with"
+        f" `{installer} {packages}`"
+    )
 
 
 def is_posix() -> bool:

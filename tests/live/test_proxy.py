@@ -30,7 +30,10 @@ import "{deployed}"
 
 def behind_caddy(site):
     """Starts both, and gives a function that makes a client at a loopback address."""
-    caddy, domain, storage = program("caddy"), f"127.0.0.1:{free_port()}", site.folder / "caddy"
+    caddy, storage = program("caddy"), site.folder / "caddy"
+    while (port := free_port()) == site.port:  # which is still free
+        pass
+    domain = f"127.0.0.1:{port}"
     site.environment |= {
         "CROPSTUDY_URL": f"https://{domain}",
         "DOMAIN": domain,

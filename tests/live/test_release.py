@@ -15,6 +15,18 @@ from tests.live.crowd import ticket_on
 
 pytestmark = pytest.mark.one_machine
 
+# With this, no process of the site finds an extra, as after a default install.
+WITHOUT_EXTRAS = f"""
+import sys
+
+class Refuser:
+    def find_spec(self, name, path=None, target=None):
+        if name in {EXTRAS["people"]}:
+            raise ModuleNotFoundError(name, name=name)
+
+sys.meta_path.insert(0, Refuser())
+"""
+
 
 def packages_of(metadata, extra):
     """What a wheel asks for with that extra."""
@@ -39,10 +51,7 @@ def test_a_wheel_runs_the_demo_outside_the_checkout_with_no_extra(site):
     assert "cropstudy" not in packages_of(metadata, "dev")  # on PyPI, it would be a stranger's
     for extra, packages in EXTRAS.items():
         assert packages_of(metadata, extra) - by_default == set(packages)
-    # Every process of the site then finds none of the extras, as after a default install.
-    (site.folder / "installed/sitecustomize.py").write_text(
-        f"import sys; sys.modules.update(dict.fromkeys({EXTRAS['people']}))"
-    )
+    (site.folder / "installed/sitecustomize.py").write_text(WITHOUT_EXTRAS)
     site.environment["PYTHONPATH"] = str(site.folder / "installed")
     assert site.shell("import studysite; print(studysite.__file__)").startswith(str(site.folder))
     client = site.serve("--simulate", "--preset=paper-rivals", command="demo").client()
