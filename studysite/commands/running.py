@@ -106,6 +106,7 @@ def _serve(
     from django.conf import settings
     from django.db import connection
 
+    from studysite.core.addresses import remember_site_address
     from studysite.serving.supervisor import check_port, is_listening, supervise
 
     host = "0.0.0.0" if lan else host
@@ -123,6 +124,7 @@ def _serve(
         os.environ["CROPSTUDY_LAN_URL"] = for_participants
         for_researchers = f"http://127.0.0.1:{port}"
         lines = {**lines, "Participants' links start with": "/s/"}
+    remember_site_address(for_participants)
     connection.close()
 
     def announce() -> None:
