@@ -122,6 +122,8 @@ def best_distinct(
     boxes: Floats, scores: Floats, count: int, max_overlap: float = 0.85
 ) -> list[int]:
     """Indices of the best boxes, best first. Near twins of a better box come after the rest."""
+    if count == 1:
+        return [int(scores.argmax())]
     order = np.argsort(-scores, kind="stable")
     picked: list[int] = []
     remaining = order

@@ -166,11 +166,15 @@ class Scorer(Method):
         scores = batch.kept_scores(self)
         if scores is None:
             scores = self.compute_scores(batch)
-            for values, boxes in zip(scores, batch.boxes(self.grid), strict=True):
-                if values.shape != (len(boxes),) or not np.isfinite(values).all():
-                    raise InputError(f"{self.name} did not give one finite score for each box")
-            batch.keep_scores(self, scores)
+            self.check_and_keep(batch, scores)
         return scores
+
+    def check_and_keep(self, batch: Batch, scores: list[Floats]) -> None:
+        """Keeps newly computed scores in the batch, if there is a finite one for each box."""
+        for values, boxes in zip(scores, batch.boxes(self.grid), strict=True):
+            if values.shape != (len(boxes),) or not np.isfinite(values).all():
+                raise InputError(f"{self.name} did not give one finite score for each box")
+        batch.keep_scores(self, scores)
 
     def score(self, photo: PhotoLike, boxes: ArrayLike) -> Floats:
         photo, boxes = as_photo(photo), np.atleast_2d(as_boxes(boxes))

@@ -1,12 +1,14 @@
 """Combines the scores of several criteria (Celona et al. 2021, equations 7 to 10)."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from cropping.common.errors import InputError
 from cropping.geometry.boxes import Floats
 from cropping.methods.base import Batch, Scorer
+from cropping.methods.network import JointNetworks
 from cropping.weights.cards import Card
 
 RULES: dict[str, tuple[str, Callable[..., Floats]]] = {
@@ -52,7 +54,12 @@ class Fusion(Scorer):
     def batch_size(self) -> int:
         return max(component.batch_size for component in self.components)
 
+    @cached_property
+    def _joint_networks(self) -> JointNetworks:
+        return JointNetworks(self.components, self.grid)
+
     def compute_scores(self, batch: Batch) -> list[Floats]:
+        self._joint_networks.score_ahead(batch)
         _, combine = RULES[self._rule]
         weights = np.array(self._weights)[:, None]
         on_our_grid = Batch(batch.photos, batch.aspect, batch.boxes(self.grid), batch.features)
