@@ -4,10 +4,21 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from django.utils.html import format_html_join
+
 from cropping.common.errors import InputError
 from studysite.trials.base import Answer, AnsweredTrial, FormData, Task, Trial, whole_number
 
 _MISSING = 0
+
+
+def _choices(labels: Sequence[str], chosen: int | None) -> str:
+    """The HTML of a list's options, which are numbered from 1."""
+    choices = (
+        (number, " selected" if number == chosen else "", label)
+        for number, label in enumerate(labels, start=1)
+    )
+    return format_html_join("\n", '<option value="{}"{}>{}</option>', choices)
 
 
 class NumberForEachOption(Task):
@@ -41,11 +52,14 @@ class NumberForEachOption(Task):
 
     def page_context(self, options: Sequence[Any], partial_answer: Answer) -> dict[str, Any]:
         names = self._fields([_MISSING] * len(options))
+        labels = self.labels(len(options))
+        # Each list is written once. In the template's loop, the votes benchmark can't afford them.
+        lists = {number: _choices(labels, number) for number in {*map(partial_answer.get, names)}}
         fields = [
-            {"picture": picture, "name": name, "number": partial_answer.get(name)}
+            {"picture": picture, "name": name, "choices": lists[partial_answer.get(name)]}
             for picture, name in zip(options, names, strict=True)
         ]
-        return {"fields": fields, "labels": self.labels(len(options))}
+        return {"fields": fields}
 
     def checked_answer(self, answer: Answer, trial: Trial) -> Answer:
         numbers = answer[self.answer_key]
