@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from cropping.common.writing import replacing
+from cropping.networks.folded import FoldedBranch
 from cropping.networks.graphs import GRAPHS
 from cropping.networks.model import DEEP, FINE, MIDDLE, CropNet
 from cropping.networks.rivals import EXPORTED, Rival
@@ -35,7 +36,7 @@ def export_graphs(folder: Path = GRAPHS) -> None:
         folder / "trunk.onnx",
     )
     _export(
-        net.branch,
+        FoldedBranch(net.branch.late).eval(),
         {**_SCALES, "boxes": torch.zeros(1, 5, 4)},
         [*[_FEATURE_MAP] * len(_SCALES), {1: _ANY_SIZE}],
         ["scores"],

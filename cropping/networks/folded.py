@@ -14,8 +14,8 @@ from cropping.networks.model import (
     GRID,
     MIDDLE,
     Branch,
-    _sampling,
     box_masks,
+    sampling,
     shapes,
 )
 
@@ -38,13 +38,13 @@ class FoldedBranch(Branch):
 
         # RoIAlign, as in `region_of_interest`.
         x1, y1, x2, y2 = boxes.unbind(2)
-        down, across = _sampling(y1, y2, height, 1)[0], _sampling(x1, x2, width, 1)[0]
+        down, across = sampling(y1, y2, height, 1)[0], sampling(x1, x2, width, 1)[0]
         by_column = across.flatten(0, 1) @ features.flatten(0, 1).T
         kept = by_column.view(-1, GRID * CHANNELS, height) @ down.transpose(1, 2)
 
         # RoDAlign, as in `weighted_discard`.
         edges = torch.zeros(1, 1), torch.ones(1, 1)
-        whole = _sampling(*edges, height, 3)[0, 0] @ features @ _sampling(*edges, width, 3)[0, 0].T
+        whole = sampling(*edges, height, 3)[0, 0] @ features @ sampling(*edges, width, 3)[0, 0].T
         by_cell = (whole.view(CHANNELS, -1, 1) * of_discarded.flatten(2).permute(1, 2, 0)).sum(0)
         rest = torch.cat([1 - box_masks(boxes, GRID).flatten(2), shapes(fine, boxes)], dim=2)[0]
         of_rest = torch.cat([by_cell, first.weight[:, aligned:].T])

@@ -202,14 +202,14 @@ def region_of_interest(features: Tensor, boxes: Tensor, samples: int = 1) -> Ten
     """
     photos, channels, height, width = features.shape
     x1, y1, x2, y2 = boxes.unbind(2)
-    down, across = _sampling(y1, y2, height, samples), _sampling(x1, x2, width, samples)
+    down, across = sampling(y1, y2, height, samples), sampling(x1, x2, width, samples)
     columns = features.permute(0, 3, 1, 2).flatten(2)  # (photo, x, channel and y)
     by_column = (across.flatten(1, 2) @ columns).view(photos, -1, GRID * channels, height)
     aligned = (by_column @ down.transpose(2, 3)).view(photos, -1, GRID, channels, GRID)
     return aligned.permute(0, 1, 3, 4, 2)
 
 
-def _sampling(start: Tensor, end: Tensor, cells: int, samples: int) -> Tensor:
+def sampling(start: Tensor, end: Tensor, cells: int, samples: int) -> Tensor:
     """Each cell's bilinear weight in each bin between two edges, as (photo, box, bin, cell)."""
     steps = (torch.arange(GRID * samples, device=start.device) + 0.5) / (GRID * samples)
     points = (start[..., None] + (end - start)[..., None] * steps) * cells - 0.5
