@@ -201,7 +201,7 @@ def test_no_field_names_the_authors_and_they_are_told_what_remains(signed_in, se
     page = BeautifulSoup(out.read_bytes(), "html.parser")
     assert set(re.findall(r"zq\w+", everything_in(page), re.IGNORECASE)) == {"zqstubborn"}
     assert not re.search(r"\d{4}-\d\d-\d\d\b|6448|5f5f", everything_in(page))
-    assert "[name 1] over [name 2]" in everything_in(page)  # in the figure
+    assert all(f">[name {n}]</text>" in everything_in(page) for n in (1, 2))  # in the figure
     assert "excluded by hand, after the tests" in words(page.select_one("#preregistration"))
     assert "Excluded: by hand 1" in words(page.select_one("#exclusions"))
     for remains in (
