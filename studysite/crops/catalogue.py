@@ -3,7 +3,7 @@
 Only `current` writes. Pages use `look_up` and `listing`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -154,7 +154,9 @@ def _in_this_release(origin: MethodVersion) -> MethodVersion:
     if spec.version == origin.library_version:
         return origin
     if origin.weights:
-        fields = version_fields(spec) | {"weights": origin.weights, "card_json": origin.card_json}
+        # The architecture also says how this release crops with the weights.
+        card = replace(origin.card, architecture=spec.card.architecture)
+        fields = version_fields(spec) | {"weights": origin.weights, "card_json": card.to_json()}
     else:
         # Weights that were fitted to other scorers mean nothing for these.
         fields = version_fields(spec, origin.training_photos) | {
