@@ -1,11 +1,11 @@
 """The page that measures methods against a set's references, and its downloads."""
 
-from cropping.common.errors import InputError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from cropping.common.errors import InputError
 from studysite.core.troubles import without_paths
 from studysite.references import tables
 from studysite.references.evaluations import Question

@@ -3,11 +3,11 @@
 from itertools import zip_longest
 from typing import Any
 
-from cropping.common.errors import InputError
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
+from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.results.current import results_of, results_to_show
 from studysite.results.examples.choice import MOST_METHODS, MOST_ROWS, RULES, read_choice
