@@ -43,7 +43,7 @@ def test_the_commands_in_the_docs_run(site):
     (site.folder / "photo.jpg").symlink_to(DEMO / "close-ups/cat.jpg")
     layouts.own(site.folder / "my-dataset", 12)
     site.environment["PATH"] = f"{CROPSTUDY.parent}:{site.environment['PATH']}"
-    pages = dict.fromkeys(re.findall(r"\((docs/[\w-]+\.md)", (ROOT / "README.md").read_text()))
+    pages = re.findall(r"(?m)^\| \[.*?\]\((docs/[\w-]+\.md)", (ROOT / "README.md").read_text())
     assert set(pages) == {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")}
     ran = 0
     for page in pages:
