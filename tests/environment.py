@@ -39,7 +39,7 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail if any test is skipped.")
 
 
-@pytest.hookimpl(optionalhook=True)
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, because live tests wait. Each takes a gigabyte or two."""
     return min((os.cpu_count() or 1) + 1, 6)
