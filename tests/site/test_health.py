@@ -1,8 +1,6 @@
 import threading
 
 import pytest
-from django.conf import settings
-from django.core.files.storage import default_storage
 
 from studysite.serving import health
 from tests.services import wait_until
@@ -32,10 +30,12 @@ def test_health_fails_while_the_folder_of_files_is_gone_or_empty(client, tmp_pat
 
 @pytest.mark.many_machines
 @pytest.mark.stored_files
-def test_health_fails_while_the_bucket_is_gone(client, monkeypatch):
+def test_health_fails_while_the_bucket_is_gone(client, settings):
     add_photos(1, ["street"])
     wait_until(lambda: answer(client) == (200, WELL))
-    monkeypatch.setattr(default_storage, "bucket_name", f"{settings.S3_BUCKET}-gone")
+    store = settings.STORAGES["default"]
+    elsewhere = store["OPTIONS"] | {"bucket_name": f"{settings.S3_BUCKET}-gone"}
+    settings.STORAGES = settings.STORAGES | {"default": store | {"OPTIONS": elsewhere}}
     assert answer(client) == (503, UNWELL)
 
 
