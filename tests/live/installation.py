@@ -103,7 +103,11 @@ class Installation:
         self.server = self.start(
             command, f"--port={self.port}", f"--processes={self.web_processes}", *options
         )
-        wait_until(lambda: self.health() and "Ctrl-C" in self.log, ignoring=httpx.TransportError)
+        with self.client() as client:  # any answer will do, since a test may have broken the store
+            wait_until(
+                lambda: client.get("/health/", follow_redirects=False) and "Ctrl-C" in self.log,
+                ignoring=httpx.TransportError,
+            )
         return self
 
     @property
