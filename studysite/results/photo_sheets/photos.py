@@ -31,7 +31,7 @@ def photos_csv(study: Study) -> str:
 def _sets_in_order(study: Study) -> list[ImageSet]:
     """By the names that they had at opening, as a photo that is in two counts in the first."""
     sources = study.source_set.select_related("image_set")
-    by_name = {each.name_at_opening or each.image_set.name: each.image_set for each in sources}
+    by_name = {source.set_name: source.image_set for source in sources}
     return [by_name[name] for name in sorted(by_name)]
 
 

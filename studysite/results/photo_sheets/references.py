@@ -16,7 +16,7 @@ _HEADER = ("study", "image", "aspect", *CORNERS, "source", "simulated")
 def references_csv(study: Study) -> str:
     """The sheet's text, which is empty if the study's photos have no references."""
     set_names = {
-        source.image_set_id: source.name_at_opening or source.image_set.name
+        source.image_set_id: source.set_name
         for source in study.source_set.select_related("image_set")
     }
     stimuli = study.opened_stimuli.filter(role=TRIAL)

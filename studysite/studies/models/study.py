@@ -111,7 +111,7 @@ class Study(
     def set_names_at_opening(self) -> list[str]:
         """The names that its image sets had then, in order."""
         sources = self.source_set.select_related("image_set")
-        return sorted(source.name_at_opening or source.image_set.name for source in sources)
+        return sorted(source.set_name for source in sources)
 
     def log(
         self, text: str, user: User | None = None, reported: bool = False, kind: str = ""
@@ -127,6 +127,11 @@ class Source(models.Model):
     study = models.ForeignKey(Study, models.CASCADE)
     image_set = models.ForeignKey(ImageSet, models.PROTECT)
     name_at_opening = models.CharField(max_length=100, blank=True)  # if it was renamed since
+
+    @property
+    def set_name(self) -> str:
+        """The name by which the study knows the set, even after a rename."""
+        return self.name_at_opening or self.image_set.name
 
 
 class Arm(models.Model):
