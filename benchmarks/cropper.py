@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -50,17 +51,20 @@ def network() -> None:
     photos = [cropping.Photo(sample.path) for sample in read_dataset(FCDB).split("test")]
     acs = cropping.load("acs")
     contenders = {
-        "plain PyTorch": plain_acs(shares_trunk=False),
-        "plain PyTorch, shared blocks run once": plain_acs(shares_trunk=True),
-        'cropping.load("acs")': lambda photo: acs.crop(photo).box,
+        "plain PyTorch": partial(map, plain_acs(shares_trunk=False)),
+        "plain PyTorch, shared blocks run once": partial(map, plain_acs(shares_trunk=True)),
+        "acs.crop, a photo at a time": partial(map, lambda photo: acs.crop(photo).box),
+        "cropping.crop_many": lambda turn: [
+            outcome.crops["acs"][0].box for outcome in cropping.crop_many(turn, [acs])
+        ],
     }
     seconds, boxes = dict.fromkeys(contenders, 0.0), {name: [] for name in contenders}
     for start in range(0, len(photos), ROUND):
         turn = [photo for photo in photos[start : start + ROUND] if photo.preview]
         for name, crop in contenders.items():
-            crop(turn[0])
+            list(crop(turn[:2]))
             started = time.perf_counter()
-            boxes[name] += map(crop, turn)
+            boxes[name] += crop(turn)
             seconds[name] += time.perf_counter() - started
     for name in contenders:
         same = (iou(boxes[name], boxes["plain PyTorch"]) >= 0.95).mean()

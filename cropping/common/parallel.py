@@ -1,8 +1,9 @@
 """Work ahead in threads without holding more than a few results."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ Result = TypeVar("Result")
 THREADS = min(
     8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 )
+CPU_BATCH = 8 * THREADS  # enough items that cores seldom wait for the last one
+_OUR_THREAD = "map_ahead"
 
 
 def map_ahead(
@@ -23,7 +26,7 @@ def map_ahead(
     `Executor.map` would take in all the items at once.
     """
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, _OUR_THREAD)
     try:
         for item in items:
             pending.append(pool.submit(function, item))
@@ -33,3 +36,16 @@ def map_ahead(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_on_cores(function: Callable[..., Result], *arguments: Sequence[object]) -> list[Result]:
+    """Like `map`, with a call on each core. A single call is made here, and may use them all."""
+    calls = list(zip(*arguments, strict=True))
+    if len(calls) == 1:
+        return [function(*calls[0])]
+    return list(map_ahead(lambda call: function(*call), calls))
+
+
+def is_one_of_many() -> bool:
+    """Whether this is a thread of `map_ahead`, whose others keep the other cores busy."""
+    return threading.current_thread().name.startswith(_OUR_THREAD)

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from cropping.common.parallel import CPU_BATCH, map_on_cores
 from cropping.geometry.boxes import Floats, to_pixels
 from cropping.images.photos import Photo
-from cropping.methods.base import OneBox
+from cropping.methods.base import Batch, Crop, OneBox
 from cropping.methods.registry import register_trained
 from cropping.methods.trained import Trained
 from cropping.networks.moves import CELLS, MAX_STEPS, STOP, WHOLE, act, barred, trims
@@ -17,6 +18,7 @@ from cropping.weights.files import AGENT
 
 class Agent(Trained, OneBox):
     kind = AGENT
+    batch_size = CPU_BATCH
 
     @property
     def policy(self) -> Policy:
@@ -25,6 +27,10 @@ class Agent(Trained, OneBox):
     @cached_property
     def net(self) -> Runner:
         return runner(self.policy, self.weights, self.device)
+
+    def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
+        singles = [Batch([photo], batch.aspect) for photo in batch.photos]
+        return [crops for (crops,) in map_on_cores(super().crop_batch, singles)]
 
     def propose(self, photo: Photo, aspect: float | None) -> Floats:
         options = self.weights.options

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cropping.geometry.boxes import Floats, to_fractions
 from cropping.methods.base import Batch, Scorer
@@ -13,7 +14,7 @@ from cropping.networks.engines import Engine, choose_device
 from cropping.weights.files import CROP_NET
 
 if TYPE_CHECKING:
-    from cropping.networks.cpu_engine import Branches
+    from cropping.networks.cpu_engine import JointEngine
 
 BOXES_AT_ONCE = 2048  # bounds the memory that scoring given boxes takes
 
@@ -44,8 +45,7 @@ class NetworkScorer(Trained, Scorer):
         """The trunk's output, which the batch keeps for other networks with this trunk."""
         trunk = f"{type(self.engine).__name__} {self.device} {self.weights.trunk_digest}"
         if trunk not in batch.features:
-            previews = [np.array(photo.preview) for photo in batch.photos]
-            batch.features[trunk] = self.engine.features(previews)
+            batch.features[trunk] = self.engine.features(_previews(batch))
         return batch.features[trunk]
 
     def fractions(self, batch: Batch) -> list[Floats]:
@@ -81,16 +81,20 @@ class JointNetworks:
         """Leaves each network's scores in the batch, unless some are there already."""
         if len(self._networks) < 2 or any(map(batch.kept_scores, self._networks)):
             return
-        first = self._networks[0]
-        scores = _in_rounds(self._branches.scores, first.features(batch), first.fractions(batch))
+        fractions = self._networks[0].fractions(batch)
+        scores = _in_rounds(self._engine.scores, _previews(batch), fractions)
         for index, network in enumerate(self._networks):
             network.check_and_keep(batch, [of_photo[:, index] for of_photo in scores])
 
     @cached_property
-    def _branches(self) -> "Branches":
-        from cropping.networks.cpu_engine import Branches
+    def _engine(self) -> "JointEngine":
+        from cropping.networks.cpu_engine import JointEngine
 
-        return Branches([network.weights for network in self._networks])
+        return JointEngine([network.weights for network in self._networks])
+
+
+def _previews(batch: Batch) -> list[NDArray[np.uint8]]:
+    return [np.array(photo.preview) for photo in batch.photos]
 
 
 def _in_rounds(

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from cropping.common.errors import InputError
+from cropping.common.parallel import CPU_BATCH, map_on_cores
 from cropping.geometry.boxes import Floats, to_fractions
 from cropping.images.photos import Photo
 from cropping.methods.base import Batch, Crop, Scorer, best_crops
@@ -28,6 +29,7 @@ class RankingScorer(Trained, Scorer):
     """Every score is the network's own. Only cropping leaves some candidates unscored."""
 
     kind = RANKING_NET
+    batch_size = CPU_BATCH
 
     def __init__(self, weights: Weights, device: str | None = None) -> None:
         super().__init__(weights, device)
@@ -39,19 +41,20 @@ class RankingScorer(Trained, Scorer):
         return runner(Ranker(), self.weights, self.device)
 
     def compute_scores(self, batch: Batch) -> list[Floats]:
-        return [
-            self._scores(photo, to_fractions(boxes, photo.size))
-            for photo, boxes in zip(batch.photos, batch.boxes(self.grid), strict=True)
-        ]
+        def score(photo: Photo, boxes: Floats) -> Floats:
+            return self._scores(photo, to_fractions(boxes, photo.size))
+
+        return map_on_cores(score, batch.photos, batch.boxes(self.grid))
 
     def crop_batch(self, batch: Batch, k: int = 1) -> list[list[Crop]]:
         search = replace(SEARCH, budget=max(SEARCH.budget, k))
-        crops = []
-        for photo, boxes in zip(batch.photos, batch.boxes(self.grid), strict=True):
+
+        def crop(photo: Photo, boxes: Floats) -> list[Crop]:
             fractions = to_fractions(boxes, photo.size)
             tried, scores = search.run(fractions, partial(self._scores, photo))
-            crops.append(best_crops(boxes[tried], scores, k))
-        return crops
+            return best_crops(boxes[tried], scores, k)
+
+        return map_on_cores(crop, batch.photos, batch.boxes(self.grid))
 
     def identity(self) -> tuple[object, ...]:
         return (*super().identity(), astuple(SEARCH))

@@ -7,44 +7,60 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from cropping.common.parallel import CPU_BATCH, map_on_cores
 from cropping.geometry.boxes import Floats
-from cropping.networks.graphs import Arrays, Graph
+from cropping.networks.graphs import Arrays, Graph, Model, filled, in_series, side_by_side, trunk
 from cropping.weights.files import Weights
+
+Previews = Sequence[NDArray[np.uint8]]
 
 
 class CpuEngine:
-    batch_size = 1
+    batch_size = CPU_BATCH
 
     def __init__(self, weights: Weights) -> None:
-        trunk = _trunks.get(weights.trunk_digest) or Graph("trunk", 1, weights, "trunk.")
-        self._trunk = _trunks[weights.trunk_digest] = trunk
         self._weights = weights
 
+    # Each is made on first use, since a fusion runs this network together with its others.
     @cached_property
-    def _branches(self) -> "Branches":
-        """Compiled on first use, since a fusion runs this network together with its others."""
-        return Branches([self._weights])
+    def _trunk(self) -> Graph:
+        digest = self._weights.trunk_digest
+        graph = _trunks[digest] = _trunks.get(digest) or Graph(trunk(self._weights))
+        return graph
 
-    def features(self, previews: Sequence[NDArray[np.uint8]]) -> list[Arrays]:
-        return [self._trunk.run([preview[None]]) for preview in previews]
+    @cached_property
+    def _branch(self) -> Graph:
+        return Graph(_branch(self._weights))
+
+    def features(self, previews: Previews) -> list[Arrays]:
+        return map_on_cores(self._trunk.run, [[preview[None]] for preview in previews])
 
     def scores(self, features: list[Arrays], boxes: Sequence[Floats]) -> list[Floats]:
-        return [of_photo[:, 0] for of_photo in self._branches.scores(features, boxes)]
+        return [of_photo[:, 0] for of_photo in _scores(self._branch, features, boxes)]
 
 
-class Branches:
-    """The branches of networks with one trunk. Each gives the scores that it would give alone."""
+class JointEngine:
+    """Networks with one trunk, as one graph. Each gives the scores that it would give alone."""
 
     def __init__(self, weights: Sequence[Weights]) -> None:
-        self._graph = Graph("branch", 4, weights, "branch.")
+        branches = side_by_side([_branch(file) for file in weights])
+        self._graph = Graph(in_series(trunk(weights[0]), branches))
 
-    def scores(self, features: list[Arrays], boxes: Sequence[Floats]) -> list[Floats]:
-        """The scores of each photo's boxes, as (box, network)."""
-        outputs = (
-            self._graph.run([*scales, of_photo[None].astype(np.float32)])
-            for scales, of_photo in zip(features, boxes, strict=True)
-        )
-        return [np.concatenate(by_network, dtype=float).T for by_network in outputs]
+    def scores(self, previews: Previews, boxes: Sequence[Floats]) -> list[Floats]:
+        return _scores(self._graph, [[preview[None]] for preview in previews], boxes)
+
+
+def _branch(weights: Weights) -> Model:
+    return filled("branch", 4, weights, "branch.")
+
+
+def _scores(graph: Graph, photos: Sequence[Arrays], boxes: Sequence[Floats]) -> list[Floats]:
+    """The scores of each photo's boxes, as (box, network). A photo is the graph's first inputs."""
+
+    def score(photo: Arrays, boxes: Floats) -> Floats:
+        return np.concatenate(graph.run([*photo, boxes[None].astype(np.float32)]), dtype=float).T
+
+    return map_on_cores(score, photos, boxes)
 
 
 _trunks: WeakValueDictionary[str, Graph] = WeakValueDictionary()

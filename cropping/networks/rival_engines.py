@@ -21,17 +21,15 @@ def runner(rival: Rival, weights: Weights, device: str | None) -> Runner:
 
 
 def _on_cpu(rival: Rival, weights: Weights) -> Runner:
-    from cropping.networks.graphs import Graph
+    from cropping.networks.graphs import Graph, filled, in_series, trunk
 
     if rival not in EXPORTED:
         raise InputError(f"{weights.path} needs the graph {rival.graph!r} of a newer release")
-    trunk = Graph("trunk", 1, weights, "trunk.")
-    after_trunk = Graph(rival.graph, 3 + len(rival.blank_inputs()), weights)
+    after_trunk = filled(rival.graph, 3 + len(rival.blank_inputs()), weights)
+    graph = Graph(in_series(trunk(weights), after_trunk))
 
     def run(inputs: Sequence[Array]) -> Sequence[Array]:
-        rows = []
-        for pixels, *rest in zip(*inputs, strict=True):
-            rows.append(after_trunk.run([*trunk.run([pixels[None]]), *(one[None] for one in rest)]))
+        rows = [graph.run([one[None] for one in row]) for row in zip(*inputs, strict=True)]
         return [np.concatenate(output) for output in zip(*rows, strict=True)]
 
     return run

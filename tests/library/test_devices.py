@@ -14,6 +14,7 @@ from cropping.datasets import Sample
 from cropping.methods.network import NetworkScorer
 from cropping.networks import engines
 from cropping.networks.cpu_engine import CpuEngine
+from cropping.networks.graphs import Graph
 from cropping.training.loop import fit
 from cropping.training.settings import Settings
 from tests.helpers import DEMO, command, photo_folder
@@ -127,7 +128,10 @@ def test_crop_halves_a_batch_that_does_not_fit_and_keeps_to_that_size(tmp_path, 
 
 
 def test_commands_say_so_where_not_even_one_photo_fits(tmp_path, monkeypatch):
-    with_room_for(0, monkeypatch)
+    def no_room(graph, inputs):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Graph, "run", no_room)
     for arguments in (("crop", CAT), ("evaluate", layouts.own(tmp_path, 8))):
         assert "too little memory" in command(*arguments, fails=True).stderr
     with pytest.raises(torch.OutOfMemoryError):

@@ -1,6 +1,7 @@
-"""A fusion runs its networks as one graph on a CPU, which must change no score."""
+"""On a CPU, a fusion is one graph and photos share the cores. Neither may change a score."""
 
 import numpy as np
+import pytest
 
 import cropping
 from cropping.methods.base import Batch
@@ -33,3 +34,12 @@ def test_networks_score_together_exactly_as_they_do_alone(monkeypatch):
     alone = [scorer.score_batch(Batch(photos, given_boxes=boxes)) for scorer in scorers]
     for of_photo, *by_scorer in zip(fused, *alone, strict=True):
         np.testing.assert_array_equal(of_photo, np.mean(by_scorer, axis=0))
+
+
+@pytest.mark.parametrize("name", ["acs", "consensus", "ven", "a2rl"])
+def test_photos_that_share_the_cores_get_exactly_the_crops_that_each_gets_alone(name):
+    method = cropping.load(name, device="cpu")
+    photos = [cropping.Photo(path) for path in sorted(DEMO.glob("*/*.jpg"))[:5]]
+    together = [outcome.crops[name] for outcome in cropping.crop_many(photos, [method], k=2)]
+    assert together == [method.top_crops(photo, 2) for photo in photos]
+    assert len({crops[0] for crops in together}) > 1
