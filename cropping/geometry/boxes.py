@@ -3,6 +3,7 @@
 The functions take arrays whose last axis is those four numbers, and broadcast over the others.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -105,14 +106,14 @@ def clip_slight_overruns(boxes: ArrayLike, size: Size) -> Floats:
 
 def box_fault(box: ArrayLike, size: Size) -> str | None:
     """Why this is not a box within a photo of this size, if it is not."""
-    x1, y1, x2, y2 = box = as_boxes(box)
-    written = ",".join(f"{edge:g}" for edge in box)
-    if not np.isfinite(box).all():
+    x1, y1, x2, y2 = edges = as_boxes(box).tolist()
+    written = ",".join(f"{edge:g}" for edge in edges)
+    if not all(map(math.isfinite, edges)):
         return f"the box {written} has an edge that is not a number"
     if x2 <= x1 or y2 <= y1:
         return f"the box {written} is empty: x2 and y2 are corners, not a width and a height"
     if min(x1, y1) < 0 or x2 > size[0] or y2 > size[1]:
         return f"the box {written} overruns the upright photo, which is {size[0]} x {size[1]}"
-    if min(x2 - x1, y2 - y1) <= 1 and box.max() <= 1:
+    if min(x2 - x1, y2 - y1) <= 1 and max(edges) <= 1:
         return f"the box {written} looks like fractions: give pixels"
     return None

@@ -5,7 +5,13 @@ from collections.abc import Callable
 
 from csp.middleware import CSPMiddleware
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    JsonResponse,
+)
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -19,12 +25,13 @@ MAX_UPLOAD_BYTES = 20 * 10**9
 
 
 class ContentPolicy(CSPMiddleware):
-    """Gives a content security policy to all but JSON, in which a browser runs nothing."""
+    """Gives a content security policy to all but JSON and redirects, which run nothing."""
 
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
-        if isinstance(response, JsonResponse):  # the votes benchmark needs the time that this saves
+        # The votes benchmark needs the time that this saves.
+        if isinstance(response, JsonResponse | HttpResponseRedirect):
             return response
         return super().process_response(request, response)
 

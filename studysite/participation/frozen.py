@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from django.db import transaction
 
 from studysite.participation.models import Place
+from studysite.participation.trial_lists import TrialTexts, trial_texts
 from studysite.studies.models import Wave
 from studysite.studies.schedules import Design, Step
 
@@ -45,3 +46,9 @@ def schedule_of(place: int) -> list[Step]:
             if not row.filter(schedule__isnull=True).update(schedule=schedule):
                 return schedule_of(place)  # another request stored it first
     return [Step(*step) for step in schedule]
+
+
+@lru_cache(maxsize=128)
+def trials_of(study: int, place: int) -> TrialTexts:
+    """A place's trials. Without JavaScript, every vote is followed by a page that has them."""
+    return trial_texts(design_of(study, wave_of(place)), schedule_of(place))

@@ -16,6 +16,7 @@ from studysite.participation.question_forms import PAGE_FIELD, BackgroundForm, Q
 from studysite.participation.questioning import questions_screen
 from studysite.participation.resuming import resume_code
 from studysite.participation.screens import Position, SeeOther, screen
+from studysite.participation.trial_lists import trial_texts
 from studysite.studies.access import own_study
 from studysite.studies.drafts import check_is_prepared
 from studysite.studies.forecast import minutes_a_visit
@@ -79,9 +80,8 @@ def preview(request: SignedIn, slug: str, ticket: str = "") -> HttpResponse:
     step, undos = named_answer(request.GET) if "step" in request.GET else (0, 0)
     position = Position(next_trial(schedule, step), undos, "can_undo" in request.GET)
     if page == "trials" and position.step < len(schedule):
-        return screens.trial_screen(
-            request, design, schedule, position, preview="trials", **context
-        )
+        trials = trial_texts(design, schedule)
+        return screens.trial_screen(request, study, trials, position, preview="trials", **context)
     if page in ("trials", AFTER) and questions_of(study, AFTER):
         return questions_screen(request, study, AFTER, preview=AFTER, **context)
     if page != "done" and study.ask_comments:

@@ -1,24 +1,22 @@
 """What the participant's pages show. Nothing here names a method."""
 
-import math
-from collections.abc import Sequence
+import json
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
 from django.utils import translation
+from django.utils.safestring import SafeString
 
-from cropping.geometry.candidates import parse_aspect
 from studysite.core.addresses import asks_for_json
-from studysite.participation.ballots import Ballot, previous_trial
+from studysite.participation.ballots import Ballot
 from studysite.participation.forms import is_of_trial
-from studysite.stats.tables.table import PRACTICE, TIE
+from studysite.participation.trial_lists import PagePicture, TrialTexts, root
 from studysite.studies.models import Study
-from studysite.studies.models.options import Picture
-from studysite.studies.schedules import Design, Step
 
-_FEWEST_TRIALS_AFTER_A_BREAK = 5
+# What every page asks. A template takes ten times as long to find that a name is missing.
+_ORDINARY_PAGE = {"preview": "", "is_over": False, "is_handover": False}
 
 
 class SeeOther(HttpResponseRedirect):
@@ -37,7 +35,7 @@ def screen(
     request: HttpRequest, study: Study, template: str, status: int = 200, **context: Any
 ) -> HttpResponse:
     """Renders a participant's page in the study's language."""
-    context |= {"study": study, "language": study.language}
+    context = {**_ORDINARY_PAGE, **context, "study": study, "language": study.language}
     with translation.override(study.language):
         response = render(request, template, context, status=status)
     response["Cache-Control"] = "no-store"  # so that Back shows where the visit really is
@@ -70,93 +68,52 @@ def further_page(
     return SeeOther(f"{request.path}?{urlencode(query)}")
 
 
-def trials_from(design: Design, schedule: Sequence[Step], start: int) -> list[dict[str, Any]]:
-    """The trials that are left, for the page's script to preload and show."""
-    shown = [(index, step) for index, step in enumerate(schedule) if step.kind != TIE]
-    every = design.study.break_every
-    return [
-        {
-            "step": index,
-            "number": done + 1,
-            "practice": step.kind == PRACTICE,
-            "rest": bool(
-                every
-                and done
-                and not done % every
-                and len(shown) - done >= _FEWEST_TRIALS_AFTER_A_BREAK
-            ),
-            **_on_screen(design, step),
-        }
-        for done, (index, step) in enumerate(shown)
-        if index >= start
-    ]
-
-
 def trial_screen(
-    request: HttpRequest,
-    design: Design,
-    schedule: Sequence[Step],
-    position: Position,
-    **context: Any,
+    request: HttpRequest, study: Study, trials: TrialTexts, position: Position, **context: Any
 ) -> HttpResponse:
     """The page of the next trial, with the rest of the visit for its script."""
-    last = previous_trial(schedule, position.step) if position.can_undo else None
-    trials = trials_from(design, schedule, position.step if last is None else last)
-    answered = None if last is None else trials.pop(0)
-    trial, study, task = trials[0], design.study, design.study.task
+    earlier = [step for step in trials if step < position.step]
+    answered = earlier[-1] if earlier and position.can_undo else None
+    trial, task = json.loads(trials[position.step]), study.task
+    original = trial["reference"] and PagePicture(*trial["reference"])
+    options = [PagePicture(*option) for option in trial["options"]]
     is_current = is_of_trial(request.GET, position.step, position.undos)
     partial_answer = task.read_partial_answer(request.GET) if is_current else {}
     first_page = {key: value for key, value in request.GET.items() if key not in partial_answer}
-    script = {
-        "trials": trials,
-        "answered": answered,
-        "position": position._asdict(),
-        "leastWindow": [study.min_window_width, study.min_window_height],
-    }
     with translation.override(study.language):
-        context |= task.page_context(trial["options"], partial_answer)
-    pictures = filter(None, [trial["reference"], *trial["options"]])
+        context |= task.page_context(options, partial_answer)
+    widest, narrowest = (f"{extreme:.4f}" for extreme in trial["extremes"])
+    pictures = filter(None, [original, *options])
     return screen(
         request,
         study,
         task.template,
         trial=trial,
-        answered=answered,
+        original=original,
+        options=options,
+        answered_step=answered,
         undos=position.undos,
         task=task,
         partial_answer=partial_answer,
         first_page_query=urlencode(first_page),
-        total=trials[-1]["number"],
-        script=script,
-        roots=[f"{_root(width, height):.4f}" for _, width, height in pictures],
-        extremes=[f"{root:.4f}" for root in trial["extremes"]],
+        total=len(trials),
+        script=_for_script(study, trials, position, answered),
+        roots=[f"{root(width, height):.4f}" for _, width, height in pictures],
+        widest=widest,
+        narrowest=narrowest,
         **context,
     )
 
 
-def _on_screen(design: Design, step: Step) -> dict[str, Any]:
-    """A step's pictures, without any that its task or its study does not show."""
-    task, stimulus = design.study.task, design.stimuli[step.stimulus]
-    original, all_options = design.pictures[step.stimulus]
-    options = design.options(step) if task.shows_options else []
-    # A photo's options have equal areas even if each has a screen of its own.
-    equals: Sequence[Picture] = all_options if task.shows_one_at_a_time else options
-    roots = [_root(*picture["size"]) for picture in equals or [original]]
-    return {
-        "reference": _picture(original) if task.shows_original else None,
-        "size": (stimulus.width, stimulus.height) if task.shows_original else None,
-        "aspect": stimulus.aspect,
-        "ratio": parse_aspect(stimulus.aspect) if stimulus.aspect else None,
-        "options": [_picture(option) for option in options],
-        "extremes": [round(max(roots), 5), round(min(roots), 5)],
+def _for_script(
+    study: Study, trials: TrialTexts, position: Position, answered: int | None
+) -> SafeString:
+    """The JSON that the page's script starts from."""
+    remaining = ", ".join(text for step, text in trials.items() if step >= position.step)
+    members = {
+        "trials": f"[{remaining}]",
+        "answered": "null" if answered is None else trials[answered],
+        "position": json.dumps(position._asdict()),
+        "leastWindow": json.dumps([study.min_window_width, study.min_window_height]),
     }
-
-
-def _root(width: int, height: int) -> float:
-    """The width of a picture of this shape whose area is 1."""
-    return math.sqrt(width / height)
-
-
-def _picture(picture: Picture) -> tuple[str, int, int]:
-    width, height = picture["size"]
-    return f"/options/{picture['file']}.jpg", width, height
+    return SafeString("{" + ", ".join(f'"{key}": {text}' for key, text in members.items()) + "}")

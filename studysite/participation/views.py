@@ -11,6 +11,7 @@ from studysite.participation.access import for_participants
 from studysite.participation.ballots import Progress, cast, progress_of, undo
 from studysite.participation.erasure import erase
 from studysite.participation.forms import MAX_COMMENT, ballot_from, named_answer
+from studysite.participation.frozen import trials_of
 from studysite.participation.models import Visit
 from studysite.participation.models.visits import STOPPED
 from studysite.participation.question_forms import PAGE_FIELD, BackgroundForm, QuestionsForm
@@ -42,8 +43,8 @@ def visit_page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     if not progress.has_ended and not progress.has_begun:
         return _beginning(request, study, progress)
     if not progress.has_ended and progress.step < len(progress.schedule):
-        trial = progress.design, progress.schedule, _position(progress)
-        return screens.trial_screen(request, *trial)
+        trials = trials_of(progress.study, progress.place)
+        return screens.trial_screen(request, study, trials, _position(progress))
     cast(progress, None)  # a visit of nothing but ties has no vote to complete it
     return _ending(request, _visit(token))
 

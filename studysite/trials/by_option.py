@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from django.utils.html import format_html_join
@@ -12,7 +13,8 @@ from studysite.trials.base import Answer, AnsweredTrial, FormData, Task, Trial, 
 _MISSING = 0
 
 
-def _choices(labels: Sequence[str], chosen: int | None) -> str:
+@lru_cache(maxsize=256)  # written for each page, the votes benchmark can't afford them
+def _choices(labels: tuple[str, ...], chosen: int | None) -> str:
     """The HTML of a list's options, which are numbered from 1."""
     choices = (
         (number, " selected" if number == chosen else "", label)
@@ -52,12 +54,10 @@ class NumberForEachOption(Task):
 
     def page_context(self, options: Sequence[Any], partial_answer: Answer) -> dict[str, Any]:
         names = self._fields([_MISSING] * len(options))
-        labels = self.labels(len(options))
-        # Each list is written once. In the template's loop, the votes benchmark can't afford them.
-        lists = {number: _choices(labels, number) for number in {*map(partial_answer.get, names)}}
+        labels = tuple(self.labels(len(options)))
         fields = [
-            {"picture": picture, "name": name, "choices": lists[partial_answer.get(name)]}
-            for picture, name in zip(options, names, strict=True)
+            {"picture": option, "name": name, "choices": _choices(labels, partial_answer.get(name))}
+            for option, name in zip(options, names, strict=True)
         ]
         return {"fields": fields}
 

@@ -5,6 +5,7 @@ The methods' options stay on the server, where the statistics lay them over the 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import mean
 
 import numpy as np
@@ -129,6 +130,7 @@ class Draw(Task):
         return *answer["box"], *answer["size"], write_options(shown)
 
 
+@lru_cache(maxsize=4096)  # every answer is checked against it
 def _largest_box(size: Size, aspect: str) -> Box:
     """The whole photo, or as much of its middle as a fixed shape can hold."""
     ratio = parse_aspect(aspect or None)
@@ -138,7 +140,8 @@ def _largest_box(size: Size, aspect: str) -> Box:
 
 
 def _shortest_side(trial: Trial) -> int:
-    return int(_SHORTEST_SIDE * sides(_largest_box(trial.photo_size, trial.aspect)).min())
+    largest = _largest_box(trial.photo_size, trial.aspect)
+    return int(_SHORTEST_SIDE * min(largest.width, largest.height))
 
 
 def _is_habit(cases: Sequence[bool]) -> bool:
@@ -146,7 +149,8 @@ def _is_habit(cases: Sequence[bool]) -> bool:
 
 
 def _is_uncropped(answer: Answer) -> bool:
-    largest = _largest_box(answer["size"], answer["aspect"])
+    width, height = answer["size"]
+    largest = _largest_box((width, height), answer["aspect"])
     return bool(iou(answer["box"], largest) >= _SAME_BOX_IOU)
 
 

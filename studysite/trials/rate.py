@@ -101,8 +101,9 @@ class Rate(NumberForEachOption):
     @property
     def label_width(self) -> int:
         """How many letters wide a button has to be, to hold any label in a few lines."""
-        words = [len(word) for label in self.labels() for word in label.split()]
-        return max(*words, round(max(map(len, self.labels())) / _LINES_A_LABEL))
+        labels = self.labels()
+        words = [len(word) for label in labels for word in label.split()]
+        return max(*words, round(max(map(len, labels)) / _LINES_A_LABEL))
 
     def instructions(self) -> str:
         if self.values["question"]:

@@ -38,6 +38,7 @@ def installation(db, settings, request):
         frozen._design_of,
         frozen.wave_of,
         frozen.schedule_of,
+        frozen.trials_of,
         loading.loaded,
         current._results,
     ):

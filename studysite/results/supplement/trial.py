@@ -11,8 +11,8 @@ from django.utils import translation
 
 from studysite.participation.frozen import design_of
 from studysite.participation.models import Vote
-from studysite.participation.screens import trials_from
 from studysite.participation.standings import Standing
+from studysite.participation.trial_lists import trials_in
 from studysite.results.embedding import small_picture, style_of
 from studysite.results.supplement.masking import Aliases
 from studysite.stats.tables.table import VOTE
@@ -60,7 +60,7 @@ def stills(study: Study, window: Window, aliases: Aliases) -> Iterator[Still]:
     for wave in sorted({1, last}):
         design = design_of(study.pk, wave)
         schedule = design.schedule(0)
-        trials = trials_from(design, schedule, 0)
+        trials = trials_in(design, schedule)
         if trial := next((one for one in trials if schedule[one["step"]].kind == VOTE), None):
             options = design.options(schedule[trial["step"]]) if trial["options"] else []
             titles = [listed(study.titles[name] for name in one["methods"]) for one in options]
