@@ -80,7 +80,8 @@ class Method(ABC):
     name = ""  # set by the registry
     uses_network = False  # and so runs best on a GPU
     uses_people = False
-    revision = 1  # raise it when the method's code changes, so that stored crops are not reused
+    revision = 1  # raise it when anything moves the boxes that `version` does not cover
+    code_digest = ""  # of a plug-in's package; set by the registry
 
     @property
     def batch_size(self) -> int:
@@ -127,8 +128,9 @@ class Method(ABC):
 
     @cached_property
     def version(self) -> str:
-        """A hash of the method's identity, and of how photos are prepared for it."""
-        return hashlib.sha256(repr((PIPELINE, self.identity())).encode()).hexdigest()
+        """A hash of the method's identity, of a plug-in's code, and of how photos are prepared."""
+        facts = repr((PIPELINE, self.identity())) + self.code_digest
+        return hashlib.sha256(facts.encode()).hexdigest()
 
 
 class OneBox(Method):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial, update_wrapper
+from functools import update_wrapper
 from typing import Any, overload
 
 import numpy as np
@@ -26,7 +26,6 @@ _IN_A_CORNER = (
     "as if in pixels of a smaller copy; divide by that copy's size and add"
     f' units="{FRACTIONS}", or add units="{PIXELS}" if that is really the crop'
 )
-_latest: dict[str, "FunctionMethod"] = {}
 
 
 class FunctionMethod(OneBox):
@@ -137,27 +136,10 @@ def method(
         label = given or getattr(function, "__name__", type(function).__name__)
         card = _card(function, title or label, description)
         made = FunctionMethod(function, label.casefold(), card, known_layout, units, revision)
-        _register(made)
+        registry.register_function(made)
         return made
 
     return decorate if isinstance(name, str) else decorate(name)
-
-
-def _register(made: FunctionMethod) -> None:
-    """Lets `load` find the method, in place of any earlier function of its name."""
-    name = made.name
-    is_taken = name in registry.names() and not registry.is_plug_in(name)
-    if is_taken and name not in _latest:
-        raise InputError(
-            f'there is already a method named {name}; write @cropping.method("{name}-own")'
-        )
-    if not is_taken:
-        registry.register(name)(partial(_latest_named, name))
-    _latest[name] = made
-
-
-def _latest_named(name: str, loader: registry.Loader) -> FunctionMethod:
-    return _latest[name]
 
 
 def _takes_aspect(function: Function) -> bool:

@@ -16,6 +16,7 @@ import cropping.methods
 from cropping.common.errors import InputError, UnavailableError
 from cropping.methods.base import Method, Scorer
 from cropping.methods.fusion import RULES, Fusion
+from cropping.methods.source_code import code_digest
 from cropping.methods.trained import RUNNERS, can_be_fused
 from cropping.weights.cards import Card
 from cropping.weights.files import SHIPPED, SUFFIX, Weights
@@ -25,13 +26,12 @@ _FILE_SUFFIXES = (SUFFIX, ".onnx")
 
 Factory = type[Method] | Callable[["Loader"], Method]
 SomeFactory = TypeVar("SomeFactory", bound=Factory)
-_factories: dict[str, Factory] = {}
+_factories: dict[str, Factory | Method] = {}  # a decorated function is a method already
 
 
 def register(name: str) -> Callable[[SomeFactory], SomeFactory]:
     """Registers a `Method` class, or a function that builds a method from a `Loader`."""
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
-        raise InputError(f"{name!r} can't name a method: use a-z, digits, '-', '_' and '.'")
+    _check_name(name)
 
     def add(factory: SomeFactory) -> SomeFactory:
         if _factories.setdefault(name, factory) is not factory:
@@ -39,6 +39,23 @@ def register(name: str) -> Callable[[SomeFactory], SomeFactory]:
         return factory
 
     return add
+
+
+def register_function(method: Method) -> None:
+    """Lets `load` find a decorated function, in place of any earlier one of its name."""
+    name = method.name
+    _check_name(name)
+    _import_built_ins()
+    if not isinstance(_factories.get(name, method), Method):
+        raise InputError(
+            f'there is already a method named {name}; write @cropping.method("{name}-own")'
+        )
+    _factories[name] = method
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
+        raise InputError(f"{name!r} can't name a method: use a-z, digits, '-', '_' and '.'")
 
 
 def register_trained(*names: str) -> None:
@@ -66,6 +83,12 @@ def is_plug_in(name: str) -> bool:
     """Whether loading this method would import another package."""
     _import_built_ins()
     return name not in _factories and name in _plug_ins()
+
+
+def _is_ours(factory: Factory | Method) -> bool:
+    """Whether it builds a shipped method. An imported plug-in can be registered as they are."""
+    defined = factory.func if isinstance(factory, partial) else factory
+    return str(defined.__module__).startswith(f"{cropping.methods.__name__}.")
 
 
 @contextmanager
@@ -160,6 +183,16 @@ class Loader:
                 raise UnavailableError(name, "it is not a `cropping.Method`")
             if not isinstance(getattr(method, "card", None), Card):
                 raise UnavailableError(name, "it has no model card; give its class a `card`")
+            if not _is_ours(factory) and (plug_in := _plug_ins().get(name)):
+                method = self._with_code(method, plug_in)
+        return method
+
+    def _with_code(self, method: Method, plug_in: EntryPoint) -> Method:
+        """The plug-in's method, with a version that changes with its code."""
+        if method in self._loaded.values():  # another method, which must keep its version
+            method = copy.copy(method)
+        method.code_digest = code_digest(plug_in.module)
+        vars(method).pop("version", None)
         return method
 
     def _fuse(self, rule: str, parts: list[tuple[str, float]]) -> Fusion:

@@ -31,7 +31,8 @@ def loaded(pk: int) -> tuple[MethodVersion, cropping.Method]:
     if method.version != version.library_version:
         raise InputError(
             f"this crop was asked of another release of {version}; save the draft again, or crop"
-            " the set again from its page, and run one release on every machine"
+            " the set again from its page, and run one release on every machine; after a"
+            " plug-in has changed, restart the site and its workers"
         )
     return version, method
 

@@ -1,5 +1,6 @@
 """Methods of other packages, sound and broken."""
 
+import importlib
 import sys
 
 import pytest
@@ -7,12 +8,12 @@ import pytest
 import cropping
 from cropping.methods import registry
 from cropping.methods import specs as library_specs
-from studysite.crops import catalogue, specs
+from studysite.crops import catalogue, loading, specs
 from studysite.crops.models import Crop
 from studysite.studies.models import Study
 from studysite.studies.study_files import create_study
 from tests.helpers import DEMO, command
-from tests.site.actors import add_photos, draft, submit, text, work
+from tests.site.actors import add_photos, draft, opened, submit, text, work
 
 CAT = DEMO / "close-ups" / "cat.jpg"
 SOUND = """
@@ -47,7 +48,7 @@ def install(tmp_path, monkeypatch):
         specs._faults.clear()
 
     def install_package(**modules):
-        (info := tmp_path / "plug_ins-1.dist-info").mkdir()
+        (info := tmp_path / "plug_ins-1.dist-info").mkdir(exist_ok=True)
         (info / "METADATA").write_text("Name: plug_ins\nVersion: 1\n")
         lines = [f"{name} = {name}:Method" for name in modules]
         (info / "entry_points.txt").write_text("\n".join(["[cropping.methods]", *lines]))
@@ -125,3 +126,42 @@ def test_a_decorated_function_is_a_plug_in_and_a_plug_in_scorer_can_be_fused(ins
     crops = Crop.objects.filter(photo=photos[0].members.first().photo)
     assert crops.get(method__name="plain").box == (0, 0, 200, 100)
     assert crops.get(method__name="min:lefty=2").box.x1 == 0
+
+
+@pytest.mark.one_machine
+def test_a_plug_in_gets_a_new_version_when_its_code_changes_and_only_then(
+    photos, install, tmp_path, monkeypatch
+):
+    code = "import cropping\nfrom .sizes import WIDTH\n@cropping.method('edited')\n"
+    code += "def Method(image): return 0, 0, WIDTH, 100\n"
+    # It may not change the version of the shipped method whose name it takes, or that it gives.
+    shipped = cropping.load("center").version
+    install(edited="", center="", alias="def Method(loader): return loader.load('center')")
+    (tmp_path / "edited.py").unlink()
+
+    def restart_with(folder, width, newline="\n"):
+        (package := tmp_path / folder / "edited").mkdir(parents=True)
+        (package / "__init__.py").write_text(code, newline=newline)
+        (package / "sizes.py").write_text(f"WIDTH = {width}\n", newline=newline)
+        (package / f".#{folder}.py").write_text("an editor's file")
+        monkeypatch.syspath_prepend(package.parent)
+        for module in ("edited", "edited.sizes"):
+            sys.modules.pop(module, None)
+        registry._factories.pop("edited", None)
+        specs.spec_of.cache_clear()
+        loading.loader.cache_clear()
+
+    def widths(study):
+        return {crop.box.x2 for crop in Crop.objects.filter(method=study.methods[0])}
+
+    restart_with("first", 200)
+    first = opened(methods=["edited", "source"])
+    restart_with("elsewhere", 200, "\r\n")
+    assert cropping.load("edited").version == first.methods[0].library_version
+    restart_with("changed", 300)
+    assert widths(draft(slug="later", methods=["edited", "source"])) == {300}
+    assert widths(Study.objects.get(slug="test")) == {200}
+
+    importlib.import_module("center")
+    loader = registry.Loader()
+    assert loader.load("alias").version != shipped == loader.load("center").version
