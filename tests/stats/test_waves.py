@@ -113,8 +113,17 @@ def test_a_wave_that_nobody_has_entered_leaves_the_first_verdict(export):
     assert "No method is shown to be ahead" in command("analyse", folder).stdout
 
 
-def test_a_bare_table_says_that_it_knows_nothing_of_looks(analyse):
-    assert "does not say whether tests were seen" in analyse(both_waves())["overall"]["verdict"]
+def test_a_plain_table_has_primary_tests_only_with_one_wave(export, tmp_path):
+    one, two, renamed = (tmp_path / f"{name}.csv" for name in ("one", "two", "renamed"))
+    first_wave().to_csv(one, index=False)
+    both_waves().to_csv(two, index=False)
+    both_waves().rename(columns={"wave": "round"}).to_csv(renamed, index=False)
+    for arguments in ([two], [two, "--primary=a"], [two, export(first_wave())]):
+        overall = analysed(*arguments)["overall"]
+        assert overall["verdict"].startswith("Exploratory") and not primary(overall)
+        assert "does not say whether tests were seen" in command("analyse", *arguments).stdout
+    for arguments in ([one], [renamed, "--by=round"]):
+        assert primary(analysed(*arguments)["overall"]) == ["ab"]
 
 
 def test_pooled_studies_keep_their_waves_apart_and_a_look_makes_the_pool_exploratory(export):

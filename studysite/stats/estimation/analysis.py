@@ -17,13 +17,7 @@ from studysite.stats.estimation.result import Result, result_of
 from studysite.stats.estimation.rules import Rules
 from studysite.stats.estimation.split_limits import MAX_DATASETS_SPLIT, columns_to_split
 from studysite.stats.estimation.splits import Split, headlines, on_weights, split_of
-from studysite.stats.estimation.waves import (
-    UNKNOWN_LOOKS,
-    Stage,
-    pooled_result,
-    stage_caveat,
-    stages_of,
-)
+from studysite.stats.estimation.waves import Stage, pooled_result, stage_caveat, stages_of
 from studysite.stats.measures import Measure, measure_of
 from studysite.stats.tables.table import GROUP, WAVE, VoteTable
 from studysite.stats.tables.votes import Votes
@@ -168,11 +162,8 @@ def _on_splits(splits: Mapping[str, Split], rules: Rules) -> Iterator[str]:
     Splits of photos have no say, or tags that came later could change a study's verdict.
     """
     yield from headlines([split for split in splits.values() if not split.photo_column], rules)
-    several = [column for column, split in splits.items() if len(split.results) > 1]
-    if GROUP in several:
+    if GROUP in splits and len(splits[GROUP].results) > 1:
         yield on_weights(splits[GROUP])
-    if WAVE in several and not rules.titles:
-        yield UNKNOWN_LOOKS
 
 
 def _add_datasets(analysis: Analysis, votes: Votes) -> None:

@@ -32,7 +32,7 @@ class Rules:
     column_titles: dict[str, str] = field(default_factory=dict)  # its closed questions, by column
     # By column, the order of its shapes, groups or answers.
     column_values: dict[str, list[str]] = field(default_factory=dict)
-    exploratory: bool = False  # no test is primary: a pool's study was extended after a look
+    exploratory: bool = False  # no test is primary: a wave may have followed a look
 
     @property
     def follows_a_look(self) -> bool:

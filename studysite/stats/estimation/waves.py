@@ -20,11 +20,6 @@ from studysite.stats.tables.table import GROUP, WAVE
 from studysite.stats.tables.votes import Votes
 from studysite.stats.wording import listed
 
-UNKNOWN_LOOKS = (
-    "The table has several waves, and does not say whether tests were seen between them. If they"
-    " were, only the first wave's tests hold, and those of all waves together are exploratory."
-)
-
 
 @dataclass
 class Stage:

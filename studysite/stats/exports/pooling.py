@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +25,11 @@ from studysite.stats.tables.table import (
 )
 from studysite.stats.wording import listed
 
+_UNKNOWN_LOOKS = (
+    "All tests are exploratory, because the table has several waves, and does not say whether tests"
+    " were seen between them."
+)
+
 
 def read_studies(
     paths: Sequence[Path], columns: Mapping[str, str] | None = None, by: str = ""
@@ -41,6 +47,8 @@ def read_studies(
         check_can_be_pooled(sources)
         frame, rules = _pooled_frame(sources), _pooled_rules(sources)
         photo_tables = _pooled_photo_tables(sources)
+    if _has_unrecorded_waves(sources):
+        rules = replace(rules, exploratory=True, caveats=[*rules.caveats, _UNKNOWN_LOOKS])
     split_by = list(dict.fromkeys([*rules.by, by] if by in frame else rules.by))
     of_photos = split_names(columns_that_split(photo_tables), (*OPTIONAL, *split_by))
     if by and by not in (*frame, *of_photos):
@@ -50,6 +58,13 @@ def read_studies(
     if by != "shown" and by in layout_of(frame.columns).columns:
         raise InputError(f"the column {by} holds the answers themselves, so it can't split them")
     return vote_table(frame, split_by, photo_tables), rules
+
+
+def _has_unrecorded_waves(sources: Sequence[Source]) -> bool:
+    """Whether the plain tables have several waves. Only an export knows what was seen when."""
+    tables = [source.frame for source in sources if not source.slug and WAVE in source.frame]
+    waves = {wave.strip().casefold() for table in tables for wave in table[WAVE].unique()}
+    return len(waves - {""}) > 1
 
 
 def _checked(path: Path, columns: Mapping[str, str] | None, by: str) -> Source:
