@@ -24,7 +24,6 @@ from studysite.results.reports.breakdowns import (
 )
 from studysite.results.reports.table import Table
 from studysite.stats.estimation.analysis import Analysis
-from studysite.stats.estimation.metrics.predictors import NOT_YET_SCORED
 from studysite.stats.estimation.remarks import remarks
 from studysite.stats.tables.table import WAVE
 
@@ -137,7 +136,7 @@ class Dashboard:
     def awaits_scores(self) -> bool:
         """Whether a worker has yet to score the crops, which also happens after the close."""
         prediction = self.analysis.metrics and self.analysis.metrics.prediction
-        return bool(prediction and prediction.why_no_scorers == NOT_YET_SCORED)
+        return bool(prediction and prediction.awaits_scores)
 
     @property
     def findings_on_people(self) -> list[str]:

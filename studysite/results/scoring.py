@@ -58,10 +58,15 @@ def wait_for_scores(study: Study) -> str:
         return (_photos_after(study, pending.last_photo).count() or 1) if pending else 0
 
     wait_for(remaining, "scoring crops")
-    failed = scoring.exclude(state=DONE).first()
+    failed = unfinished_scoring(study)
     return (
         f"The scorers get no results: scoring failed, because {failed.trouble}." if failed else ""
     )
+
+
+def unfinished_scoring(study: Study) -> Scoring | None:
+    """The scoring of its crops, while that is under way or after it was given up."""
+    return Scoring.objects.filter(study=study).exclude(state=DONE).first()
 
 
 def stored_scores(study: Study) -> dict[int, PhotoScores]:

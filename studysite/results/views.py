@@ -20,6 +20,7 @@ from studysite.results.dashboard import ANSWER, DETAILS, EXPORTS, SPLITS, Dashbo
 from studysite.results.gallery_telling import telling_rows
 from studysite.results.models import Fit
 from studysite.results.reports import figures
+from studysite.results.scoring import unfinished_scoring
 from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.estimation.analysis import Analysis
 from studysite.studies.access import own_study
@@ -61,8 +62,8 @@ def exports(request: SignedIn, slug: str) -> HttpResponse:
     """Lists the downloads. It shows no results, so it neither awaits them nor counts as a look."""
     study = own_study(request, slug)
     has_answers = study.visits.filter(step__gt=0).exists()
-    context = _frame(request, study, EXPORTS) | {"has_answers": has_answers}
-    return render(request, "results/exports.html", context)
+    context = {"has_answers": has_answers, "scoring": unfinished_scoring(study)}
+    return render(request, "results/exports.html", _frame(request, study, EXPORTS) | context)
 
 
 def _frame(request: SignedIn, study: Study, view: str) -> dict[str, Any]:

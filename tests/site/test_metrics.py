@@ -17,7 +17,7 @@ from studysite.work.waiting import LocalWorker
 from tests.helpers import command, encoded, picture, rows_of
 from tests.site.actors import opened, results, table, text, work
 
-PAGE = "/studies/test/results/metrics/"
+PAGE, EXPORTS = "/studies/test/results/metrics/", "/studies/test/results/exports/"
 CROPS = [[10, 20, 300, 340], [150, 40, 470, 350]]
 
 
@@ -45,8 +45,11 @@ def test_scores_follow_late_references_and_a_new_wave(admin, photos, no_reports,
     assert "not yet scored" in prediction["why_no_scorers"]
     assert not prediction["predictors"]["acs"]["pairs"]
     assert "have not yet scored every crop" in text(admin.get(PAGE))
+    assert "still being scored" in text(admin.get(EXPORTS))
+    assert table(admin, "predictors.csv")["caveats"].str.contains("provisional").all()
     work()
     assert "have not yet scored" not in text(admin.get(PAGE))
+    assert "being scored" not in text(admin.get(EXPORTS))
     metrics = results(admin)["metrics"]
     assert metrics["photos"] == 4 and metrics["prediction"]["predictors"]["acs"]["pairs"] == 16
 

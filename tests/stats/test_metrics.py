@@ -198,6 +198,14 @@ def test_a_photo_without_every_box_is_left_out_and_the_note_says_why():
     assert "picks as best less picks as worst" in notes["predictors"]
 
 
+def test_a_table_that_awaits_the_scores_claims_no_more_than_the_final_one():
+    tables = photo_tables(8)
+    final = analysed([choice("near")], tables, 8, 8).metrics.prediction.predictors["iou"]
+    tables["crops.csv"].loc[0, "acs_score"] = ""
+    early = analysed([choice("near")], tables, 8, 8).metrics.prediction.predictors["iou"]
+    assert early.p_adjusted == final.p_adjusted == pytest.approx(7 * final.p)
+
+
 def test_scorers_get_no_number_from_a_part_or_from_photos_they_were_trained_on():
     tables = photo_tables(3)
     crops = tables["crops.csv"]

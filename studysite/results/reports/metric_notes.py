@@ -164,6 +164,8 @@ def on_limits_of_predictors(
     """Says what the scorers' numbers lack, and which predictors have their favourite on show."""
     if prediction.why_no_scorers:
         yield f"The scores have no results, because {prediction.why_no_scorers}."
+        if prediction.awaits_scores:
+            yield "So this is provisional: once they have, the other adjusted p-values can fall."
     else:
         yield "The scores are from a reimplementation of ACS."
         if prediction.trained_photos:

@@ -60,6 +60,11 @@ class Predictions:
     scorers_on_show: list[str]  # those that are also methods, and so score their own crop highest
 
     @property
+    def awaits_scores(self) -> bool:
+        """Whether the scorers' numbers are still to come."""
+        return self.why_no_scorers == NOT_YET_SCORED
+
+    @property
     def has_numbers(self) -> bool:
         """Whether the votes put any crop with a box before another."""
         overlap = self.predictors[IOU]
@@ -91,7 +96,8 @@ def predictions(votes: Votes, boxes: Boxes, overall: Result, rules: Rules) -> Pr
     if rules.held:
         for predictor in (*result.predictors.values(), result.people):
             predictor.hold_back()
-    _correct([each for each in result.predictors.values() if each.p is not None], rules.level)
+    tested = [each for each in result.predictors.values() if each.p is not None]
+    _correct(tested, len(SCORERS) if result.awaits_scores else 0, rules.level)
     return result
 
 
@@ -172,8 +178,12 @@ def _ratios(
     ]
 
 
-def _correct(tested: Sequence[Predictor], level: float) -> None:
-    """Fills in each p by Holm's correction, and whether the predictor is better than chance."""
-    for predictor, p in zip(tested, holm(np.array([each.p for each in tested])), strict=True):
+def _correct(tested: Sequence[Predictor], awaited: int, level: float) -> None:
+    """Fills in each p by Holm's correction, and whether the predictor is better than chance.
+
+    Tests that are `awaited` count as finding nothing, so that they can't take a finding back.
+    """
+    family = np.array([*(each.p for each in tested), *[1.0] * awaited])
+    for predictor, p in zip(tested, holm(family)[: len(tested)], strict=True):
         predictor.p_adjusted = float(p)
         predictor.beats_chance = bool(p < level and (predictor.agreement.mean or 0) > 0.5)
