@@ -19,7 +19,15 @@ if TYPE_CHECKING:
     help="Rehearse: make a twin named SLUG-simulated, and fill it with simulated votes.",
 )
 @click.option("--owner", help="A username. Without one, only admins see the study.")
-def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | None) -> None:
+@click.option(
+    "--confirm-design",
+    metavar="FINGERPRINT",
+    default="",
+    help="Open with this design, although `preregister` gave another. That is reported.",
+)
+def create_study(
+    study_file: Path, opens: bool, simulate: bool, owner: str | None, confirm_design: str
+) -> None:
     """Create a study from a TOML file.
 
     It stays a draft unless you add --open, which also prints the participants' link. A draft with
@@ -47,7 +55,7 @@ def create_study(study_file: Path, opens: bool, simulate: bool, owner: str | Non
     study = study_files.create_study(file_settings, user)
     if earlier:
         note(f"The draft {study} now has this file's settings, in place of its own.")
-    study = drafts.open_when_ready(study) if opens else study
+    study = drafts.open_when_ready(study, confirm_design) if opens else study
     for sentence in describe_left_out(study.left_out):
         note(sentence)
     state = readiness(study)

@@ -91,6 +91,8 @@ def preregister(slug: str, out: Path | None) -> None:
         note(f"Wrote {out}.")
     else:
         click.echo(registration.text, nl=False)
+    if earlier := registering.note_handed_out(registration):
+        note(f"This replaces the plan of the design {earlier}. If you registered that, update it.")
     if study.opened:
         note(f"This is the text that was stored when {study} opened, as design {registration}.")
     else:

@@ -36,15 +36,16 @@ def ask_to_prepare(study: Study) -> None:
 
 
 @transaction.atomic
-def ask_to_open(study: Study, user: User | None = None) -> None:
+def ask_to_open(study: Study, user: User | None = None, confirmed: str = "") -> None:
     """Asks for a draft to be brought up to date, and then opened if it is ready.
 
-    It does nothing to a study that has been opened, or is being opened.
+    It does nothing to a study that has been opened, or is being opened. A draft that has left its
+    preregistration opens only if the fingerprint of its design is `confirmed`.
     """
     is_opening = Preparation.objects.filter(study=study, opens=True, state=PENDING)
     if locked(study).state == DRAFT and not is_opening.exists():
         check_no_uploads(study)
-        _ask(study, opens=True, opener=user)
+        _ask(study, opens=True, opener=user, confirmed=confirmed)
 
 
 @transaction.atomic
@@ -95,13 +96,13 @@ def check_is_prepared(study: Study) -> None:
         raise InputError("the draft is still being prepared")
 
 
-def open_study(study: Study, user: User | None = None) -> None:
+def open_study(study: Study, user: User | None = None, confirmed: str = "") -> None:
     """Opens a draft that is ready, in this process."""
-    ask_to_open(study, user)
+    ask_to_open(study, user, confirmed)
     prepare_now(study)
 
 
-def open_when_ready(study: Study) -> Study:
+def open_when_ready(study: Study, confirmed: str = "") -> Study:
     """Opens a draft once it has its crops and options, and makes them here if no worker is up."""
     uploads = Upload.objects.filter(image_set__study=study, state=PENDING)
     stimuli = study.stimuli.filter(state=PENDING)
@@ -116,13 +117,19 @@ def open_when_ready(study: Study) -> Study:
         ask_to_prepare(study)
         prepare_now(study)
         wait_for(lambda: uploads.count() + crops.count() + stimuli.count(), "preparing")
-    open_study(study)
+    open_study(study, confirmed=confirmed)
     return Study.objects.get(pk=study.pk)
 
 
-def _ask(study: Study, opens: bool, opener: User | None) -> None:
+def _ask(study: Study, opens: bool, opener: User | None, confirmed: str = "") -> None:
     preparation, _ = Preparation.objects.get_or_create(study=study)
     Preparation.objects.filter(pk=preparation.pk).update(
-        **UNTRIED, step=F("step") + 1, opens=opens, opener=opener, has_photos=False, refusal=""
+        **UNTRIED,
+        step=F("step") + 1,
+        opens=opens,
+        opener=opener,
+        confirmed=confirmed,
+        has_photos=False,
+        refusal="",
     )
     send_soon()

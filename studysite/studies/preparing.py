@@ -32,7 +32,8 @@ from studysite.work.models import DONE, PENDING
 from studysite.work.reconciler import send_soon
 
 CHANGED_MEANWHILE = "the study was not opened, because it changed while it was being opened"
-# With `study`, before its lock is taken. A receiver returns a row, which is saved if it does open.
+# With `study` and `confirmed`, before its lock is taken. A receiver may refuse, or return a row,
+# which is saved if the study does open.
 about_to_open = Signal()
 
 
@@ -143,7 +144,8 @@ class _Attempt:
             )
             raise InputError(f"the study can't open, because {obstacle}{causes}")
         roles = Design.of(self.study).roles
-        records = [cast(Model, row) for _, row in about_to_open.send(Study, study=self.study)]
+        answers = about_to_open.send(Study, study=self.study, confirmed=self.preparation.confirmed)
+        records = [cast(Model, row) for _, row in answers if row]
         with self._writing():
             study = locked(self.study)
             check_no_uploads(study)

@@ -26,10 +26,11 @@ from studysite.stats.wording import counted, listed
 from studysite.studies import drafts, lifecycle, study_files
 from studysite.studies.access import own_study
 from studysite.studies.cloning import newer_methods
+from studysite.studies.fingerprints import change_since_plan
 from studysite.studies.forms import CodesForm, SharingForm
 from studysite.studies.links import links_by_group
 from studysite.studies.models import Extension, Preparation, Study
-from studysite.studies.models.study import PAUSED
+from studysite.studies.models.study import DRAFT, PAUSED
 from studysite.studies.readiness import readiness
 from studysite.work.models import CANCELLED, DONE, PENDING, Worker
 
@@ -80,7 +81,11 @@ def _progress(study: Study) -> dict[str, Any]:
         return {"preparation": preparation}
     # A small draft's refusal was the answer to the button that caused it.
     refusal = preparation.refusal if preparation and not drafts.is_small(study) else ""
-    return {"readiness": readiness(study), "refusal": without_paths(refusal)}
+    return {
+        "readiness": readiness(study),
+        "refusal": without_paths(refusal),
+        "design_change": change_since_plan(study) if study.state == DRAFT else None,
+    }
 
 
 def _next_wave(study: Study, extension: Extension | None) -> dict[str, Any]:
@@ -107,7 +112,7 @@ def act(request: SignedIn, slug: str) -> HttpResponse:
         )
     match request.POST.get("action"):
         case "open":
-            drafts.ask_to_open(study, user)
+            drafts.ask_to_open(study, user, request.POST.get("confirmed", "").replace("\0", ""))
             drafts.prepare_if_small(study)
             if not drafts.is_prepared(study):
                 return redirect("study", slug)

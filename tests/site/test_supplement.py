@@ -22,7 +22,7 @@ from studysite.results.supplement import findings, photos, report
 from studysite.results.supplement.choices import Choices
 from studysite.results.supplement.own_words import OwnWords
 from studysite.studies.drafts import open_study
-from studysite.studies.models import Registration, Stimulus, Study
+from studysite.studies.models import Event, Registration, Stimulus, Study
 from tests.helpers import command, encoded, picture
 from tests.site.actors import (
     BOXES,
@@ -31,6 +31,7 @@ from tests.site.actors import (
     add_photos,
     content,
     draft,
+    form_data,
     opened,
     text,
     work,
@@ -388,6 +389,51 @@ def test_the_plan_follows_the_draft_and_is_fixed_by_opening(admin, sets, tmp_pat
     Registration.objects.all().delete()  # as if the last release had opened it
     assert "stored no preregistration" in command("preregister", "test", fails=True).stderr
     assert "No preregistration was stored" in words(downloaded(admin))
+
+
+@pytest.mark.usefixtures("sets")
+def test_a_draft_that_left_its_plan_opens_only_once_that_very_design_is_confirmed(admin):
+    page, plan = "/studies/test/", "/studies/test/preregistration.md"
+
+    def press_open(form):
+        admin.post(f"{page}act/", form | {"action": "open"})
+        return Study.objects.get().opened
+
+    draft(methods=["center", "source"])
+    assert "press Preregistration" in text(admin.get(plan))
+    registered = content(admin.post(plan)).decode()
+    as_planned = form_data(admin.get(page), "#actions")
+    draft(methods=["center", "source"], participants=5)
+    assert "The design has changed since" in text(admin.get(page))
+    with_five = form_data(admin.get(page), "#actions")
+    draft(methods=["center", "source"], participants=6)
+    assert not press_open(as_planned) and not press_open(with_five)
+    with_six = form_data(admin.get(page), "#actions")
+    assert press_open(with_six) and press_open(with_six)
+    (departure,) = downloaded(admin).select("#preregistration li")
+    planned, opened_as = re.findall(r"(?:\w{4}-){3}\w{4}", departure.text)
+    assert planned in registered and opened_as == with_six["confirmed"]
+
+
+@one_machine
+@pytest.mark.usefixtures("sets", "no_reports")
+def test_the_command_opens_a_changed_design_by_its_fingerprint_or_with_a_new_plan(admin, tmp_path):
+    def create(slug, participants, *options, **outcome):
+        file = tmp_path / f"{slug}.toml"
+        file.write_text(f'methods = ["center", "source"]\nparticipants = {participants}')
+        return command("create_study", file, *options, **outcome).stderr
+
+    create("departs", 5)
+    content(admin.get("/api/studies/departs/preregistration.md"))
+    refusal = create("departs", 6, "--open", fails=True)
+    create("departs", 6, "--open", *re.search(r"--confirm-design [\w-]+", refusal)[0].split())
+    create("replans", 5)
+    command("preregister", "replans")
+    create("replans", 6, "--open", fails=True)
+    assert "replaces the plan" in command("preregister", "replans").stderr
+    create("replans", 6, "--open")
+    reported = Event.objects.filter(reported=True)
+    assert list(reported.values_list("study__slug", flat=True)) == ["departs"]
 
 
 @one_machine

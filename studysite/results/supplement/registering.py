@@ -1,29 +1,64 @@
 """A study's preregistration: made from its draft, and stored as that opens."""
 
-import hashlib
-import json
-import textwrap
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.db import transaction
+
 from cropping.common.errors import InputError
-from studysite.core import files
 from studysite.crops import catalogue
 from studysite.results.supplement.plan import plan_text
 from studysite.studies.drafts import ask_to_prepare, check_is_prepared, is_prepared, prepare_now
-from studysite.studies.models import Registration, Study
+from studysite.studies.fingerprints import change_since_plan, fingerprint_of
+from studysite.studies.lifecycle import locked
+from studysite.studies.models import DraftPlan, Event, Registration, Study
 from studysite.studies.models.registrations import registration_of
 from studysite.studies.sampling import changes_needed, names_today
-from studysite.studies.study_files import settings_of
-from studysite.studies.texts import fill_in_texts
-
-# No trial depends on these, and other studies or later corrections can change them.
-_NOT_OF_THE_DESIGN = ("slug", "contact", "exclude_studies", "same_photos_as", "image_sets")
 
 
 def register(study: Study, **signal: Any) -> Registration:
     """The preregistration of a draft as it stands. It is not saved."""
-    fingerprint = _fingerprint(study)
+    fingerprint = fingerprint_of(study)
     return Registration(study=study, text=plan_text(study, fingerprint), fingerprint=fingerprint)
+
+
+def departure(study: Study, confirmed: str, **signal: Any) -> Event | None:
+    """The unsaved record that a draft opens with another design than its plan's.
+
+    It is refused unless the fingerprint of that very design is `confirmed`.
+    """
+    if not (change := change_since_plan(study)):
+        return None
+    if confirmed != change.current:
+        raise InputError(
+            "the study was not opened, because its design has changed since its preregistration"
+            f" was written, from {change.planned} to {change.current}; write and register that"
+            " again, or confirm the change on the study's page or with `create_study --open"
+            f" --confirm-design {change.current}`, and it will be reported"
+        )
+    text = (
+        f"The design was changed after its preregistration ({change.planned}) had been written,"
+        f" and opened as {change.current}."
+    )
+    return Event(study=study, text=text, reported=True)
+
+
+@transaction.atomic
+def note_handed_out(registration: Registration, user: User | None = None) -> str:
+    """Remembers a draft's plan for its opening. Gives any fingerprint that this replaces."""
+    study, fingerprint = locked(registration.study), registration.fingerprint
+    earlier = handed_out(study)
+    if study.opened or earlier == fingerprint:
+        return ""
+    DraftPlan.objects.update_or_create({"fingerprint": fingerprint}, study=study)
+    study.log(f"The preregistration was written, for the design {fingerprint}.", user)
+    return earlier
+
+
+def handed_out(draft: Study) -> str:
+    """The fingerprint of the plan that was last handed out, or an empty text."""
+    plan = DraftPlan.objects.filter(study=draft).first()
+    return plan.fingerprint if plan else ""
 
 
 def preregistration(study: Study) -> Registration:
@@ -64,23 +99,3 @@ def _is_out_of_date(draft: Study) -> bool:
         return True
     changes = changes_needed(draft)
     return bool(changes.missing or changes.stale or changes.left_out != draft.left_out)
-
-
-def _fingerprint(draft: Study) -> str:
-    """A short hash of all that opening freezes. The crops follow from the photos and versions."""
-    study = draft.as_in_wave(1)  # a copy, to be given the texts that opening gives it
-    fill_in_texts(study)
-    design = {
-        key: value for key, value in settings_of(study).items() if key not in _NOT_OF_THE_DESIGN
-    }
-    design |= {
-        "simulated": study.simulated,
-        "methods": [(method.name, method.digest) for method in study.methods],
-        "examples": [
-            (hashlib.sha256(files.read(example.file)).hexdigest(), example.caption)
-            for example in study.examples.all()
-        ],
-        "photos": sorted(study.stimuli.values_list("role", "dataset", "aspect", "photo__digest")),
-    }
-    digest = hashlib.sha256(json.dumps(design, sort_keys=True).encode()).hexdigest()
-    return "-".join(textwrap.wrap(digest[:16], 4))

@@ -10,7 +10,7 @@ urlpatterns = [
     path("api/studies/<slug:slug>/report.html", with_token(views.report), name="api-report"),
     path(
         "api/studies/<slug:slug>/preregistration.md",
-        with_token(views.preregistration),
+        with_token(views.api_preregistration),
         name="api-preregistration",
     ),
 ]

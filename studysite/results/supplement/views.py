@@ -7,6 +7,7 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
+from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
 from studysite.core import aside
 from studysite.results.sending import attachment
@@ -15,7 +16,7 @@ from studysite.results.supplement.forms import ChoicesForm
 from studysite.results.supplement.own_words import OwnWords
 from studysite.results.supplement.report import check_has_opened, report_file
 from studysite.studies.access import own_study
-from studysite.studies.models.registrations import registration_of
+from studysite.studies.models.registrations import Registration, registration_of
 
 
 def supplement(request: SignedIn, slug: str) -> HttpResponse:
@@ -38,9 +39,28 @@ def report(request: SignedIn, slug: str) -> HttpResponseBase:
 
 @never_cache
 def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
-    text = registering.preregistration(own_study(request, slug)).text
+    """A POST hands out a draft's plan. A link gives only a plan that the site already knows of."""
+    study = own_study(request, slug)
+    registration = registering.preregistration(study)
+    if request.method == "POST":
+        registering.note_handed_out(registration, request.user)
+    elif not study.opened and registering.handed_out(study) != registration.fingerprint:
+        raise InputError(
+            "this design has no preregistration yet; press Preregistration on the study's page"
+        )
+    return _plan_file(registration)
+
+
+def api_preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
+    """The API takes only GET, so here that has to remember which plan a script got."""
+    registration = registering.preregistration(own_study(request, slug))
+    registering.note_handed_out(registration, request.user)
+    return _plan_file(registration)
+
+
+def _plan_file(registration: Registration) -> FileResponse:
     return FileResponse(
-        io.BytesIO(text.encode()),
+        io.BytesIO(registration.text.encode()),
         as_attachment=True,
         filename="preregistration.md",
         content_type="text/markdown; charset=utf-8",

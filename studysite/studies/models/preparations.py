@@ -14,6 +14,7 @@ class Preparation(Leased):
     step = models.PositiveIntegerField(default=0)  # rises with each request, and each write
     opens = models.BooleanField(default=False)  # the study, if it turns out to be ready
     opener = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    confirmed = models.TextField(blank=True)  # a design that may open although it left its plan
     has_photos = models.BooleanField(default=False)  # all are drawn, whatever was refused later
     refusal = models.TextField(blank=True)  # why what was asked could not be done
 

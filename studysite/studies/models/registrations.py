@@ -16,6 +16,16 @@ class Registration(models.Model):
         return self.fingerprint
 
 
+class DraftPlan(models.Model):
+    """The preregistration that was last handed out for a draft, and so may be at a registry."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    fingerprint = models.CharField(max_length=20)
+
+    def __str__(self) -> str:
+        return self.fingerprint
+
+
 def registration_of(study: Study) -> Registration | None:
     """The one that was stored when the study opened. Earlier releases stored none."""
     return Registration.objects.filter(study=study).first()
