@@ -24,9 +24,8 @@ from cropping.tables.reading import CORNERS
 
 Aspect = str | float | None
 
-_HEADER = ("image", "method", "aspect", *CORNERS, "image_width", "image_height", "convention")
-# On every row, so that it outlasts sorting, filtering and saving in a spreadsheet.
-_CONVENTION = "xyxy pixels upright original"
+MEANING_COLUMNS = ("image_width", "image_height", "convention")
+_HEADER = ("image", "method", "aspect", *CORNERS, *MEANING_COLUMNS)
 _FREE = "free"
 _CHECKED_TOGETHER = 5
 
@@ -66,6 +65,14 @@ def write_boxes(
     return failures
 
 
+def meaning_cells(size: Size) -> tuple[object, ...]:
+    """What a row says of its box in `MEANING_COLUMNS`, for a photo of this size.
+
+    It is on every row, so that it outlasts sorting, filtering and saving in a spreadsheet.
+    """
+    return *size, "xyxy pixels upright original"
+
+
 def _shapes(aspects: Aspect | Sequence[Aspect]) -> list[str]:
     """Each shape once, written like 16x9, because a spreadsheet takes 16:9 for a time."""
     shapes: dict[float | None, str] = {}
@@ -96,4 +103,4 @@ def _rows(
         sizes.append(size)
         if len(boxes) == _CHECKED_TOGETHER and isinstance(method, FunctionMethod):
             method.check_together(boxes, sizes)
-        yield as_text_cell(name), as_text_cell(method.name), shape, *box, *size, _CONVENTION
+        yield as_text_cell(name), as_text_cell(method.name), shape, *box, *meaning_cells(size)

@@ -46,6 +46,7 @@ def crop(
     from cropping.geometry.candidates import parse_aspect
     from cropping.images.sources import named_entries
     from cropping.methods.batches import crop_many
+    from cropping.methods.box_writing import MEANING_COLUMNS, meaning_cells
     from cropping.methods.people import with_given_people
     from cropping.methods.registry import Loader
     from cropping.methods.saving import CropWriter
@@ -56,18 +57,18 @@ def crop(
     outcomes = crop_many(entries, methods, parse_aspect(aspect), top, opener)
     if out:
         outcomes = map_ahead(CropWriter(out, [entry.name for entry in entries]), outcomes)
-    print_csv([("image", "method", "x1", "y1", "x2", "y2", "score")])
+    print_csv([("image", "method", "x1", "y1", "x2", "y2", "score", *MEANING_COLUMNS)])
     failed = False
     for outcome in tqdm(
         outcomes, "cropping", len(entries), leave=False, disable=sys.stdout.isatty() or None
     ):
-        if outcome.error:
+        if outcome.error or not outcome.photo:
             note(f"{outcome.source.name}: {outcome.error}")
             failed = True
             continue
+        name, meaning = outcome.source.name, meaning_cells(outcome.photo.size)
         for method, crops in outcome.crops.items():
-            name = outcome.source.name
-            print_csv((name, method, *crop.box, _rounded(crop.score)) for crop in crops)
+            print_csv((name, method, *crop.box, _rounded(crop.score), *meaning) for crop in crops)
     if failed:
         sys.exit(1)
 

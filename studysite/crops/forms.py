@@ -85,7 +85,7 @@ class BoxesForm(MethodForm):
         label="The four numbers are",
         required=False,
         help_text="Leave this and the next three empty for a file that states its convention, as"
-        " those of cropping.write_boxes do.",
+        " those of cropstudy crop and cropping.write_boxes do.",
         choices=_layout_choices(LAYOUTS),
         widget=forms.RadioSelect,
     )

@@ -15,7 +15,7 @@ from cropping.methods import registry
 from studysite.crops import catalogue
 from studysite.crops.box_files.named_boxes import read_named_boxes
 from studysite.imagesets.importing import image_set_named
-from tests.helpers import command, photo_folder, picture, rows_of, turned
+from tests.helpers import ROOT, command, photo_folder, picture, rows_of, turned
 from tests.site.actors import form_data
 
 pytestmark = pytest.mark.one_machine
@@ -187,6 +187,23 @@ def test_written_boxes_import_with_no_flags_however_they_are_saved(
     with pytest.raises(cropping.InputError, match="is not like"):
         read_named_boxes(mistyped.encode())
     assert "(--layout, --frame, --size)" in refusal("0.jpg,0,0,99,99", "--units=pixels")
+
+
+def test_the_crop_commands_file_imports_with_no_flags_also_from_smaller_copies(
+    folder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    command("import_images", folder, "--name=farm")
+
+    def imported(file, *flags):
+        command("import_boxes", file, "--name=ours", "--afresh", *flags)
+        return sorted(crop.box for crop in catalogue.current("ours").crops.all())
+
+    (file := tmp_path / "boxes.csv").write_text(command("crop", folder, "--method=center").stdout)
+    boxes = sorted(cropping.load("center").crop(path).box for path in folder.iterdir())
+    flags = ("--layout=x1,y1,x2,y2", "--units=pixels", "--frame=upright", "--yes")
+    assert imported(file) == imported(file, *flags) == boxes
+    assert imported(ROOT / "tests/site/box_cases/from-crop.csv") == [(20, 40, 400, 300)]
 
 
 def test_the_crop_commands_file_is_read_without_a_database():

@@ -95,7 +95,7 @@ def convention_cell(header: tuple[str, ...], cells: Sequence[Cell]) -> str:
 
 def lists_best_first(header: tuple[str, ...]) -> bool:
     """Whether the header is that of `cropstudy crop`, which lists a photo's best crop first."""
-    return header == _CROP_COMMAND
+    return header[: len(_CROP_COMMAND)] == _CROP_COMMAND  # earlier releases wrote only these
 
 
 def _name_row(row: Row, header: tuple[str, ...], cells: Sequence[Cell]) -> None:
