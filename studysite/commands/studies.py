@@ -186,7 +186,10 @@ def import_prolific(slug: str, export: Path) -> None:
 @click.argument("slug")
 @click.option("--out", type=PATH, required=True, help="A folder, or a name that ends in .zip.")
 @click.option("--images", is_flag=True, help="Also the images that were shown.")
-def export(slug: str, out: Path, images: bool) -> None:
+@click.option(
+    "--free-text", is_flag=True, help="Also what participants typed, which may name them."
+)
+def export(slug: str, out: Path, images: bool, free_text: bool) -> None:
     """Write a study's votes, results, figures and methods.
 
     Where its photos have reference crops, this first waits for the scores of its crops.
@@ -199,16 +202,20 @@ def export(slug: str, out: Path, images: bool) -> None:
     from studysite.results.exports import export_files
     from studysite.results.reports.files import write_files
     from studysite.results.scoring import wait_for_scores
+    from studysite.studies.questions import takes_free_text
     from studysite.studies.study_files import study_named
 
     study = study_named(slug)
     if trouble := wait_for_scores(study):
         note(trouble)
+    files = export_files(study, images, free_text=free_text)
     if out.suffix.casefold() == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(out) as file:
-            file.writelines(zipped(export_files(study, images)))
+            file.writelines(zipped(files))
     else:
-        write_files(export_files(study, images), out)
+        write_files(files, out)
+    if takes_free_text(study) and not free_text:
+        note("What participants typed is withheld, as it may name them. --free-text includes it.")
     held = "" if study.revealed else " Tests are held back until the study is full or closed."
     note(f"Wrote {out}.{held}")

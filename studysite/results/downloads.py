@@ -41,7 +41,8 @@ def api_file(request: SignedIn, slug: str, name: str) -> HttpResponseBase:
             return JsonResponse(frozen_design(study, rules_of(study)))
         case "archive.zip":  # even a small one has figures to draw
             examples = exports.asked_examples(study, request.GET)
-            archive = aside.output_of(exports.archive, study.pk, "images" in request.GET, examples)
+            images, free_text = "images" in request.GET, request.GET.get("free_text") == "true"
+            archive = aside.output_of(exports.archive, study.pk, images, examples, free_text)
             return attachment(f"{slug}.zip", archive)
         case "dataset.zip":
             return attachment(f"{slug}-dataset.zip", collected.download(study))

@@ -34,9 +34,11 @@ from studysite.studies.models.options import option_file
 from studysite.studies.models.registrations import registration_of
 
 
-def archive(study_id: int, with_images: bool, examples: str = "") -> Iterable[bytes]:
+def archive(
+    study_id: int, with_images: bool, examples: str = "", free_text: bool = False
+) -> Iterable[bytes]:
     """The export as a ZIP, in parts."""
-    return zipped(export_files(Study.objects.get(pk=study_id), with_images, examples))
+    return zipped(export_files(Study.objects.get(pk=study_id), with_images, examples, free_text))
 
 
 def asked_examples(study: Study, query: QueryDict) -> str:
@@ -65,7 +67,9 @@ SHEETS: dict[str, Callable[[Study], Iterable[str]]] = {
     **{name: partial(_photo_sheet, name) for name in PHOTO_SHEETS},
     "votes.csv": lambda study: sheets.votes_csv(study, standings(study)),
     "votes.json": _votes_json,
-    "participants.csv": lambda study: [sheets.participants_csv(study, standings(study))],
+    "participants.csv": lambda study: [
+        sheets.participants_csv(study, standings(study), free_text=True)
+    ],
     "uncounted.csv": lambda study: [sheets.uncounted_csv(study)],
 }
 
@@ -78,11 +82,14 @@ def sheet(study_id: int, name: str) -> Iterator[bytes]:
     check_not_deleted(study)
 
 
-def export_files(study: Study, with_images: bool = False, examples: str = "") -> Iterator[Member]:
+def export_files(
+    study: Study, with_images: bool = False, examples: str = "", free_text: bool = False
+) -> Iterator[Member]:
     """Yields each file of the export. Its content must be used up before the next is asked for.
 
     The numbers come from the exported votes themselves, even while more votes arrive. `examples`
-    is the query of an address that chooses the figure of examples.
+    is the query of an address that chooses the figure of examples. People publish an export, so it
+    has what participants typed only with `free_text`.
     """
     note_tests_seen(study)
     visits, rules, of_photos = standings(study), rules_of(study), photo_sheets(study)
@@ -93,7 +100,7 @@ def export_files(study: Study, with_images: bool = False, examples: str = "") ->
     analysis.simulated = study.simulated
     texts = {
         **of_photos,
-        "participants.csv": sheets.participants_csv(study, visits),
+        "participants.csv": sheets.participants_csv(study, visits, free_text),
         "uncounted.csv": sheets.uncounted_csv(study),
         # Sorted, because PostgreSQL does not keep the order of keys.
         DESIGN_FILE: json_text(design, sort_keys=True),

@@ -12,7 +12,7 @@ from studysite.participation.vote_frames import design_columns, vote_frames
 from studysite.results.reports.spreadsheets import csv_text
 from studysite.stats.tables.table import ASPECT, FREE, GROUP, WAVE
 from studysite.studies.models import Stimulus, Study
-from studysite.studies.questions import closed_columns, questions_of
+from studysite.studies.questions import closed_columns, questions_of, typed_cell
 
 _NAMES = ("image", "dataset", "excluded", "study")  # users write these, and the methods' names
 
@@ -40,7 +40,8 @@ def votes_csv(study: Study, people: dict[int, Standing]) -> Iterator[str]:
         yield csv_text(frame.to_numpy().tolist(), is_safe=True)
 
 
-def participants_csv(study: Study, people: dict[int, Standing]) -> str:
+def participants_csv(study: Study, people: dict[int, Standing], free_text: bool) -> str:
+    """A row for each visit. What people typed can name them, so it is there only if asked for."""
     header = (
         "participant status excluded flags place consent_version consented completed age"
         " experience comment simulated undos"
@@ -60,11 +61,11 @@ def participants_csv(study: Study, people: dict[int, Standing]) -> str:
             visit.completed,
             visit.answers.get("age"),
             visit.answers.get("experience"),
-            visit.comment,
+            typed_cell(visit.comment, free_text),
             study.simulated,
             visit.undos,
             *(getattr(visit.place, column) for column in of_place),
-            *(cell for question in questions for cell in question.own_cells(visit.answers)),
+            *(cell for each in questions for cell in each.own_cells(visit.answers, free_text)),
         )
         for visit in visits
         if visit.pk in people

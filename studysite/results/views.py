@@ -25,6 +25,7 @@ from studysite.results.updates import notice_of_unseen_tests
 from studysite.stats.estimation.analysis import Analysis
 from studysite.studies.access import own_study
 from studysite.studies.models import Study
+from studysite.studies.questions import takes_free_text
 from studysite.work.leases import UNTRIED
 from studysite.work.reconciler import send_soon
 
@@ -62,7 +63,11 @@ def exports(request: SignedIn, slug: str) -> HttpResponse:
     """Lists the downloads. It shows no results, so it neither awaits them nor counts as a look."""
     study = own_study(request, slug)
     has_answers = study.visits.filter(step__gt=0).exists()
-    context = {"has_answers": has_answers, "scoring": unfinished_scoring(study)}
+    context = {
+        "has_answers": has_answers,
+        "scoring": unfinished_scoring(study),
+        "takes_free_text": takes_free_text(study),
+    }
     return render(request, "results/exports.html", _frame(request, study, EXPORTS) | context)
 
 

@@ -19,6 +19,7 @@ KINDS = {ONE: "One choice", SEVERAL: "Several choices", SCALE: "A scale", TEXT: 
 BEFORE, AFTER = "before", "after"
 TIMES = {BEFORE: "Before the trials", AFTER: "After the trials"}
 TICKED, UNTICKED = "yes", "no"
+WITHHELD = "(withheld)"
 _MOST_LETTERS_OF_A_CHOICE = 20  # in its column's name
 
 Answers = Mapping[str, Any]
@@ -87,14 +88,19 @@ class Question:
         names = [column.name for column in self.columns]
         return [*names, f"{self.name}_point"] if self.kind == SCALE else names
 
-    def own_cells(self, answers: Answers) -> list[object]:
+    def own_cells(self, answers: Answers, free_text: bool) -> list[object]:
         """A visit's values of `own_columns`."""
         answer = answers.get(self.name) or ""
         if self.kind == TEXT:
-            return [answer]
+            return [typed_cell(answer, free_text)]
         if self.kind == SCALE:
             return [answer, self.choices.index(answer) + 1 if answer else ""]
         return list(self.cells(answers))
+
+
+def typed_cell(text: str | None, free_text: bool) -> str | None:
+    """What someone typed or, in a table without `free_text`, only that they did."""
+    return WITHHELD if text and not free_text else text
 
 
 AGE = Question(
@@ -117,6 +123,11 @@ def questions_of(study: Study, when: str | None = None) -> list[Question]:
 def all_questions(study: Study) -> list[Question]:
     """Those about background, where they are asked, and then the researcher's own."""
     return [*(BACKGROUND if study.ask_background else ()), *questions_of(study)]
+
+
+def takes_free_text(study: Study) -> bool:
+    """Whether participants can type anything: a comment, or the answer to a question."""
+    return study.ask_comments or any(question.kind == TEXT for question in questions_of(study))
 
 
 def described_columns(study: Study) -> dict[str, Column]:

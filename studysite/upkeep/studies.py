@@ -15,6 +15,7 @@ from studysite.stats.wording import counted, listed
 from studysite.studies.lifecycle import locked
 from studysite.studies.models import Arm, Extension, Preparation, Source, Study
 from studysite.studies.models.study import CLOSED, DELETED, DRAFT
+from studysite.studies.questions import takes_free_text
 from studysite.upkeep.clearing import DELETED_MARK
 from studysite.upkeep.deletions import Deletion, refuse_if_used
 from studysite.work.models import DONE
@@ -93,6 +94,8 @@ def _effects(study: Study) -> Iterator[str]:
             f"So will {counted(visits, 'participant')}, with {votes} and the list for payments."
             " Export it first if you need any of that, or archive it instead."
         )
+    if visits and takes_free_text(study):
+        yield "What they typed goes too. An export has that only if you ask for their texts."
     if under_way := count_under_way(study):
         yield f"{counted(under_way, 'participant')} who could still finish will be cut off."
     if visits and (apart := sorted(study.exclude_studies.values_list("slug", flat=True))):

@@ -1,6 +1,7 @@
 """Questions around the trials, and screening, as participants and researchers meet them."""
 
 import io
+import zipfile
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from django.test import Client
 from studysite.participation.closing import close_study
 from studysite.participation.models import Credit, Visit, Vote
 from studysite.stats.tables.table import read_votes
+from tests.helpers import command, rows_of
 from tests.site.actors import (
     Participant,
     content,
@@ -66,6 +68,34 @@ def test_answers_before_and_after_the_trials_reach_the_tables_as_text(admin):
     assert votes[list(closed)].drop_duplicates().to_dict("records") == [closed]
     assert "why" not in votes
     assert "<i>a, b</i>" in text(admin.get("/studies/test/participants/"))
+
+
+def test_an_export_has_what_people_typed_only_on_request(admin, tmp_path, monkeypatch):
+    monkeypatch.setattr("studysite.results.reports.figures.names", lambda analysis: [])
+    asking(WHY, ask_comments=True)
+    answer(Participant().begin().finish("left"), why="I am Ann Roe").send(comment="Call Roe")
+    answer(Participant().begin().finish("left")).send()
+
+    def typed(files):
+        rows = rows_of(files["participants.csv"].decode())
+        leaks = [name for name, data in files.items() if b"Roe" in data]
+        return [(row["why"], row["comment"]) for row in rows], leaks
+
+    def unzipped(file):
+        archive = zipfile.ZipFile(file)
+        return {name: archive.read(name) for name in archive.namelist()}
+
+    def exported(*flags):
+        command("export", "test", "--out", tmp_path / "out.zip", *flags)
+        return typed(unzipped(tmp_path / "out.zip"))
+
+    def downloaded(query=""):
+        response = admin.get(f"/api/studies/test/archive.zip{query}")
+        return typed(unzipped(io.BytesIO(content(response))))
+
+    assert exported() == downloaded() == ([("(withheld)", "(withheld)"), ("", "")], [])
+    in_full = [("I am Ann Roe", "Call Roe"), ("", "")], ["participants.csv"]
+    assert exported("--free-text") == downloaded("?free_text=true") == in_full
 
 
 def test_an_error_keeps_what_was_typed_and_is_in_the_study_s_language():
