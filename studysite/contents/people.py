@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from cropping.geometry.boxes import Box, Size, to_fractions, to_pixels
 from cropping.methods.people import NoDetector, detect, main_subject, missing_detector
-from studysite.contents.detector import has_detector
 from studysite.contents.models import Detection
 from studysite.core.batches import update_in_batches, write_batches
+from studysite.crops.detector import has_detector
 from studysite.crops.loading import loader
 from studysite.crops.models import People
 from studysite.imagesets.models import ImageSet, ImageSetQuerySet, Photo

@@ -15,10 +15,10 @@ from cropping.methods.people import missing_detector
 from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done, once
 from studysite.contents import people, tag_files, tagging
-from studysite.contents.detector import has_detector
 from studysite.contents.tags import Tags, counts_by_tag, stored_tags
 from studysite.core import files
 from studysite.core.troubles import in_plain_words
+from studysite.crops.detector import has_detector
 from studysite.imagesets.models import ImageSet, Photo
 from studysite.stats.estimation.photo_wording import DETECTOR_CAVEAT
 from studysite.stats.wording import counted

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from cropping.common.errors import InputError
 from cropping.images.fingerprints import was_trained_on
-from studysite.contents.detector import check_people_are_known
 from studysite.crops import catalogue
+from studysite.crops.detector import check_people_are_known
 from studysite.crops.models import COMPUTED, MethodVersion
 from studysite.crops.recipes import check_differ, is_recipe
 from studysite.participation.places import filled_places, is_full, planned_count

@@ -11,9 +11,9 @@ from django.utils import translation
 from django.utils.text import capfirst
 
 from cropping.common.errors import InputError
-from studysite.contents.detector import check_people_are_known
 from studysite.core.troubles import in_plain_words
 from studysite.crops import catalogue
+from studysite.crops.detector import check_people_are_known
 from studysite.crops.recipes import is_recipe
 from studysite.imagesets.models import Member
 from studysite.studies import goals

@@ -15,9 +15,9 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from cropping.common.errors import InputError
-from studysite.contents.detector import check_people_are_known
 from studysite.core.batches import write_batches
 from studysite.core.stored import delete_rows
+from studysite.crops.detector import check_people_are_known
 from studysite.crops.models import MethodVersion
 from studysite.crops.requesting import photo_batches, request_crops
 from studysite.imagesets.models import Member, Photo, Upload
