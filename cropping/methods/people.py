@@ -62,10 +62,8 @@ def with_given_people(
     it is not installed, that is raised at once.
     """
     people_of = _people_by_photo(table, entries) if table else {}
-    unnamed = [entry.name for entry in entries if entry.name not in people_of]
-    if are_needed and unnamed and not has_extra("people"):
-        others = f" and {len(unnamed) - 1:,} more" if len(unnamed) > 1 else ""
-        raise missing_detector(f"in {unnamed[0]}{others}")
+    if are_needed:
+        require_detector([entry.name for entry in entries if entry.name not in people_of])
     if not table:
         return Entry.open
 
@@ -87,6 +85,13 @@ def _people_by_photo(table: Path, entries: Sequence[Entry]) -> dict[str, Floats]
 
     index = NameIndex({entry.name: entry.name for entry in entries}, "the photos")
     return {index.find(name): boxes for name, boxes in read_people(table).items() if name in index}
+
+
+def require_detector(photos: Sequence[str]) -> None:
+    """Raises `NoDetector` if people have to be found in these photos, and it is not installed."""
+    if photos and not has_extra("people"):
+        others = f" and {len(photos) - 1:,} more" if len(photos) > 1 else ""
+        raise missing_detector(f"in {photos[0]}{others}")
 
 
 def missing_detector(where: str = "in a photo") -> NoDetector:

@@ -9,6 +9,7 @@ from cropping.common.errors import InputError
 from cropping.datasets import NoDatasetError, read_dataset
 from cropping.evaluation.given import GivenCrops
 from cropping.methods.base import Method
+from cropping.methods.people import require_detector
 from cropping.methods.registry import Loader
 from cropping.weights.files import SHIPPED
 from studysite.commands.finding import load_method, open_installation
@@ -64,6 +65,9 @@ def find_methods(
     """The methods in the order that they were named. A file can hold several."""
     named = [name if _is_table(name) else _find(name, judging, loader) for name in names]
     found = list(dict.fromkeys(named))
+    if any(isinstance(each, Method) and each.uses_people for each in found):
+        samples = judging.benchmark.samples
+        require_detector([each.name for each in samples if each.can_judge and not len(each.people)])
     versions = [each for each in found if not isinstance(each, str | Method)]
     if judging.image_set and versions:
         _await_crops(judging.image_set, versions, judging.benchmark.shapes)
@@ -101,7 +105,7 @@ def _find(name: str, judging: Judging, loader: Loader) -> "Method | MethodVersio
 def _await_crops(
     image_set: "ImageSet", versions: "Sequence[MethodVersion]", shapes: Sequence[str]
 ) -> None:
-    from studysite.references.stored_crops import ask_for_crops, wanted_crops
+    from studysite.references.stored_crops import ask_for_crops, check_can_crop, wanted_crops
     from studysite.work.models import PENDING
     from studysite.work.waiting import wait_for
 
@@ -109,6 +113,8 @@ def _await_crops(
         crops = (wanted_crops(image_set, versions, shape) for shape in shapes)
         return sum(of_shape.filter(state=PENDING).count() for of_shape in crops)
 
+    for shape in shapes:
+        check_can_crop(image_set, versions, shape)
     for shape in shapes:
         ask_for_crops(image_set, versions, shape)
     if remaining():

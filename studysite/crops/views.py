@@ -14,6 +14,7 @@ from studysite.accounts.access import admin_only
 from studysite.accounts.actions import Done
 from studysite.core import files
 from studysite.crops import catalogue
+from studysite.crops.detector import check_people_are_known
 from studysite.crops.holdings import holdings, versions_of
 from studysite.crops.models import BACKGROUND, COMPUTED, Crop
 from studysite.crops.requesting import crops_of, photo_batches, request_crops
@@ -106,6 +107,7 @@ def compute(request: HttpRequest, pk: int) -> HttpResponse:
     photos = get_object_or_404(ImageSet, pk=pk).members.values_list("photo", flat=True)
     versions = [catalogue.current(name) for name in request.POST.getlist("method")]
     aspect = _aspect(request.POST)
+    check_people_are_known(versions, photos, [aspect])
     for batch in photo_batches(photos, versions):
         request_crops(batch, versions, aspect, priority=BACKGROUND)
     query = {"method": [version.name for version in versions], "aspect": aspect}

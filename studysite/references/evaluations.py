@@ -48,6 +48,7 @@ class Question:
     @transaction.atomic
     def ask(self) -> None:
         """Has it worked out, unless that is under way or its figures still hold."""
+        stored_crops.check_can_crop(self.image_set, self.versions, self.aspect)
         wanted = {"names": self.names, "aspect": self.aspect, "asked": timezone.now()}
         evaluation, _ = self.image_set.evaluations.get_or_create(key=self.key, defaults=wanted)
         done, needed = self.progress()

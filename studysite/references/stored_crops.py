@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from cropping.common.errors import InputError
 from cropping.evaluation.given import GivenCrops, cropped_shapes
 from studysite.crops.datasets import is_by_annotators
+from studysite.crops.detector import check_people_are_known
 from studysite.crops.models import COMPUTED, IMAGES, URGENT, Crop, MethodVersion
 from studysite.crops.requesting import crops_of, is_usable, photo_batches, request_crops
 from studysite.imagesets.models import ImageSet, Photo, Reference
@@ -76,6 +77,11 @@ def wanted_crops(
 
 def referenced_photos(image_set: ImageSet, aspect: str) -> "QuerySet[Reference, int]":
     return image_set.references.of_members().filter(aspect=aspect).values_list("photo", flat=True)
+
+
+def check_can_crop(image_set: ImageSet, versions: Sequence[MethodVersion], aspect: str) -> None:
+    """Refuses methods whose crops for an evaluation would need a detector that is missing."""
+    check_people_are_known(versions, referenced_photos(image_set, aspect), [aspect])
 
 
 def ask_for_crops(image_set: ImageSet, versions: Sequence[MethodVersion], aspect: str) -> None:

@@ -9,11 +9,13 @@ from studysite.contents.models import Detection
 from studysite.crops.models import Crop, People
 from studysite.imagesets.models import Photo
 from studysite.participation.closing import close_study
+from studysite.references.models import Evaluation
 from studysite.studies.models import Study
 from studysite.work.models import Worker
 from studysite.work.presence import report
 from tests.helpers import command, photo_folder
 from tests.site.actors import draft, opened, submit, text
+from tests.site.test_metrics import add_references
 
 ON_PAGES = 'install it with `python -m pip install "timm>='
 IN_COMMANDS = f'install it with `{sys.executable} -m pip install "timm>='
@@ -60,6 +62,27 @@ def test_commands_refuse_before_any_work(photos, tmp_path):
         refusal = command(*arguments, fails=True)
         assert (IN_COMMANDS in refusal.stderr, refusal.stdout) == (True, "")
         assert '"transformers>=' in refusal.stderr
+
+
+@pytest.mark.one_machine
+def test_a_sheet_and_an_evaluation_are_refused_before_any_crop(admin, photos, tmp_path):
+    add_references(photos[0])
+    page, chosen = f"/sets/{photos[0].pk}/", {"method": ["center", "person-box"]}
+    for action in ("crop/", "evaluate/"):
+        refusal = text(admin.post(page + action, chosen, headers={"Referer": page}, follow=True))
+        assert "for person-box in 4 photos" in refusal and ON_PAGES in refusal
+    dataset = photo_folder(tmp_path / "mine", 3)
+    rows = ["image,x1,y1,x2,y2", *(f"{number}.jpg,40,40,200,300" for number in range(3))]
+    (dataset / "crops.csv").write_text("\n".join(rows))
+    (dataset / "people.csv").write_text("\n".join(rows[:2]))
+    for judged, where in (("street", "in 4 photos"), (dataset, "in 1.jpg and 1 more")):
+        refusal = command("evaluate", judged, "--method=person-box", fails=True).stderr
+        assert where in refusal and IN_COMMANDS in refusal
+    assert not Crop.objects.filter(method__kind="computed").exists()
+    assert not Evaluation.objects.exists()
+    give_people(Photo.objects.all())
+    admin.post(f"{page}crop/", chosen)
+    assert Crop.objects.filter(method__name="person-box").count() == 4
 
 
 @pytest.mark.one_machine
