@@ -24,9 +24,10 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from cropping.common.errors import InputError
+from cropping.common.parallel import map_ahead
 from cropping.common.writing import replacing
 from cropping.images.sources import clean_name
-from studysite.core.files import PREVIEWED_IMPORTS
+from studysite.core.files import PREVIEWED_IMPORTS, WRITERS
 from studysite.core.stored import files_of, files_under, models_with_files
 from studysite.core.zipping import Member, zipped
 from studysite.stats.wording import counted, listed
@@ -207,9 +208,11 @@ def _check_empty() -> None:
 
 
 def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
-    for name in names:
+    def restore_file(name: str) -> None:
         with archive.open(f"media/{name}") as content:
             default_storage.save(clean_name(name), File(content))
+
+    list(map_ahead(restore_file, names, WRITERS))
 
 
 def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> None:

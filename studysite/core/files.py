@@ -16,7 +16,10 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import Http404, HttpResponse
 from PIL.Image import Image
 
+from cropping.common.parallel import THREADS
+
 UPLOADS, PREVIEWED_IMPORTS = "uploads", "imports"  # folders of files that are kept only until read
+WRITERS = max(4, THREADS)  # even on two cores, because storing a file is mostly waiting
 
 
 class DurableStorage(FileSystemStorage):
@@ -28,12 +31,17 @@ class DurableStorage(FileSystemStorage):
     def _save(self, name: str, content: IO[bytes]) -> str:
         path = Path(self.path(name))
         path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder() as folder, (folder / "file").open("wb") as draft:
-            content.seek(0)
-            shutil.copyfileobj(content, draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-            (folder / "file").replace(path)
+        # Not in a scratch folder, whose making and removal would double the time.
+        draft = Path(settings.FILE_UPLOAD_TEMP_DIR, secrets.token_hex(16))
+        try:
+            with draft.open("xb") as file:
+                content.seek(0)
+                shutil.copyfileobj(content, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
         parent = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(parent)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from cropping.common.parallel import map_ahead
+from studysite.core.files import WRITERS
 from studysite.core.stored import delete_files
 from studysite.crops.models import URGENT, Crop
 from studysite.crops.requesting import crops_of
@@ -39,7 +40,7 @@ def render_options(lease: Lease[Stimulus]) -> None:
         wave = stimulus.study_id, stimulus.wave
         return rendered(stimulus, waves[wave], crops[*wave, stimulus.aspect, stimulus.photo_id])
 
-    results = list(zip(lease.rows, map_ahead(render, lease.rows), strict=True))
+    results = list(zip(lease.rows, map_ahead(render, lease.rows, WRITERS), strict=True))
     with transaction.atomic():
         for stimulus, fields in results:
             if not lease.finish(stimulus, **fields) and "options" in fields:
