@@ -42,13 +42,14 @@ def is_usable(crop: Crop, method: MethodVersion, aspect: str, shapes: Sequence[s
 def _imported(method: MethodVersion, aspect: str) -> Q:
     """Of each photo's crops, the one of that shape, or else the free one, or else the newest."""
     shapes = list(method.crops.values_list("aspect", flat=True).distinct())
+    # Naming the shapes lets the index find a photo's crops, in place of reading all the method's.
+    its_own = Q(method=method, aspect__in=shapes)
     if len(shapes) < 2:
-        return Q(method=method)
+        return its_own
     alike = [shape for shape in shapes if are_alike(shape, aspect)]
     rank = Case(When(aspect__in=alike, then=0), When(aspect="", then=1), default=2)
-    # Naming the shapes lets the index find a photo's crops, in place of reading all the method's.
-    of_photo = Crop.objects.filter(method=method, aspect__in=shapes, photo=OuterRef("photo"))
-    return Q(method=method, pk=Subquery(of_photo.order_by(rank, "-pk").values("pk")[:1]))
+    of_photo = Crop.objects.filter(its_own, photo=OuterRef("photo"))
+    return its_own & Q(pk=Subquery(of_photo.order_by(rank, "-pk").values("pk")[:1]))
 
 
 def request_crops(

@@ -27,10 +27,12 @@ def own_boxes(study: Study, stimuli: QuerySet[Stimulus]) -> Iterator[OwnBox]:
     """The box of each method on each of these `trial_stimuli`."""
     for shape in study.shapes:
         of_shape = stimuli.filter(aspect=shape)
-        crops = crops_of(study.methods, shape).filter(photo__in=of_shape.values("photo"))
         stored = {
-            (photo, method): corners
-            for photo, method, corners in crops.values_list("photo", "method", "corners")
+            (photo, method.pk): corners
+            for method in study.methods  # one at a time, or SQLite reads every photo's crops
+            for photo, corners in crops_of([method], shape)
+            .filter(photo__in=of_shape.values("photo"))
+            .values_list("photo", "corners")
         }
         for name, photo, options in sorted(of_shape.values_list("name", "photo", "options")):
             shown = {method: option["box"] for option in options for method in option["methods"]}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.db.models import F, QuerySet
 
+from cropping.common.parallel import map_ahead
 from cropping.geometry.boxes import as_boxes
 from cropping.images.fingerprints import was_trained_on
 from cropping.methods.base import Batch
@@ -86,7 +87,7 @@ def score_boxes(lease: Lease[Scoring]) -> None:
     known = PhotoScores.objects.filter(study=study, photo__in=photos, scorers=version)
     stimuli = trial_stimuli(study).filter(photo__in=photos)
     unscored = _unscored(study, stimuli, {row.photo_id: row for row in known})
-    rows = [_scored(study, photos[key], boxes) for key, boxes in unscored.items()]
+    rows = _scored(study, {photos[key]: boxes for key, boxes in unscored.items()})
     with lease.storing() as held:
         if not held:
             return
@@ -132,15 +133,25 @@ def _unscored(
     return {photo: sorted(boxes[photo]) for photo in lacking}
 
 
-def _scored(study: Study, photo: Photo, boxes: list[tuple[int, ...]]) -> PhotoScores:
-    """The photo's scores, unsaved. The scorers share one pass of their network over it."""
-    batch, acs = Batch([StoredPhoto(photo)], given_boxes=[as_boxes(boxes)]), loader().scorer("acs")
-    by_scorer = [loader().scorer(name).score_batch(batch)[0] for name in SCORERS]
-    scores = np.column_stack(by_scorer).astype(float).round(_DIGITS).tolist()
-    return PhotoScores(
-        study=study,
-        photo=photo,
-        scorers=acs.version,
-        is_trained_on=was_trained_on(int(photo.fingerprint, 16), acs.training_photos),
-        by_box=dict(zip(map(box_text, boxes), scores, strict=True)),
-    )
+def _scored(study: Study, boxes: dict[Photo, list[tuple[int, ...]]]) -> list[PhotoScores]:
+    """The scores of each photo's boxes, unsaved."""
+    if not boxes:
+        return []
+    given = [as_boxes(of_photo) for of_photo in boxes.values()]
+    batch = Batch(list(map_ahead(StoredPhoto, boxes)), given_boxes=given)
+    acs = loader().scorer("acs")
+    acs.score_batch(batch)  # first, since it scores for its three parts in one pass
+    by_scorer = [loader().scorer(name).score_batch(batch) for name in SCORERS]
+    training_photos, rows = acs.training_photos, []
+    for photo, *columns in zip(boxes, *by_scorer, strict=True):
+        scores = np.column_stack(columns).astype(float).round(_DIGITS).tolist()
+        rows.append(
+            PhotoScores(
+                study=study,
+                photo=photo,
+                scorers=acs.version,
+                is_trained_on=was_trained_on(int(photo.fingerprint, 16), training_photos),
+                by_box=dict(zip(map(box_text, boxes[photo]), scores, strict=True)),
+            )
+        )
+    return rows
