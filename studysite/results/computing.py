@@ -15,6 +15,7 @@ from studysite.results.gallery import PhotoVotes, count_by_photo
 from studysite.results.photo_sheets import as_tables, photo_sheets
 from studysite.results.reports import figures
 from studysite.stats.estimation.analysis import Analysis, analyse
+from studysite.stats.tables.photo_tables import PhotoTables
 from studysite.studies.models import Study
 
 
@@ -44,9 +45,9 @@ class Results:
         return self.drawn[key]
 
 
-def compute_results(study: Study) -> Results:
+def compute_results(study: Study, of_photos: PhotoTables | None = None) -> Results:
     visits = standings(study)
-    table = table_of(study, visits, as_tables(photo_sheets(study)))
+    table = table_of(study, visits, of_photos or as_tables(photo_sheets(study)))
     return Results(analyse(table, rules_of(study)), tally(visits), count_by_photo(table))
 
 

@@ -14,6 +14,8 @@ from studysite.participation.rules import note_tests_seen
 from studysite.results import refreshing, snapshots
 from studysite.results.computing import Progress, Results, compute_results, progress_of
 from studysite.results.models import Refresh, Snapshot
+from studysite.results.photo_sheets import as_tables, photo_sheets
+from studysite.stats.tables.photo_tables import PhotoTables
 from studysite.studies.models import Study
 from studysite.studies.models.study import DRAFT
 
@@ -78,10 +80,17 @@ def recent_results(study: Study, stamp: str) -> Results | None:
 
 @lru_cache(maxsize=16)
 def _results(study: Study, progress: Progress, *state: object) -> Results:
-    results = compute_results(study)
+    of_photos = _photo_tables(study, progress.revision, progress.annotations, *state)
+    results = compute_results(study, of_photos)
     results.stamp = progress.stamp
     _recent[study.pk, study.revision, results.stamp] = results
     return results
+
+
+@lru_cache(maxsize=4)
+def _photo_tables(study: Study, *state: object) -> PhotoTables:
+    """What is known of its photos, which no vote changes."""
+    return as_tables(photo_sheets(study))
 
 
 def _new_content(study_id: int) -> Iterator[bytes]:

@@ -41,6 +41,7 @@ def installation(db, settings, request):
         frozen.trials_of,
         loading.loaded,
         current._results,
+        current._photo_tables,
     ):
         cached.cache_clear()
     cache.clear()
