@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ if sys.modules[_CONVERTER] is None:
     del sys.modules[_CONVERTER]
 
 GRAPHS = Path(__file__).parent
-Model = openvino.Model
+Model: TypeAlias = openvino.Model
 Arrays = Sequence[NDArray[np.generic]]
 
 
