@@ -14,10 +14,12 @@ from bs4 import BeautifulSoup
 from benchmarks.common import installation, measured, row, run_parts
 from benchmarks.votes import MANY_VISITS, _join, _ours, _session, _vote, open_study
 from tests.live.installation import Installation
+from tests.services import wait_until
 
 VOTERS, SECONDS_BETWEEN_VOTES = 20, 0.2
 DASHBOARD, API = "/studies/test/results/", "/api/studies/test/"
 SECONDS_BETWEEN_REFRESHES, REST, SECONDS_LEFT_OPEN = 1.5, 9, 30  # the first two as in live.js
+IS_REFRESHING = 'print(Refresh.objects.exclude(state="done").exists())'
 COPY_VISITS = """
 from django.db import connection, transaction
 first = Visit.objects.exclude(completed=None).first()
@@ -150,6 +152,7 @@ def stored() -> None:
         for votes in (100_000, 1_000_000):
             site.shell(COPY_VISITS.format(votes=votes))
             beside_votes(site, admin, f"{votes:,} votes")
+        wait_until(lambda: site.shell(IS_REFRESHING) == "False")  # which would take a core
         row(f"{_ours(site) / empty:.0%} of the empty one's", "with 1,000,000 stored")
         for command in ("export test --out=out", "analyse out --json", "backup all.zip"):
             seconds, megabytes = measured(*command.split(), site=site)

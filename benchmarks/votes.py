@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -25,6 +26,7 @@ from tests.live.installation import Installation
 from tests.services import QUIET, wait_until
 
 CLIENTS, TRIALS, SECONDS = 32, 100, int(os.environ.get("DURATION", 10))
+ROUNDS = 3
 JSON = {"Accept": "application/json"}
 MANY_VISITS = {"CROPSTUDY_VISITS_AN_HOUR": "1000000"}
 
@@ -126,19 +128,24 @@ def _ours(site: Installation, scripted: bool = True, task: str = "choose") -> fl
     return asyncio.run(_flat_out(site, client))
 
 
-def beside_otree() -> None:
+def _start_otree(site: Installation) -> None:
+    project = shutil.copytree(Path(__file__).with_name("otree_app"), site.folder / "otree")
+    (project / "_static").mkdir()
+    otree = Path(os.environ["OTREE"])
+    environment = os.environ | {
+        "OTREE_PRODUCTION": "1",
+        "PATH": f"{otree.parent}:{os.environ['PATH']}",
+    }
+    command = [otree, "prodserver", f"127.0.0.1:{site.port}"]
+    site.processes.append(
+        subprocess.Popen(command, cwd=project, env=environment, start_new_session=True, **QUIET)
+    )
+
+
+def _otree() -> float:
+    """The rate of a new oTree server, so that no earlier round's participants slow it."""
     with installation() as site:
-        project = shutil.copytree(Path(__file__).with_name("otree_app"), site.folder / "otree")
-        (project / "_static").mkdir()
-        otree = Path(os.environ["OTREE"])
-        environment = os.environ | {
-            "OTREE_PRODUCTION": "1",
-            "PATH": f"{otree.parent}:{os.environ['PATH']}",
-        }
-        command = [otree, "prodserver", f"127.0.0.1:{site.port}"]
-        site.processes.append(
-            subprocess.Popen(command, cwd=project, env=environment, start_new_session=True, **QUIET)
-        )
+        _start_otree(site)
         web = site.client()
         made = {"session_config_name": "vote", "num_participants": CLIENTS}
         code = wait_until(
@@ -155,14 +162,27 @@ def beside_otree() -> None:
                 assert url != before and 'name="option"' in page
                 yield time.perf_counter() - started
 
-        theirs = asyncio.run(_flat_out(site, client))
-        row("oTree")
+        return asyncio.run(_flat_out(site, client))
+
+
+def beside_otree() -> None:
+    """The contenders take turns, because a machine's speed drifts by more than they differ."""
     with installation(MANY_VISITS) as site:
         open_study(site, ANSWERS).serve()
+        contenders = {"oTree": _otree}
         for task in ANSWERS:
-            row(f"{_ours(site, True, task) / theirs:.1f} x", f"{task}, with JavaScript")
+            contenders[f"{task}, with JavaScript"] = partial(_ours, site, True, task)
             if task != "draw":
-                row(f"{_ours(site, False, task) / theirs:.1f} x", f"{task}, without JavaScript")
+                contenders[f"{task}, without JavaScript"] = partial(_ours, site, False, task)
+        rates = {name: [] for name in contenders}
+        for _ in range(ROUNDS):
+            for name, measure in contenders.items():
+                rates[name].append(measure())
+                row(name)
+    print(f"\nThe means of {ROUNDS} rounds:\n")
+    for name, of_rounds in rates.items():
+        rate = np.mean(of_rounds)
+        row(name, f"{rate:.0f} votes a second", f"{rate / np.mean(rates['oTree']):.1f} x")
 
 
 def _crowd(site: Installation, label: str, people: int = 1000, votes: int = 10) -> None:
