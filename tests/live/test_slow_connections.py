@@ -71,7 +71,8 @@ def test_a_silent_key_server_holds_up_no_other_study(site):
             2, slug="paid", recruitment="prolific", completion_code="X", prolific_signed=True
         )
         site.study(2).serve("--no-worker")
-        token = jwt.encode({}, "not the key of Prolific, but long enough", headers={"kid": "1"})
+        key = jwt.Key.load("not the key of Prolific, but long enough", "HS256")
+        token = jwt.encode({}, key, headers={"kid": "1"})
         link = f"/s/paid/?PROLIFIC_PID=ann&prolific_token={token}"
         start = time.monotonic()
         pages = at_once(lambda _: site.client().get(link), range(20))

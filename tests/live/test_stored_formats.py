@@ -1,6 +1,6 @@
 """Files as the release after 0.1.0 writes them, which every later release has to open.
 
-They are of four simulated studies of three synthetic photos, and are never written again.
+They are of a draft and four simulated studies, of synthetic photos, and are never written again.
 """
 
 import itertools
@@ -80,3 +80,10 @@ def test_a_backup_restores_whole_and_takes_the_study_files_and_written_boxes(sit
         rows = rows_of(now[f"{task}-simulated/{name}"])
         # A later release may add columns.
         assert [{column: row[column] for column in then[0]} for row in rows] == then, (task, name)
+
+
+def test_a_restored_draft_still_knows_the_plan_that_was_handed_out(site):
+    site.run("restore", FIXTURES / "backup-format-1-draft-plan.zip")
+    (site.folder / "plan.toml").write_text('slug = "plan"\nmethods = ["center", "source"]')
+    refusal = site.run("create_study", "plan.toml", "--open", fails=True).stderr
+    assert "from d1b5-0b54-7759-e42b to" in refusal

@@ -63,6 +63,21 @@ def test_no_preference_is_stored_as_none_and_fails_a_check(admin):
     assert flags(admin) == [{"checks"}]
 
 
+def test_studies_side_by_side_keep_their_own_scales_and_languages():
+    scales = {"own": ["<b>No</b>", "Yes"], "english": [], "italian": []}
+    pages = {}
+    for slug, scale in scales.items():
+        opened(slug=slug, task="rate", scale=scale, language="it" if slug == "italian" else "en")
+        pages[slug] = Judge(f"/s/{slug}/").begin().page
+    for page in pages.values():
+        listed = [option.text for option in page.select("select[name=rating-1] option")]
+        assert [button["data-label"] for button in page.select("#scale button")] == listed[1:]
+    assert [len(page.select("#scale button")) for page in pages.values()] == [2, 5, 5]
+    assert pages["own"].select_one("#scale button")["data-label"] == "<b>No</b>"
+    for part in ("#scale", "#saving"):
+        assert pages["english"].select_one(part).text != pages["italian"].select_one(part).text
+
+
 def test_a_study_has_its_own_question_and_sends_no_original_that_it_does_not_show():
     opened(question="Which <b>keeps</b>\n what matters?", show_original=False)
     person = Participant().send()

@@ -78,7 +78,7 @@ def signed_link(mock, settings, monkeypatch):
             "exp": time.time() + PATIENCE,
             "prolific": {"PROLIFIC_PID": "ann", "STUDY_ID": "s1", "SESSION_ID": "xann"},
         }
-        token = jwt.encode(claims | changes, signer, "RS256", {"kid": kid})
+        token = jwt.encode(claims | changes, jwt.Key.load(signer, "RS256"), headers={"kid": kid})
         return f"/s/test/?PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID=xann&prolific_token={token}"
 
     return link
