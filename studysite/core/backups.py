@@ -7,15 +7,18 @@ schema, fills it, and then migrates on.
 import base64
 import itertools
 import json
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
@@ -42,6 +45,7 @@ _TABLES_LEFT_OUT = (
     "studies_arrival", "voting_arrival",  # hashes of addresses, which must be gone within a day
 )  # fmt: skip
 _ROWS_AT_ONCE, _MOST_SNAPSHOTS = 2000, 50
+_BYTES_IN_MEMORY = 4 * 10**6  # of a file that waits to be stored
 
 
 def back_up(path: Path) -> None:
@@ -208,11 +212,19 @@ def _check_empty() -> None:
 
 
 def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
-    def restore_file(name: str) -> None:
-        with archive.open(f"media/{name}") as content:
-            default_storage.save(clean_name(name), File(content))
+    """Stores them in threads. This one reads them all: some Pythons' ZipFile allows no second."""
 
-    list(map_ahead(restore_file, names, WRITERS))
+    def unpacked(name: str) -> "File[bytes]":
+        copy = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        with archive.open(f"media/{name}") as content:
+            shutil.copyfileobj(content, copy)
+        return File(copy, clean_name(name))
+
+    def store(file: "File[bytes]") -> None:
+        with file.open():
+            default_storage.save(file.name, file)
+
+    list(map_ahead(store, map(unpacked, names), WRITERS))
 
 
 def _restore_rows(archive: zipfile.ZipFile, targets: list[tuple[str, str]]) -> None:
