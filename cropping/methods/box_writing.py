@@ -24,7 +24,8 @@ from cropping.tables.reading import CORNERS
 
 Aspect = str | float | None
 
-MEANING_COLUMNS = ("image_width", "image_height", "convention")
+SIZE_COLUMNS = ("image_width", "image_height")
+MEANING_COLUMNS = (*SIZE_COLUMNS, "convention")
 _HEADER = ("image", "method", "aspect", *CORNERS, *MEANING_COLUMNS)
 _FREE = "free"
 _CHECKED_TOGETHER = 5

@@ -80,16 +80,19 @@ def crop(
 @loader_options
 def score(boxes: Path, images: Path, name: str, **loading: Any) -> None:
     """Score given boxes: a CSV of image,x1,y1,x2,y2."""
+    from cropping.methods.box_writing import SIZE_COLUMNS
     from cropping.methods.given_boxes import score_rows
     from cropping.methods.registry import Loader
-    from cropping.tables.numbers import numbers
+    from cropping.tables.numbers import numbers, parse_numbers
     from cropping.tables.reading import CORNERS, read_table
 
     loader = Loader(**loading)
     load_method(name, loader)
-    scorer, table = loader.scorer(name), read_table(boxes, ["image", *CORNERS])
+    scorer, table = loader.scorer(name), read_table(boxes, ["image", *CORNERS], SIZE_COLUMNS)
     names, corners = table["image"].tolist(), numbers(table, CORNERS)
-    scores = score_rows(scorer, names, corners, images)
+    size_cells = table.reindex(columns=SIZE_COLUMNS, fill_value="").to_numpy(object)
+    sizes, _ = parse_numbers(size_cells.ravel().tolist())
+    scores = score_rows(scorer, names, corners, sizes.reshape(-1, 2), images)
     print_csv([("image", *CORNERS, "score")])
     for row, image, box, result in zip(table.index, names, corners.tolist(), scores, strict=True):
         if isinstance(result, str):

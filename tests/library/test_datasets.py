@@ -69,6 +69,15 @@ def test_score_clips_two_pixels_and_refuses_three(tmp_path):
     assert score == pytest.approx(float(exact["score"]), abs=1e-4)
 
 
+def test_score_refuses_the_boxes_of_a_smaller_copy(tmp_path):
+    small, large = photo_folder(tmp_path / "small", 1, size=(240, 180)), tmp_path / "large"
+    (boxes := tmp_path / "boxes.csv").write_text(command("crop", small).stdout)
+    assert rows_of(command("score", boxes, "--images", small).stdout)[0]["score"]
+    result = command("score", boxes, "--images", photo_folder(large, 1), fails=True)
+    assert not rows_of(result.stdout)[0]["score"]
+    assert "a copy of 240 x 180, and this photo is 480 x 360" in result.stderr
+
+
 def test_given_people_are_clipped_likewise(tmp_path):
     people = table(photo_folder(tmp_path, 2) / "p.csv", "0.jpg,9,-1,99,362", "1.jpg,9,9,99,363")
     result = command("crop", tmp_path, "--method", "person-box", "--people", people, fails=True)
