@@ -11,7 +11,7 @@ from types import ModuleType
 def code_digest(module_name: str) -> str:
     """A hash of the Python files of an imported module's whole package, or empty without any."""
     for name in accumulate(module_name.split("."), "{}.{}".format):
-        # A namespace has no file, and holds other people's packages too.
+        # A namespace can hold other people's packages, so it counts only for its own modules.
         if getattr(sys.modules.get(name), "__file__", None):
             return _digest(sys.modules[name])
     return ""
@@ -21,7 +21,7 @@ def code_digest(module_name: str) -> str:
 def _digest(module: ModuleType) -> str:
     file = Path(str(module.__file__))
     digest = hashlib.sha256()
-    for path in _sources(file.parent) if hasattr(module, "__path__") else [file]:
+    for path in _sources(file.parent) if module.__package__ else [file]:
         if path.is_file():  # not in a ZIP, and no broken link
             code = b"\n".join(path.read_bytes().splitlines())
             digest.update(repr((path.relative_to(file.parent).parts, code)).encode())

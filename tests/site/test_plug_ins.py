@@ -8,6 +8,7 @@ import pytest
 import cropping
 from cropping.methods import registry
 from cropping.methods import specs as library_specs
+from cropping.methods.source_code import code_digest
 from studysite.crops import catalogue, loading, specs
 from studysite.crops.models import Crop
 from studysite.studies.models import Study
@@ -165,3 +166,19 @@ def test_a_plug_in_gets_a_new_version_when_its_code_changes_and_only_then(
     importlib.import_module("center")
     loader = registry.Loader()
     assert loader.load("alias").version != shipped == loader.load("center").version
+
+
+def test_a_package_without_an_init_file_is_hashed_whole(tmp_path, monkeypatch):
+    def digest_with(folder, width):
+        (package := tmp_path / folder / "bare").mkdir(parents=True)
+        (package / "method.py").write_text("from .sizes import WIDTH")
+        (package / "sizes.py").write_text(f"WIDTH = {width}")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(package.parent)
+            importlib.import_module("bare.method")
+        digest = code_digest("bare.method")
+        for module in ("bare", "bare.method", "bare.sizes"):
+            del sys.modules[module]
+        return digest
+
+    assert digest_with("first", 200) == digest_with("elsewhere", 200) != digest_with("new", 300)
