@@ -13,7 +13,7 @@ from studysite.core import aside
 from studysite.participation.rules import note_tests_seen
 from studysite.results import refreshing, snapshots
 from studysite.results.computing import Progress, Results, compute_results, progress_of
-from studysite.results.models import Refresh, Snapshot
+from studysite.results.models import Refresh, Scoring, Snapshot
 from studysite.results.photo_sheets import as_tables, photo_sheets
 from studysite.stats.tables.photo_tables import PhotoTables
 from studysite.studies.models import Study
@@ -46,8 +46,10 @@ def results_of(study: Study) -> Results:
     note_tests_seen(study)
     progress = progress_of(study)
     if progress.trials < refreshing.LARGE:
+        # Scoring shows in the progress only once it has ended.
+        scoring = Scoring.objects.filter(study=study).values_list("state", "last_photo").first()
         with _computing_small:
-            return _results(study, progress, study.created, tuple(study.titles.items()))
+            return _results(study, progress, study.created, tuple(study.titles.items()), scoring)
     with _computing_large:
         snapshot = snapshots.find(study)
         if snapshot and snapshots.is_current(snapshot, study):

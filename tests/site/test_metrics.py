@@ -40,8 +40,12 @@ def test_scores_follow_late_references_and_a_new_wave(admin, photos, no_reports,
     filled()
     assert not Scoring.objects.exists() and not results(admin)["metrics"]
     add_references(photos[0])
+    monkeypatch.setattr(scoring, "was_trained_on", lambda *_: not PhotoScores.objects.exists())
+    assert results(admin)["metrics"]["prediction"]["trained_photos"] == 0
     assert LocalWorker().work_once() and PhotoScores.objects.count() == 3
     prediction = results(admin)["metrics"]["prediction"]
+    assert prediction["trained_photos"] == 3
+    PhotoScores.objects.update(is_trained_on=False)
     assert "not yet scored" in prediction["why_no_scorers"]
     assert not prediction["predictors"]["acs"]["pairs"]
     assert "have not yet scored every crop" in text(admin.get(PAGE))
