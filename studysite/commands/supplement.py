@@ -91,7 +91,7 @@ def preregister(slug: str, out: Path | None) -> None:
         note(f"Wrote {out}.")
     else:
         click.echo(registration.text, nl=False)
-    if earlier := registering.note_handed_out(registration):
+    if earlier := registering.note_handed_out(registration, None, registering.handed_out(study)):
         note(f"This replaces the plan of the design {earlier}. If you registered that, update it.")
     if study.opened:
         note(f"This is the text that was stored when {study} opened, as design {registration}.")

@@ -405,6 +405,8 @@ def test_a_draft_that_left_its_plan_opens_only_once_that_very_design_is_confirme
     as_planned = form_data(admin.get(page), "#actions")
     draft(methods=["center", "source"], participants=5)
     assert "The design has changed since" in text(admin.get(page))
+    assert "press New preregistration" in text(admin.post(plan))
+    assert admin.get("/api/studies/test/preregistration.md").status_code == 400
     with_five = form_data(admin.get(page), "#actions")
     draft(methods=["center", "source"], participants=6)
     assert not press_open(as_planned) and not press_open(with_five)
@@ -413,6 +415,20 @@ def test_a_draft_that_left_its_plan_opens_only_once_that_very_design_is_confirme
     (departure,) = downloaded(admin).select("#preregistration li")
     planned, opened_as = re.findall(r"(?:\w{4}-){3}\w{4}", departure.text)
     assert planned in registered and opened_as == with_six["confirmed"]
+
+
+@one_machine
+@pytest.mark.usefixtures("sets")
+def test_a_new_plan_from_the_page_replaces_the_one_that_it_names(admin):
+    page, plan = "/studies/test/", "/studies/test/preregistration.md"
+    draft(methods=["center", "source"])
+    content(admin.post(plan))
+    draft(methods=["center", "source"], participants=5)
+    button = BeautifulSoup(admin.get(page).text, "html.parser").select_one("[name=replaces]")
+    for _ in range(2):
+        assert b"until 5 participants" in content(admin.post(plan, {"replaces": button["value"]}))
+    admin.post(f"{page}act/", {"action": "open"})
+    assert Study.objects.get().opened and not Event.objects.filter(reported=True)
 
 
 @one_machine

@@ -44,12 +44,20 @@ def departure(study: Study, confirmed: str, **signal: Any) -> Event | None:
 
 
 @transaction.atomic
-def note_handed_out(registration: Registration, user: User | None = None) -> str:
-    """Remembers a draft's plan for its opening. Gives any fingerprint that this replaces."""
+def note_handed_out(registration: Registration, user: User | None, replaces: str) -> str:
+    """Remembers a draft's plan for its opening. Gives any fingerprint that this replaces.
+
+    That must be named in `replaces`, or merely reading the plan would hide a departure from it.
+    """
     study, fingerprint = locked(registration.study), registration.fingerprint
     earlier = handed_out(study)
     if study.opened or earlier == fingerprint:
         return ""
+    if earlier and earlier != replaces:
+        raise InputError(
+            f"the design has changed since its preregistration ({earlier}) was written; press New"
+            f" preregistration on the study's page or, in the API, add ?replaces={earlier}"
+        )
     DraftPlan.objects.update_or_create({"fingerprint": fingerprint}, study=study)
     study.log(f"The preregistration was written, for the design {fingerprint}.", user)
     return earlier

@@ -43,7 +43,7 @@ def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
     study = own_study(request, slug)
     registration = registering.preregistration(study)
     if request.method == "POST":
-        registering.note_handed_out(registration, request.user)
+        registering.note_handed_out(registration, request.user, request.POST.get("replaces", ""))
     elif not study.opened and registering.handed_out(study) != registration.fingerprint:
         raise InputError(
             "this design has no preregistration yet; press Preregistration on the study's page"
@@ -54,7 +54,7 @@ def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
 def api_preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
     """The API takes only GET, so here that has to remember which plan a script got."""
     registration = registering.preregistration(own_study(request, slug))
-    registering.note_handed_out(registration, request.user)
+    registering.note_handed_out(registration, request.user, request.GET.get("replaces", ""))
     return _plan_file(registration)
 
 
