@@ -1,6 +1,7 @@
 """The files in a folder or a ZIP, without the litter that operating systems leave there."""
 
 import os
+import threading
 import unicodedata
 import zipfile
 import zlib
@@ -39,6 +40,7 @@ SUFFIXES = frozenset(
     ]
 )
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+_unpacking = threading.Lock()  # some Pythons' ZipFile mixes up members that two threads read
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if is_zip(member.filename):
         raise PhotoError("a ZIP inside a ZIP; add it on its own")
     try:
-        with archive.open(member) as stream:
+        with _unpacking, archive.open(member) as stream:
             return stream.read(member.file_size)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise PhotoError("damaged inside the ZIP") from error

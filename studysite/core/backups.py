@@ -215,7 +215,8 @@ def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
     """Stores them in threads. This one reads them all: some Pythons' ZipFile allows no second."""
 
     def unpacked(name: str) -> "File[bytes]":
-        copy = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        folder = str(settings.FILE_UPLOAD_TEMP_DIR)
+        copy = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115
         with archive.open(f"media/{name}") as content:
             shutil.copyfileobj(content, copy)
         return File(copy, clean_name(name))
