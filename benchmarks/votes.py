@@ -26,7 +26,7 @@ from tests.live.installation import Installation
 from tests.services import QUIET, wait_until
 
 CLIENTS, TRIALS, SECONDS = 32, 100, int(os.environ.get("DURATION", 10))
-ROUNDS = 3
+ROUNDS = 5
 JSON = {"Accept": "application/json"}
 MANY_VISITS = {"CROPSTUDY_VISITS_AN_HOUR": "1000000"}
 
@@ -179,10 +179,10 @@ def beside_otree() -> None:
             for name, measure in contenders.items():
                 rates[name].append(measure())
                 row(name)
-    print(f"\nThe means of {ROUNDS} rounds:\n")
+    print(f"\nThe medians of {ROUNDS} rounds:\n")
     for name, of_rounds in rates.items():
-        rate = np.mean(of_rounds)
-        row(name, f"{rate:.0f} votes a second", f"{rate / np.mean(rates['oTree']):.1f} x")
+        rate = np.median(of_rounds)  # oTree's first round can be far slower than its others
+        row(name, f"{rate:.0f} votes a second", f"{rate / np.median(rates['oTree']):.1f} x")
 
 
 def _crowd(site: Installation, label: str, people: int = 1000, votes: int = 10) -> None:
@@ -220,7 +220,9 @@ def crowd() -> None:
     with installation(MANY_VISITS) as site:
         admin = open_study(site).serve().admin()
         _crowd(site, "1,000 participants")
-        admin.post("/sets/1/crop/", data={"method": ["ven", "vfn", "a2rl", "gaic"]})
+        for aspect in ("", "1:1", "4:3", "16:9", "9:16"):  # enough to outlast the crowd
+            rivals = {"method": ["ven", "vfn", "a2rl", "gaic"], "aspect": aspect}
+            admin.post("/sets/1/crop/", data=rivals)
         stopped, exports = threading.Event(), []
 
         def export() -> None:

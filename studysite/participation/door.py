@@ -31,7 +31,7 @@ def enter(request: HttpRequest, slug: str) -> HttpResponse:
 
     Only agreeing takes a place, so previews and link scanners take none.
     """
-    with turn():
+    with turn(request):
         study = _study(slug)
     if study.service.is_platform and _is_its_researcher(request, study):
         return _test_run(request, study)
@@ -39,7 +39,7 @@ def enter(request: HttpRequest, slug: str) -> HttpResponse:
         who = applicants.applicant(request, study)  # it may wait for the service, so not in a turn
     except TurnedAway as refusal:
         return exits.notice(request, study, refusal.reason)
-    with turn():
+    with turn(request):
         if request.method == "POST":
             return _agree(request, study, who)
         if study.service.shares_computer:

@@ -1,29 +1,67 @@
-"""Lets participants' threads take turns, because SQLite has one writer.
+"""Lets participants' threads take turns, because SQLite has one writer. Votes go before pages.
 
 They then finish sooner than in a scramble, which the votes benchmark's rate and p99 need.
 """
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
 from typing import Any
 
 from django.db import connection
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 
-_lock = threading.Lock()
+from studysite.core.addresses import asks_for_json
 
 
-def turn() -> AbstractContextManager[object]:
-    """Waits for this process's turn. Nothing in a turn may wait for the network."""
-    return _lock if connection.vendor == "sqlite" else nullcontext()
+class Turns:
+    """A page takes several votes' time, so in one queue a joining crowd would hold votes up."""
+
+    def __init__(self, seconds_a_page_gives_way: float) -> None:
+        self._seconds_a_page_gives_way = seconds_a_page_gives_way
+        self._turn, self._next_page = threading.Lock(), threading.Lock()
+        self.votes = 0  # that have the turn or wait for it
+        self._no_votes = threading.Condition()
+
+    @contextmanager
+    def for_vote(self) -> Iterator[None]:
+        self._count_votes(+1)
+        try:
+            with self._turn:
+                yield
+        finally:
+            self._count_votes(-1)
+
+    @contextmanager
+    def for_page(self) -> Iterator[None]:
+        with self._next_page:
+            with self._no_votes:
+                self._no_votes.wait_for(lambda: not self.votes, self._seconds_a_page_gives_way)
+            with self._turn:
+                yield
+
+    def _count_votes(self, change: int) -> None:
+        with self._no_votes:
+            self.votes += change
+            if not self.votes:
+                self._no_votes.notify()
+
+
+_turns = Turns(seconds_a_page_gives_way=0.1)  # so that pages move even if votes never pause
+
+
+def turn(request: HttpRequest) -> AbstractContextManager[None]:
+    """Waits for the request's turn in this process. Nothing in a turn may wait for the network."""
+    if connection.vendor != "sqlite":
+        return nullcontext()
+    return _turns.for_vote() if asks_for_json(request.META) else _turns.for_page()
 
 
 def in_turn(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
-    def taking_turns(*args: Any, **kwargs: Any) -> HttpResponse:
-        with turn():
-            return view(*args, **kwargs)
+    def taking_turns(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        with turn(request):
+            return view(request, **arguments)
 
     return taking_turns

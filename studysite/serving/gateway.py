@@ -9,8 +9,9 @@ thread wait for the body. So does granian's own WSGI, where a few stalled phones
 import asyncio
 import io
 import sys
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any
 
 from django.core.handlers.wsgi import WSGIHandler
@@ -22,6 +23,7 @@ from studysite.core.middleware import MAX_FORM_BYTES
 
 SECONDS_FOR_A_FORM, SECONDS_OF_SILENCE = 60, 300
 _THREADS = 4
+_USUAL_SWITCH_INTERVAL, _SHORT_SWITCH_INTERVAL = sys.getswitchinterval(), 0.0005
 _BROKEN = (TimeoutError, RSGIReadError, RSGIProtocolClosed)
 
 
@@ -35,6 +37,7 @@ class Gateway:
         self.participants = ThreadPoolExecutor(_THREADS)
         self.pictures = ThreadPoolExecutor(_THREADS)
         self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
+        self._long_requests = 0
 
     async def __call__(self, scope: Any, protocol: Any) -> None:
         loop, environ = asyncio.get_running_loop(), _environ(scope)
@@ -51,7 +54,24 @@ class Gateway:
                 return
         environ["wsgi.input"] = body
         threads = self._threads_for(environ)
-        await loop.run_in_executor(threads, self._answer, environ, protocol, loop)
+        with self._switching_often() if threads is self.researchers else nullcontext():
+            await loop.run_in_executor(threads, self._answer, environ, protocol, loop)
+
+    @contextmanager
+    def _switching_often(self) -> Iterator[None]:
+        """Keeps a request that computes from holding up votes, as the waiting benchmark needs.
+
+        A vote gives up the interpreter's lock a dozen times, and would wait 5 ms for it each time.
+        Switching often costs some votes a second, so it ends with the last such request.
+        """
+        self._long_requests += 1
+        sys.setswitchinterval(_SHORT_SWITCH_INTERVAL)
+        try:
+            yield
+        finally:
+            self._long_requests -= 1
+            if not self._long_requests:
+                sys.setswitchinterval(_USUAL_SWITCH_INTERVAL)
 
     def _threads_for(self, environ: dict[str, Any]) -> ThreadPoolExecutor:
         path = environ["PATH_INFO"]

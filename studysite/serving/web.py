@@ -28,6 +28,8 @@ def _load_site(target: str) -> Any:
     # Each full collection would walk all of Django, pandas and SciPy, and hold up every vote.
     # A vote's p99 in the crowd benchmark needs this.
     gc.freeze()
+    # It still walks the studies that are loaded, so this makes it 30 times rarer.
+    gc.set_threshold(10_000, 10, 20)
     return Gateway(application)
 
 
