@@ -40,6 +40,8 @@ SUFFIXES = frozenset(
     ]
 )
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+_DAMAGED = "damaged inside the ZIP"
 _unpacking = threading.Lock()  # some Pythons' ZipFile mixes up members that two threads read
 
 
@@ -140,10 +142,10 @@ def zip_entries(file: Path | IO[bytes]) -> Iterator[list[Entry]]:
     """
     try:
         archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+    except _ZIP_ERRORS as error:
         raise InputError("not a ZIP, or one that was cut short") from error
     with archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
+        members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         _check_contents(members)
         entries = [
             Entry(name, partial(_unpack, archive, member))
@@ -179,7 +181,7 @@ def _check_contents(members: list[zipfile.ZipInfo]) -> None:
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
+    name = member.filename or "unnamed"
     if not member.flag_bits & 0x800:
         # macOS and Info-ZIP write UTF-8 names without setting the flag that says so.
         utf8 = name.encode("cp437", errors="replace").decode(errors="replace")
@@ -196,11 +198,13 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise PhotoError("packed in an unusual way; make the ZIP again with standard compression")
     if is_zip(member.filename):
         raise PhotoError("a ZIP inside a ZIP; add it on its own")
+    if member.header_offset < 0:  # seeking there would raise the errors of a failing disk
+        raise PhotoError(_DAMAGED)
     try:
         with _unpacking, archive.open(member) as stream:
             return stream.read(member.file_size)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise PhotoError("damaged inside the ZIP") from error
+    except _ZIP_ERRORS as error:
+        raise PhotoError(_DAMAGED) from error
 
 
 class NameIndex(Generic[Item]):

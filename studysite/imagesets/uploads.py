@@ -46,6 +46,8 @@ def unpack_upload(lease: Lease[Upload]) -> None:
     (archive,) = lease.rows
     try:
         with default_storage.open(archive.file) as file, zip_entries(file) as entries:
+            if not entries:
+                raise InputError("a ZIP with nothing in it")
             remaining = iter(entries)
             while _unpack_next(lease, itertools.islice(remaining, _FILES_AT_ONCE)):
                 pass

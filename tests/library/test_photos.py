@@ -1,5 +1,6 @@
 import io
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -95,3 +96,25 @@ def test_a_zip_that_balloons_is_refused_before_it_is_unpacked():
         archive.writestr("a.jpg", bytes(110_000_000))
     with pytest.raises(InputError, match="unpacks to"), zip_entries(content):
         pass
+
+
+def test_damage_anywhere_in_a_zip_is_named_and_spares_the_other_files(tmp_path):
+    contents = {"é.jpg": b"first" * 9, "b.jpg": b"second" * 9}
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    whole, file, outcomes = packed.getvalue(), tmp_path / "damaged.zip", set()
+
+    def outcome_of(entry):
+        try:
+            assert entry.source() in contents.values()
+        except PhotoError:
+            return "refused"
+        return "read"
+
+    for place in range(len(whole)):
+        for instead in (b"", b"\x00", b"\x60", b"\xff"):
+            file.write_bytes(whole[:place] + instead + whole[place + 1 :])
+            with suppress(InputError), zip_entries(file) as entries:
+                outcomes.add(tuple(map(outcome_of, entries)))
+    assert {("read", "refused"), ("refused", "read")} <= outcomes

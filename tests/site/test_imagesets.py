@@ -40,8 +40,10 @@ def test_a_zip_as_people_make_it(admin, django_capture_on_commit_callbacks):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
-    sheet = upload(admin, {"photos.ZIP": packed.getvalue(), "fake.zip": b"no"})
-    assert "Reading 2 files" in text(admin.get(sheet))
+    zipfile.ZipFile(empty := io.BytesIO(), "w").close()
+    zips = {"photos.ZIP": packed.getvalue(), "fake.zip": b"no", "empty.zip": empty.getvalue()}
+    sheet = upload(admin, zips)
+    assert "Reading 3 files" in text(admin.get(sheet))
     raw = Upload.objects.first().file
     with django_capture_on_commit_callbacks(execute=True):
         work()
@@ -56,6 +58,7 @@ def test_a_zip_as_people_make_it(admin, django_capture_on_commit_callbacks):
         "cut.jpg: damaged",
         "sliver.png: too small",
         "fake.zip: not a ZIP",
+        "empty.zip: a ZIP with nothing in it",
     ):
         assert line in page
     assert "MACOSX" not in page
