@@ -423,12 +423,39 @@ def test_a_new_plan_from_the_page_replaces_the_one_that_it_names(admin):
     page, plan = "/studies/test/", "/studies/test/preregistration.md"
     draft(methods=["center", "source"])
     content(admin.post(plan))
+    draft(methods=["center", "source"], participants=4)
+    with_four = new_plan_button(admin)
     draft(methods=["center", "source"], participants=5)
-    button = BeautifulSoup(admin.get(page).text, "html.parser").select_one("[name=replaces]")
+    assert "has changed again" in text(with_four())
+    with_five = new_plan_button(admin)
     for _ in range(2):
-        assert b"until 5 participants" in content(admin.post(plan, {"replaces": button["value"]}))
+        answer = text(with_five())
+        assert "Press Preregistration" in answer and "design has changed" not in answer
+    assert b"until 5 participants" in content(admin.post(plan))
     admin.post(f"{page}act/", {"action": "open"})
     assert Study.objects.get().opened and not Event.objects.filter(reported=True)
+
+
+@one_machine
+@pytest.mark.usefixtures("sets")
+def test_no_plan_is_replaced_once_the_study_has_opened(admin):
+    page, plan = "/studies/test/", "/api/studies/test/preregistration.md"
+    draft(methods=["center", "source"])
+    planned = re.search(r"(?:\w{4}-){3}\w{4}", content(admin.get(plan)).decode())[0]
+    draft(methods=["center", "source"], participants=5)
+    in_a_stale_tab = new_plan_button(admin)
+    admin.post(f"{page}act/", form_data(admin.get(page), "#actions") | {"action": "open"})
+    assert "the study has opened" in text(in_a_stale_tab()).lower()
+    assert admin.get(plan, {"replaces": planned}).status_code == 400
+    assert Event.objects.filter(reported=True).count() == 1
+
+
+def new_plan_button(admin):
+    """A function that presses New preregistration on the page as it is now."""
+    page = admin.get("/studies/test/")
+    button = BeautifulSoup(page.text, "html.parser").select_one("[name=replaces]")
+    form = form_data(page, "#actions") | {"replaces": button["value"]}
+    return lambda: admin.post(button["formaction"], form, follow=True)
 
 
 @one_machine

@@ -44,7 +44,7 @@ def departure(study: Study, confirmed: str, **signal: Any) -> Event | None:
 
 
 @transaction.atomic
-def note_handed_out(registration: Registration, user: User | None, replaces: str) -> str:
+def note_handed_out(registration: Registration, user: User | None, replaces: str = "") -> str:
     """Remembers a draft's plan for its opening. Gives any fingerprint that this replaces.
 
     That must be named in `replaces`, or merely reading the plan would hide a departure from it.
@@ -61,6 +61,17 @@ def note_handed_out(registration: Registration, user: User | None, replaces: str
     DraftPlan.objects.update_or_create({"fingerprint": fingerprint}, study=study)
     study.log(f"The preregistration was written, for the design {fingerprint}.", user)
     return earlier
+
+
+@transaction.atomic
+def replace_plan(registration: Registration, user: User | None, replaces: str) -> None:
+    """Makes this a draft's plan in place of the one that is named."""
+    if locked(registration.study).opened:
+        raise InputError(
+            "the study has opened, so its preregistration can't be replaced; its report has the"
+            " plan that it opened with, and any departure from an earlier one"
+        )
+    note_handed_out(registration, user, replaces)
 
 
 def handed_out(draft: Study) -> str:

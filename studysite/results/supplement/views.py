@@ -6,9 +6,11 @@ from dataclasses import asdict
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from cropping.common.errors import InputError
 from studysite.accounts.access import SignedIn
+from studysite.accounts.actions import Done
 from studysite.core import aside
 from studysite.results.sending import attachment
 from studysite.results.supplement import registering
@@ -43,7 +45,7 @@ def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
     study = own_study(request, slug)
     registration = registering.preregistration(study)
     if request.method == "POST":
-        registering.note_handed_out(registration, request.user, request.POST.get("replaces", ""))
+        registering.note_handed_out(registration, request.user)
     elif not study.opened and registering.handed_out(study) != registration.fingerprint:
         raise InputError(
             "this design has no preregistration yet; press Preregistration on the study's page"
@@ -51,10 +53,32 @@ def preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
     return _plan_file(registration)
 
 
+@require_POST
+def new_preregistration(request: SignedIn, slug: str) -> HttpResponse:
+    """Replaces a draft's plan by that of the design which the page showed.
+
+    The answer is no download, which would leave the page telling of a change of design.
+    """
+    registration = registering.preregistration(own_study(request, slug))
+    if request.POST.get("confirmed") != registration.fingerprint:
+        raise InputError(
+            "the design has changed again since you loaded that page; look at it again"
+        )
+    registering.replace_plan(registration, request.user, request.POST.get("replaces", ""))
+    message = (
+        f"The plan is now that of the design {registration.fingerprint}. Press Preregistration to"
+        " download it, and submit it to your registry before you open the study."
+    )
+    return Done(request, message, "study", slug)
+
+
 def api_preregistration(request: SignedIn, slug: str) -> HttpResponseBase:
     """The API takes only GET, so here that has to remember which plan a script got."""
     registration = registering.preregistration(own_study(request, slug))
-    registering.note_handed_out(registration, request.user, request.GET.get("replaces", ""))
+    if replaces := request.GET.get("replaces"):
+        registering.replace_plan(registration, request.user, replaces)
+    else:
+        registering.note_handed_out(registration, request.user)
     return _plan_file(registration)
 
 
