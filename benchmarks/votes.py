@@ -12,9 +12,11 @@ import subprocess
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import aiohttp
 import httpx
@@ -185,6 +187,38 @@ def beside_otree() -> None:
         row(name, f"{rate:.0f} votes a second", f"{rate / np.median(rates['oTree']):.1f} x")
 
 
+def pages_beside_votes() -> None:
+    """What others wait for while scripts vote as fast as they can."""
+    waits: dict[str, list[float]] = {"joining": [], "a vote without JavaScript": [], "health": []}
+
+    async def timed(name: str, request: Awaitable) -> Any:
+        started = time.perf_counter()
+        answer = await request
+        waits[name].append(time.perf_counter() - started)
+        return answer
+
+    async def visit(site: Installation) -> None:
+        async with _session(site) as session:
+            url, trials = await timed("joining", _join(session))
+            await timed("a vote without JavaScript", _vote(session, url, trials[0], False))
+            await timed("health", _text(session.get("/health/")))
+
+    async def arrive(site: Installation) -> None:
+        visits = []
+        for _ in range(5 * SECONDS):
+            await asyncio.sleep(0.2)
+            visits.append(asyncio.create_task(visit(site)))
+        await asyncio.gather(*visits)
+
+    with installation(MANY_VISITS) as site, ThreadPoolExecutor(1) as thread:
+        voting = thread.submit(_ours, open_study(site).serve())
+        asyncio.run(arrive(site))
+        voting.result()
+    row("while five people arrive a second")
+    for name, seconds in waits.items():
+        row(name, "p50 {:.0f}, the worst {:.0f} ms".format(*np.quantile(seconds, (0.5, 1)) * 1000))
+
+
 def _crowd(site: Installation, label: str, people: int = 1000, votes: int = 10) -> None:
     times, joins, loaded = [], [], []
 
@@ -251,6 +285,7 @@ if __name__ == "__main__":
     run_parts(
         {
             "beside_otree": beside_otree,
+            "pages_beside_votes": pages_beside_votes,
             "crowd": crowd,
             "beside_stalled": beside_stalled,
         }

@@ -18,37 +18,41 @@ from studysite.core.addresses import asks_for_json
 class Turns:
     """A page takes several votes' time, so in one queue a joining crowd would hold votes up."""
 
-    def __init__(self, seconds_a_page_gives_way: float) -> None:
-        self._seconds_a_page_gives_way = seconds_a_page_gives_way
+    def __init__(self, votes_before_a_page: int) -> None:
+        self._votes_before_a_page = votes_before_a_page
         self._turn, self._next_page = threading.Lock(), threading.Lock()
         self.votes = 0  # that have the turn or wait for it
-        self._no_votes = threading.Condition()
+        self._votes_to_let_by = 0  # before the page that is next in line
+        self._counts = threading.Condition()
 
     @contextmanager
     def for_vote(self) -> Iterator[None]:
-        self._count_votes(+1)
+        with self._counts:
+            self.votes += 1
         try:
             with self._turn:
                 yield
         finally:
-            self._count_votes(-1)
+            with self._counts:
+                self.votes -= 1
+                self._votes_to_let_by -= 1
+                if self._page_is_due():
+                    self._counts.notify()
 
     @contextmanager
     def for_page(self) -> Iterator[None]:
         with self._next_page:
-            with self._no_votes:
-                self._no_votes.wait_for(lambda: not self.votes, self._seconds_a_page_gives_way)
+            with self._counts:
+                self._votes_to_let_by = self._votes_before_a_page
+                self._counts.wait_for(self._page_is_due)
             with self._turn:
                 yield
 
-    def _count_votes(self, change: int) -> None:
-        with self._no_votes:
-            self.votes += change
-            if not self.votes:
-                self._no_votes.notify()
+    def _page_is_due(self) -> bool:
+        return not self.votes or self._votes_to_let_by <= 0
 
 
-_turns = Turns(seconds_a_page_gives_way=0.1)  # so that pages move even if votes never pause
+_turns = Turns(votes_before_a_page=4)  # so that pages move even if votes never pause
 
 
 def turn(request: HttpRequest) -> AbstractContextManager[None]:

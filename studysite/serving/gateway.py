@@ -1,9 +1,10 @@
 """Stands between the network and Django, so that a slow connection holds no thread.
 
 A form is read whole before a thread takes it, and a page is handed over whole. Votes,
-participants' pages, pictures and researchers each have threads of their own. Only a researcher's
-large upload or download is streamed, in a researchers' thread. a2wsgi, a library for this, lets a
-thread wait for the body. So does granian's own WSGI, where a few stalled phones stop the site.
+participants' pages, pictures, health checks and researchers each have threads of their own. Only a
+researcher's large upload or download is streamed, in a researchers' thread. a2wsgi, a library for
+this, lets a thread wait for the body. So does granian's own WSGI, where a few stalled phones stop
+the site.
 """
 
 import asyncio
@@ -36,6 +37,7 @@ class Gateway:
         self.votes = ThreadPoolExecutor(_THREADS)
         self.participants = ThreadPoolExecutor(_THREADS)
         self.pictures = ThreadPoolExecutor(_THREADS)
+        self.health = ThreadPoolExecutor(_THREADS)  # a site that is busy is not down
         self.researchers = ThreadPoolExecutor(2 * _THREADS)  # their requests can be long
         self._long_requests = 0
 
@@ -78,7 +80,7 @@ class Gateway:
         if is_for_participants(path):
             return self.votes if asks_for_json(environ) else self.participants
         if path.startswith("/health/"):
-            return self.participants
+            return self.health
         if path.startswith(("/options/", "/static/")):
             return self.pictures
         return self.researchers

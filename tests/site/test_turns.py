@@ -8,7 +8,7 @@ from tests.services import PATIENCE, wait_until
 
 
 def test_votes_go_before_pages_that_came_earlier():
-    turns, order = Turns(seconds_a_page_gives_way=PATIENCE), []
+    turns, order = Turns(votes_before_a_page=6), []
 
     def take(turn, name):
         with turn():
@@ -25,7 +25,7 @@ def test_votes_go_before_pages_that_came_earlier():
 
 
 def test_a_page_gets_its_turn_though_votes_never_pause():
-    turns, has_had_turn = Turns(seconds_a_page_gives_way=0.01), threading.Event()
+    turns, has_had_turn = Turns(votes_before_a_page=6), threading.Event()
 
     def vote_on_and_on():
         while not has_had_turn.is_set():
