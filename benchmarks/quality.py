@@ -21,15 +21,16 @@ FOLDS = 3
 
 
 def _milliseconds(method: cropping.Method, samples: list) -> float:
-    photos = [cropping.Photo(sample.path) for sample in samples[:21]]
+    photos = [cropping.Photo(sample.path) for sample in samples[:100]]
     for photo in photos:
         photo.people = np.array([[0.0, 0, 99, 99]])
         photo.preview  # noqa: B018  (decoding is timed elsewhere)
-    method.crop(photos.pop())
-    started = time.perf_counter()
+    seconds = []
     for photo in photos:
+        started = time.perf_counter()
         method.crop(photo)
-    return (time.perf_counter() - started) / len(photos) * 1000
+        seconds.append(time.perf_counter() - started)
+    return float(np.median(seconds)) * 1000  # the first few also prepare the network
 
 
 def methods() -> None:
